@@ -1,0 +1,243 @@
+/* What a body or hook sees and may do.
+ *
+ * Every function here is inline and calls through the context, so a library of native bodies needs
+ * this header and links against nothing. Each may be called only by the body or hook that was given
+ * the context, on its thread, before it returns. Weft owns the context and all that it hands out,
+ * which lasts for the present unit; in an exclusive body, until its next direct change.
+ *
+ * A call that fails also sets `status`, and a body that returns with `status` set has failed. */
+#ifndef WEFT_CONTEXT_H
+#define WEFT_CONTEXT_H
+
+#include "weft/data.h"
+#include "weft/limits.h"
+#include "weft/query.h"
+
+WEFT_BEGIN_DECLS
+
+/* Bodies and hooks return 0, or anything else to fail the run. */
+typedef int (*weft_body_fn)(weft_context *context);
+/* `*run` starts as true. */
+typedef int (*weft_should_run_fn)(weft_context *context, bool *run);
+/* `*chunks` starts as -1, the static count. 0 skips the system and n > 0 holds for this tick. */
+typedef int (*weft_prepare_fn)(weft_context *context, int64_t *chunks);
+
+typedef struct weft_types {
+  const weft_type *items;
+  uint32_t count;
+} weft_types;
+
+typedef struct weft_for_each_desc {
+  uint32_t count;
+  weft_body_fn body; /* once per item, which is the context's `index` */
+  void *user;
+  uint32_t chunk;   /* items claimed at a time; default: a share that balances the threads */
+  uint32_t minimum; /* with fewer items, all run on the caller; default 2 */
+  weft_types reads; /* inside a system: within its own access, and by default all of that */
+  weft_types writes;
+  bool pull;     /* see weft_context_next */
+  bool scripted; /* see weft_system_desc */
+  uint64_t reserved[4];
+} weft_for_each_desc;
+
+/* Walks the clusters around a cell. It starts zeroed. */
+typedef struct weft_neighbors {
+  weft_batch batch;
+  int32_t cell_x, cell_y; /* of `batch` */
+  void *columns[WEFT_MAX_TERMS];
+  uint64_t state[6];
+} weft_neighbors;
+
+/* New calls are added at the end. */
+typedef struct weft_context_calls {
+  bool (*next)(weft_context *);
+  int (*fail)(weft_context *, const char *, const char *);
+  const char *(*message)(weft_context *);
+  bool (*cancelled)(weft_context *);
+  double (*random)(weft_context *);
+  const void *(*read)(weft_context *, weft_type, uint32_t *);
+  void *(*write)(weft_context *, weft_type, uint32_t *);
+  weft_status (*swap)(weft_context *, weft_type, weft_type);
+  const void *(*get)(weft_context *, weft_entity, weft_type);
+  void *(*mut)(weft_context *, weft_entity, weft_type);
+  bool (*has)(weft_context *, weft_entity, weft_type);
+  bool (*alive)(weft_context *, weft_entity);
+  weft_entity (*parent)(weft_context *, weft_entity);
+  weft_entity (*next_child)(weft_context *, weft_entity, weft_entity);
+  bool (*neighbors)(weft_context *, const weft_query *, weft_neighbors *);
+  weft_entity (*spawn)(weft_context *, const weft_value *, uint32_t);
+  weft_status (*destroy)(weft_context *, weft_entity);
+  weft_status (*set)(weft_context *, weft_entity, const weft_value *);
+  weft_status (*remove)(weft_context *, weft_entity, weft_type);
+  weft_status (*set_parent)(weft_context *, weft_entity, weft_entity);
+  weft_status (*emit)(weft_context *, weft_type, const void *);
+  weft_status (*events)(weft_context *, weft_type, weft_events *);
+  weft_status (*defer)(weft_context *, const char *, const void *);
+  void *(*plan)(weft_context *, uint32_t);
+  weft_status (*for_each)(weft_context *, const weft_for_each_desc *);
+} weft_context_calls;
+
+/* Read-only, but for `status`. Only Weft makes these, and new fields are added at the end. */
+struct weft_context {
+  weft_batch batch; /* a query body's rows; an observer's one entity */
+  void *user;
+  double dt;
+  double amortized_dt;
+  uint64_t tick;
+  weft_status status;
+  uint32_t index;       /* the unit: a chunk, a for_each item, or the number of a cluster or cell */
+  uint32_t index_count; /* how many there are */
+  uint32_t thread_index;
+  uint32_t thread_count;
+  int32_t color;  /* 0 without a checkerboard */
+  int32_t cell_x; /* -1 without a cell */
+  int32_t cell_y;
+  void *record; /* a chunk's record; a follow-up's value */
+  void *bound;  /* the typed context */
+  const char *system;
+  weft_world *world;
+  const weft_context_calls *calls;
+};
+
+#ifndef WEFT_NO_INLINE
+#define WEFT_CONTEXT_CALL(context, invalid, call)                                                  \
+  ((context) != NULL && (context)->calls != NULL ? (context)->calls->call : (invalid))
+
+/* A body declared with `pull` is entered once per thread and takes its own batches, chunks or
+ * items: `while (weft_context_next(context)) { ... }`. That spares a script layer a call into its
+ * VM for each. It must go on until this returns false, or fail. */
+static inline bool weft_context_next(weft_context *context) {
+  return WEFT_CONTEXT_CALL(context, false, next(context));
+}
+/* Copies the text of a failure; `traceback` may be NULL. The body returns the result. */
+static inline int weft_context_fail(weft_context *context, const char *message,
+                                    const char *traceback) {
+  return WEFT_CONTEXT_CALL(context, (int)WEFT_ERROR_EXPIRED, fail(context, message, traceback));
+}
+/* The message of the latest failed call, as weft_last_error. */
+static inline const char *weft_context_message(weft_context *context) {
+  return WEFT_CONTEXT_CALL(context, "the context is not valid", message(context));
+}
+/* Whether the run is stopping, so that a long body can return early. */
+static inline bool weft_context_cancelled(weft_context *context) {
+  return WEFT_CONTEXT_CALL(context, true, cancelled(context));
+}
+/* Draws from this unit's stream, in [0, 1). */
+static inline double weft_context_random(weft_context *context) {
+  return WEFT_CONTEXT_CALL(context, 0.0, random(context));
+}
+/* A declared resource or buffer; `length` may be NULL. NULL only on failure. */
+static inline const void *weft_context_read(weft_context *context, weft_type type,
+                                            uint32_t *length) {
+  return WEFT_CONTEXT_CALL(context, NULL, read(context, type, length));
+}
+/* The same for writing. For a reduced resource it is this unit's private copy. */
+static inline void *weft_context_write(weft_context *context, weft_type type, uint32_t *length) {
+  return WEFT_CONTEXT_CALL(context, NULL, write(context, type, length));
+}
+/* Exchanges the contents of two written buffers of one layout. Not in a parallel body. */
+static inline weft_status weft_context_swap(weft_context *context, weft_type first,
+                                            weft_type second) {
+  return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, swap(context, first, second));
+}
+/* The row of a declared component. NULL if the entity is dead or lacks it, and on failure. */
+static inline const void *weft_context_get(weft_context *context, weft_entity entity,
+                                           weft_type type) {
+  return WEFT_CONTEXT_CALL(context, NULL, get(context, entity, type));
+}
+/* The same for writing. */
+static inline void *weft_context_mut(weft_context *context, weft_entity entity, weft_type type) {
+  return WEFT_CONTEXT_CALL(context, NULL, mut(context, entity, type));
+}
+/* Whether the entity is alive and has the component. It needs no declared access. */
+static inline bool weft_context_has(weft_context *context, weft_entity entity, weft_type type) {
+  return WEFT_CONTEXT_CALL(context, false, has(context, entity, type));
+}
+/* Whether the id names a living entity. */
+static inline bool weft_context_alive(weft_context *context, weft_entity entity) {
+  return WEFT_CONTEXT_CALL(context, false, alive(context, entity));
+}
+/* As weft_entity_parent. */
+static inline weft_entity weft_context_parent(weft_context *context, weft_entity entity) {
+  return WEFT_CONTEXT_CALL(context, 0, parent(context, entity));
+}
+/* As weft_entity_next_child. */
+static inline weft_entity weft_context_next_child(weft_context *context, weft_entity entity,
+                                                  weft_entity previous) {
+  return WEFT_CONTEXT_CALL(context, 0, next_child(context, entity, previous));
+}
+/* Moves the caller's `walk` to the next matching cluster of the own cell and its neighbours.
+ * False at the end, and on failure. */
+static inline bool weft_context_neighbors(weft_context *context, const weft_query *query,
+                                          weft_neighbors *walk) {
+  return WEFT_CONTEXT_CALL(context, false, neighbors(context, query, walk));
+}
+/* Queues a spawn and returns a provisional id, or 0 on failure. The id is resolved in this unit's
+ * later commands, events and follow-ups; anywhere else it is never alive. */
+static inline weft_entity weft_context_spawn(weft_context *context, const weft_value *values,
+                                             uint32_t value_count) {
+  return WEFT_CONTEXT_CALL(context, 0, spawn(context, values, value_count));
+}
+/* Queues weft_entity_destroy. Like every command, it is skipped if the entity is dead by then. */
+static inline weft_status weft_context_destroy(weft_context *context, weft_entity entity) {
+  return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, destroy(context, entity));
+}
+/* Queues weft_entity_set, with a copy of the value. */
+static inline weft_status weft_context_set(weft_context *context, weft_entity entity,
+                                           const weft_value *value) {
+  return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, set(context, entity, value));
+}
+/* Queues weft_entity_remove. */
+static inline weft_status weft_context_remove(weft_context *context, weft_entity entity,
+                                              weft_type type) {
+  return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, remove(context, entity, type));
+}
+/* Queues weft_entity_set_parent. A cycle fails the run at playback. */
+static inline weft_status weft_context_set_parent(weft_context *context, weft_entity entity,
+                                                  weft_entity parent) {
+  return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, set_parent(context, entity, parent));
+}
+/* Emits a copy of `data`, published when the system ends; NULL means the defaults. */
+static inline weft_status weft_context_emit(weft_context *context, weft_type event,
+                                            const void *data) {
+  return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, emit(context, event, data));
+}
+/* The events that this system has not seen. Every body of one system run gets the same. */
+static inline weft_status weft_context_events(weft_context *context, weft_type event,
+                                              weft_events *events) {
+  return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, events(context, event, events));
+}
+/* Queues the schedule's follow-up of that name with a copy of `data`; NULL means zeros. */
+static inline weft_status weft_context_defer(weft_context *context, const char *name,
+                                             const void *data) {
+  return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, defer(context, name, data));
+}
+/* In `prepare`: gives `count` zeroed records for this tick's chunks. NULL only on failure. */
+static inline void *weft_context_plan(weft_context *context, uint32_t count) {
+  return WEFT_CONTEXT_CALL(context, NULL, plan(context, count));
+}
+/* As weft_world_for_each. Inside a parallel body all items run on the caller. */
+static inline weft_status weft_context_for_each(weft_context *context,
+                                                const weft_for_each_desc *desc) {
+  return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, for_each(context, desc));
+}
+/* This chunk's share of `length` items: from `*first` up to, but without, `*stop`. */
+static inline void weft_context_slice(const weft_context *context, uint64_t length, uint64_t *first,
+                                      uint64_t *stop) {
+  uint64_t count = context->index_count > 0 ? context->index_count : 1;
+  uint64_t share = length / count;
+  uint64_t extra = length % count;
+  uint64_t index = context->index;
+  *first = index * share + (index < extra ? index : extra);
+  *stop = *first + share + (index < extra ? 1 : 0);
+}
+#endif
+
+/* Runs the body for each item on the workers and the caller, and returns after the join. Its
+ * commands and events apply in item order. A failure gives WEFT_ERROR_FAULT, with the text of the
+ * first failed item as the message. Inside a body it is weft_context_for_each. Thread: any; on a
+ * thread that is not the world's, all items run on the caller and have no access to the world. */
+WEFT_API weft_status weft_world_for_each(weft_world *world, const weft_for_each_desc *desc);
+
+WEFT_END_DECLS
+#endif

@@ -1,0 +1,53 @@
+/* Cached queries. entity.h explains "reading". */
+#ifndef WEFT_QUERY_H
+#define WEFT_QUERY_H
+
+#include "weft/entity.h"
+
+WEFT_BEGIN_DECLS
+
+typedef enum weft_access {
+  WEFT_READ,
+  WEFT_WRITE,
+  WEFT_WITH,
+  WEFT_WITHOUT,
+  WEFT_ANY /* at least one of the WEFT_ANY terms that share a `group` */
+} weft_access;
+
+/* Column i of a batch belongs to term i. It starts on a 64-byte boundary, except in an area. */
+typedef struct weft_term {
+  weft_type type;
+  weft_access access;
+  bool optional; /* WEFT_READ and WEFT_WRITE only */
+  uint8_t group;
+  uint16_t reserved;
+} weft_term;
+
+/* World coordinates, both ends included. */
+typedef struct weft_area {
+  double x0, y0, x1, y1;
+} weft_area;
+
+typedef struct weft_iterator weft_iterator;
+
+/* Makes a query. The world frees it if the caller does not. Thread: owner. */
+WEFT_API weft_status weft_query_create(weft_world *world, const weft_term *terms,
+                                       uint32_t term_count, weft_query **query);
+/* Frees a query, which no body may be using. Refused while it is being iterated. NULL is accepted.
+ * Thread: owner. */
+WEFT_API weft_status weft_query_close(weft_query *query);
+/* Counts the matching entities. Thread: owner. */
+WEFT_API weft_status weft_query_count(weft_query *query, uint32_t *count);
+/* Starts to iterate all matches or, given an `area`, those whose grid position is inside it.
+ * Structural changes wait until the last open iterator ends. The caller must end it.
+ * Thread: owner, reading. */
+WEFT_API weft_status weft_query_begin(weft_query *query, const weft_area *area,
+                                      weft_iterator **iterator);
+/* The next batch, never empty, or NULL. The iterator owns it until the next call. Thread: owner. */
+WEFT_API const weft_batch *weft_iterator_next(weft_iterator *iterator);
+/* Gives the iterator back, at any point. The last to end applies the queued changes, runs their
+ * observers and returns their status. Thread: owner. */
+WEFT_API weft_status weft_iterator_end(weft_iterator *iterator);
+
+WEFT_END_DECLS
+#endif

@@ -1,0 +1,122 @@
+/* Declarations, and reflection on their layouts. */
+#ifndef WEFT_TYPES_H
+#define WEFT_TYPES_H
+
+#include "weft/base.h"
+#include "weft/limits.h"
+
+WEFT_BEGIN_DECLS
+
+typedef enum weft_kind {
+  WEFT_KIND_COMPONENT,
+  WEFT_KIND_TAG,
+  WEFT_KIND_OBJECT, /* a component whose value is a uint32_t slot that a script layer counts */
+  WEFT_KIND_RESOURCE,
+  WEFT_KIND_BUFFER,
+  WEFT_KIND_EVENT,
+  WEFT_KIND_CONTEXT
+} weft_kind;
+
+typedef enum weft_scalar {
+  WEFT_INT8,
+  WEFT_UINT8,
+  WEFT_INT16,
+  WEFT_UINT16,
+  WEFT_INT32,
+  WEFT_UINT32,
+  WEFT_INT64,
+  WEFT_UINT64,
+  WEFT_FLOAT,
+  WEFT_DOUBLE,
+  WEFT_BOOL,
+  WEFT_CHAR,
+  WEFT_REF,
+  WEFT_STRUCT /* the field's `nested` has the layout */
+} weft_scalar;
+
+typedef struct weft_layout weft_layout;
+
+typedef struct weft_field {
+  const char *name;
+  const weft_layout *nested;
+  weft_scalar scalar;
+  uint32_t offset;
+  uint32_t element_size;
+  uint32_t count; /* the product of the dimensions; 1 if it is no array */
+  uint32_t rank;  /* 0 if it is no array */
+  uint32_t dimensions[WEFT_MAX_ARRAY_RANK];
+} weft_field;
+
+/* Immutable. Only Weft makes these. */
+struct weft_layout {
+  uint32_t size;
+  uint32_t alignment;
+  uint32_t field_count; /* 0 for an opaque type */
+  bool bare;            /* a lone element type such as "float": one field, named "value" */
+  uint64_t signature;   /* a hash of names, types and offsets, the same in every world */
+  const weft_field *fields;
+};
+
+/* Called as stored copies of an object slot come and go, in rows and in queued commands. It runs
+ * on the owner thread and must not call Weft. Slot 0 is the default, and is not counted. */
+typedef void (*weft_count_fn)(void *user, uint32_t slot, int32_t change);
+
+typedef struct weft_type_desc {
+  const char *name;
+  weft_kind kind;
+  const char *fields;   /* C member syntax; for a buffer also a lone type; NULL for opaque */
+  uint32_t size;        /* with `fields`, checked against them; without, the opaque type's */
+  uint32_t alignment;   /* likewise */
+  const void *defaults; /* one value; default: zeros */
+  uint32_t length;      /* buffers: elements at first */
+  uint32_t capacity;    /* events: how many are kept; default 65,536 */
+  bool reloadable;     /* a reload may change the layout, unless it is also declared without this */
+  weft_count_fn count; /* objects */
+  void *user;          /* for `count` */
+  uint64_t reserved[4];
+} weft_type_desc;
+
+typedef struct weft_type_info {
+  const char *name;
+  weft_kind kind;
+  const weft_layout *layout; /* NULL for a tag */
+  const void *defaults;
+  uint64_t reserved[4];
+} weft_type_info;
+
+/* Defines a struct together with its field list:
+ *   WEFT_STRUCT_DEFINE(Position, float x, y;);
+ *   weft_type_desc desc = {WEFT_STRUCT_DESC(Position, WEFT_KIND_COMPONENT)}; */
+#define WEFT_STRUCT_DEFINE(name, ...)                                                              \
+  typedef struct name {                                                                            \
+    __VA_ARGS__                                                                                    \
+  } name;                                                                                          \
+  static inline const char *weft_fields_of_##name(void) {                                          \
+    return #__VA_ARGS__;                                                                           \
+  }                                                                                                \
+  struct name
+#define WEFT_STRUCT_DESC(type, type_kind)                                                          \
+  .name = #type, .kind = (type_kind), .fields = weft_fields_of_##type(), .size = sizeof(type),     \
+  .alignment = WEFT_ALIGNOF(type)
+
+/* Declares a name. Declaring it again with the same kind and layout gives the same type, which
+ * lasts as long as the world. Thread: owner, idle or in an exclusive body. */
+WEFT_API weft_status weft_type_declare(weft_world *world, const weft_type_desc *desc,
+                                       weft_type *type);
+/* The type of that name, or 0. Thread: owner, or any body. */
+WEFT_API weft_type weft_type_find(const weft_world *world, const char *name);
+/* Types are numbered from 1 to this, in declaration order. Thread: owner, or any body. */
+WEFT_API uint32_t weft_type_count(const weft_world *world);
+/* Describes a type; while declarations are staged, as it was staged. The world owns what `info`
+ * points to, until the type is declared again. Thread: owner, or any body. */
+WEFT_API weft_status weft_type_describe(const weft_world *world, weft_type type,
+                                        weft_type_info *info);
+/* Parses a field list or a lone type without declaring anything. The caller releases the layout
+ * before it closes the world. Thread: owner. */
+WEFT_API weft_status weft_layout_parse(weft_world *world, const char *fields,
+                                       const weft_layout **layout);
+/* Releases a layout from weft_layout_parse. NULL is accepted. Thread: owner. */
+WEFT_API void weft_layout_release(weft_world *world, const weft_layout *layout);
+
+WEFT_END_DECLS
+#endif

@@ -1,0 +1,50 @@
+/* A world owns entities, declarations and the worker pool. */
+#ifndef WEFT_WORLD_H
+#define WEFT_WORLD_H
+
+#include "weft/base.h"
+
+WEFT_BEGIN_DECLS
+
+/* One function, in the manner of realloc: a NULL `pointer` allocates, a `new_size` of 0 frees, and
+ * NULL is returned on failure. Blocks need malloc's alignment. It may be called from any of the
+ * world's threads, but never from two at once. */
+typedef struct weft_allocator {
+  void *(*reallocate)(void *user, void *pointer, size_t old_size, size_t new_size);
+  void *user;
+} weft_allocator;
+
+enum { WEFT_THREADS_AUTO = -1 };
+
+typedef struct weft_world_desc {
+  int32_t threads;          /* counts the owner; default 1, which makes no thread */
+  bool share_always;        /* offer all work to the workers, even what was measured as too small */
+  uint64_t seed;            /* of every random stream */
+  weft_allocator allocator; /* default: the C library's */
+  uint64_t reserved[8];
+} weft_world_desc;
+
+/* Makes a world; `desc` may be NULL. The caller owns it and becomes its owner thread.
+ * Thread: any. */
+WEFT_API weft_status weft_world_create(const weft_world_desc *desc, weft_world **world);
+/* Joins the workers, then frees the world with its queries and readers. Refused while it has open
+ * schedules, and during a run or an iteration. NULL is accepted. Thread: owner. */
+WEFT_API weft_status weft_world_close(weft_world *world);
+/* The number of threads, the owner included; 1 in a build without threads. Thread: any. */
+WEFT_API uint32_t weft_world_thread_count(const weft_world *world);
+/* The number of living entities. Thread: owner. */
+WEFT_API uint32_t weft_world_entity_count(const weft_world *world);
+/* Hashes ids, row order, components, hierarchy, resources, buffers and kept events. It skips
+ * padding and objects and treats all NaNs alike. Thread: owner, idle or in an exclusive body. */
+WEFT_API weft_status weft_world_hash(weft_world *world, uint64_t *hash);
+/* Draws from the world's seeded stream, in [0, 1). Thread: owner, idle or in an exclusive body. */
+WEFT_API weft_status weft_world_random(weft_world *world, double *value);
+/* Checks the storage's invariants, in time linear in its size. For tests, and for hunting a stray
+ * write. Thread: owner, idle or in an exclusive body. */
+WEFT_API weft_status weft_world_verify(weft_world *world);
+/* The name of the system whose body or hook that thread is in, or NULL. The schedule owns the
+ * string. Thread: any, also a signal handler, while the running schedule stays open. */
+WEFT_API const char *weft_world_running(const weft_world *world, uint32_t thread_index);
+
+WEFT_END_DECLS
+#endif

@@ -1,0 +1,33 @@
+/* Failing with a message. */
+#ifndef WEFT_BASE_ERROR_H
+#define WEFT_BASE_ERROR_H
+
+#include "base/compiler.h"
+#include "weft/base.h"
+
+enum { WEFT_MESSAGE_SIZE = 2048 };
+
+/* Sets this thread's message. The arguments may include the present one. */
+WEFT_COLD void weft_error_format(const char *format, ...) WEFT_PRINTF(1, 2);
+
+/* A macro, so that analysers see which status comes back. */
+#define WEFT_FAIL(status, ...) (weft_error_format(__VA_ARGS__), (status))
+#define WEFT_NO_MEMORY() WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory")
+
+#define WEFT_TRY(call)                                                                             \
+  do {                                                                                             \
+    weft_status tried = (call);                                                                    \
+    if (WEFT_UNLIKELY(tried != WEFT_OK)) {                                                         \
+      return tried;                                                                                \
+    }                                                                                              \
+  } while (0)
+
+/* Refuses a descriptor that uses options of a later release. */
+weft_status weft_check_reserved(const uint64_t *words, size_t size, const char *descriptor);
+#define WEFT_CHECK_RESERVED(desc, name)                                                            \
+  weft_check_reserved((desc)->reserved, sizeof(desc)->reserved, name)
+
+/* Refuses a missing, empty or overlong name of a `what`. */
+weft_status weft_check_name(const char *name, const char *what);
+
+#endif
