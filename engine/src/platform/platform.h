@@ -5,6 +5,8 @@
 
 #include "weft/os.h"
 
+enum { WEFT_WORKER_STACK_SIZE = 64 << 20 };
+
 /* Storage for the system's own objects, so that its headers stay out of the core. */
 typedef struct weft_mutex {
   _Alignas(16) unsigned char storage[64];
@@ -45,7 +47,7 @@ uintptr_t weft_thread_system_id(void);
 /* Never 0. Every owner call compares it, so it is one instruction where the compiler has that. */
 static inline uintptr_t weft_thread_id(void) {
 #if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__)) &&                         \
-    (__GNUC__ >= 11 || __clang_major__ >= 14)
+    (__GNUC__ >= 11 || (defined(__clang__) && __clang_major__ >= 14))
   return (uintptr_t)__builtin_thread_pointer();
 #else
   return weft_thread_system_id();

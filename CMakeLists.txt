@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.21...3.31)
+
+# The header is the one place that states the version.
+file(STRINGS engine/include/weft/base.h version_lines REGEX "^#define WEFT_VERSION_[A-Z]+ [0-9]+$")
+string(REGEX MATCHALL "[0-9]+" version_numbers "${version_lines}")
+list(JOIN version_numbers . version)
+
+project(weft
+  VERSION ${version}
+  DESCRIPTION "A parallel, deterministic ECS engine in C11, scripted in LuaJIT"
+  LANGUAGES C)
+
+option(WEFT_LUA "Build the LuaJIT module, weft::lua and the weft command" ON)
+option(WEFT_THREADS "Run work on worker threads" ON)
+option(WEFT_SHARED "Make weft::core and weft::lua name the shared libraries" ${BUILD_SHARED_LIBS})
+option(WEFT_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
+
+include(GNUInstallDirs)
+include(cmake/Targets.cmake)
+# A project that includes Weft gets none of the tests, examples, warnings and global flags.
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Developer.cmake)
+endif()
+
+add_subdirectory(engine)
+
+if(WEFT_LUA)
+  include(cmake/LuaJIT.cmake)
+  find_program(LUAJIT_EXECUTABLE luajit)
+  if(NOT TARGET weft::luajit OR NOT LUAJIT_EXECUTABLE)
+    message(FATAL_ERROR "LuaJIT 2.1 was not found. Install it (luajit and libluajit-5.1-dev on "
+      "Debian), name its prefix in CMAKE_PREFIX_PATH, or build the core alone with -DWEFT_LUA=OFF.")
+  endif()
+  foreach(binding lua host cli)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/bindings/${binding}/CMakeLists.txt)
+      add_subdirectory(bindings/${binding})
+    endif()
+  endforeach()
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(WEFT_TESTS)
+    enable_testing()
+  endif()
+  if(WEFT_EXAMPLES AND EXISTS ${PROJECT_SOURCE_DIR}/examples/CMakeLists.txt)
+    add_subdirectory(examples)
+  endif()
+  if(WEFT_TESTS)
+    add_subdirectory(tests)
+  endif()
+  if(WEFT_BENCHMARKS AND EXISTS ${PROJECT_SOURCE_DIR}/tests/bench/CMakeLists.txt)
+    add_subdirectory(tests/bench)
+  endif()
+endif()

@@ -1,0 +1,67 @@
+/* The thread layer of a build without threads. */
+#include "platform/platform.h"
+
+#ifdef WEFT_NO_THREADS
+
+#include "base/error.h"
+
+void weft_mutex_init(weft_mutex *mutex) {
+  (void)mutex;
+}
+
+void weft_mutex_destroy(weft_mutex *mutex) {
+  (void)mutex;
+}
+
+void weft_mutex_lock(weft_mutex *mutex) {
+  (void)mutex;
+}
+
+void weft_mutex_unlock(weft_mutex *mutex) {
+  (void)mutex;
+}
+
+void weft_condition_init(weft_condition *condition) {
+  (void)condition;
+}
+
+void weft_condition_destroy(weft_condition *condition) {
+  (void)condition;
+}
+
+void weft_condition_wait(weft_condition *condition, weft_mutex *mutex) {
+  (void)condition;
+  (void)mutex;
+}
+
+void weft_condition_signal(weft_condition *condition) {
+  (void)condition;
+}
+
+void weft_condition_broadcast(weft_condition *condition) {
+  (void)condition;
+}
+
+weft_status weft_thread_start(weft_thread *thread, uint32_t index, void (*entry)(void *),
+                              void *argument) {
+  (void)thread;
+  (void)entry;
+  (void)argument;
+  return WEFT_FAIL(WEFT_ERROR_PLATFORM, "cannot start worker %u: Weft was built without threads",
+                   (unsigned)index);
+}
+
+void weft_thread_join(weft_thread *thread) {
+  (void)thread;
+}
+
+void weft_thread_yield(void) {
+}
+
+/* The host may still have threads of its own, which the owner checks must tell apart. */
+uintptr_t weft_thread_system_id(void) {
+  static _Thread_local char marker;
+  return (uintptr_t)&marker;
+}
+
+#endif

@@ -1,0 +1,32 @@
+# Every *_spec.lua is two tests, run by busted from the repository's root: one as it is (label
+# "lua") and one with the JIT off (label "lua-jit-off").
+
+find_program(BUSTED_EXECUTABLE busted REQUIRED)
+
+set(environment
+  WEFT_BUILD_DIR=${PROJECT_BINARY_DIR}
+  WEFT_SOURCE_DIR=${PROJECT_SOURCE_DIR}
+  "LUA_CPATH=${WEFT_MODULE_DIRECTORY}/?.so\;\;")
+
+if(WEFT_SANITIZE MATCHES "address")
+  # luajit is not linked to the runtime, which has to be loaded first. Nor does it free everything
+  # when a script calls os.exit, as busted does.
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND environment LD_PRELOAD=${runtime} ASAN_OPTIONS=detect_leaks=0)
+endif()
+
+file(GLOB_RECURSE specs CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  ${PROJECT_SOURCE_DIR}/tests/*_spec.lua ${PROJECT_SOURCE_DIR}/examples/*_spec.lua)
+
+foreach(spec IN LISTS specs)
+  string(REGEX REPLACE "^tests/|_spec\\.lua$" "" name ${spec})
+  foreach(test ${name} ${name}:jit-off)
+    add_test(NAME ${test} COMMAND ${BUSTED_EXECUTABLE} --lua=${LUAJIT_EXECUTABLE} ${spec}
+      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_property(TEST ${test} PROPERTY ENVIRONMENT "${environment}")
+  endforeach()
+  set_property(TEST ${name} PROPERTY LABELS lua)
+  set_property(TEST ${name}:jit-off PROPERTY LABELS lua-jit-off)
+  set_property(TEST ${name}:jit-off APPEND PROPERTY ENVIRONMENT WEFT_TEST_JIT=off)
+endforeach()

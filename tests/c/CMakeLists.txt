@@ -1,0 +1,44 @@
+# Every *_test.c is one cmocka program: storage/grid_test.c is the target storage_grid_test and the
+# test c/storage/grid. With the stress core it is storage_grid_stress_test and c/storage/grid:stress.
+
+find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
+find_library(CMOCKA_LIBRARY cmocka REQUIRED)
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_library(weft_test_environment INTERFACE)
+target_include_directories(weft_test_environment INTERFACE . ${PROJECT_SOURCE_DIR}/engine/src)
+target_include_directories(weft_test_environment SYSTEM INTERFACE ${CMOCKA_INCLUDE_DIR})
+target_link_libraries(weft_test_environment INTERFACE ${CMOCKA_LIBRARY} Threads::Threads)
+if(NOT WEFT_THREADS)
+  target_compile_definitions(weft_test_environment INTERFACE WEFT_NO_THREADS)
+endif()
+
+function(weft_add_c_tests core suffix label)
+  set(libraries ${core} weft_test_environment)
+  if(support_sources)
+    add_library(weft_test_support${suffix} STATIC ${support_sources})
+    weft_configure_target(weft_test_support${suffix})
+    target_link_libraries(weft_test_support${suffix} PUBLIC ${libraries})
+    set(libraries weft_test_support${suffix})
+  endif()
+
+  foreach(source IN LISTS tests)
+    string(REGEX REPLACE "_test\\.c$" "" name ${source})
+    string(REPLACE "/" "_" target ${name}${suffix}_test)
+    string(REPLACE "_" ":" variant "${suffix}")
+    add_executable(${target} ${source})
+    weft_configure_target(${target})
+    target_link_libraries(${target} PRIVATE ${libraries})
+    add_test(NAME c/${name}${variant} COMMAND ${target})
+    set_tests_properties(c/${name}${variant} PROPERTIES LABELS ${label})
+  endforeach()
+endfunction()
+
+weft_add_c_tests(weft_core_static "" c)
+if(WEFT_STRESS_TESTS)
+  weft_add_c_tests(weft_core_stress _stress c-stress)
+endif()
