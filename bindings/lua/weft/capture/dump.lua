@@ -30,7 +30,8 @@ local function read_header(bytes)
 end
 
 local function read_upvalues(bytes, at, flags)
-  local count, instructions, _ = bytes:byte(at + 3), nil, nil
+  local count = bytes:byte(at + 3)
+  local instructions, _
   _, at = read_uleb(bytes, at + 4)
   _, at = read_uleb(bytes, at)
   instructions, at = read_uleb(bytes, at)
@@ -88,11 +89,8 @@ local parent_bytes
 local function universal_parent()
   if not parent_bytes then
     local upvalues = name_list("u", MAX_UPVALUES)
-    local source = ("local %s return function() local %s = %s return function() return l1 end end"):format(
-      upvalues,
-      name_list("l", MAX_LOCALS),
-      upvalues
-    )
+    local template = "local %s return function() local %s = %s return function() return l1 end end"
+    local source = template:format(upvalues, name_list("l", MAX_LOCALS), upvalues)
     local bytes = string.dump(assert(loadstring(source, "=weft.capture"))())
     local child_length, child_at = read_uleb(bytes, (select(2, read_header(bytes))))
     parent_bytes = bytes:sub(child_at + child_length)

@@ -154,7 +154,7 @@ function Library:open(name)
   return self.proxies[name]
 end
 
----@private
+---@package
 function Library:find(module_name, field)
   if module_name == "_G" then
     local value = rawget(_G, field)

@@ -21,7 +21,7 @@ local util = require("jit.util")
 -- The opcode numbers differ between LuaJIT versions, and jit.vmdef is not always installed.
 local function opcode(statement)
   local probe = assert(loadstring("local u return function(a, b) " .. statement .. " end"))()
-  return bit.band(util.funcbc(probe, 1), 0xff)
+  return bit.band(assert(util.funcbc(probe, 1)), 0xff)
 end
 
 local GET_GLOBAL, SET_GLOBAL = opcode("a = g"), opcode("g = a")
@@ -66,7 +66,7 @@ local function scan_tree(result, tree, outer)
   local prototype = tree.prototype
   local loaded, loaded_into
   for pc = 1, tree.info.bytecodes - 1 do
-    local instruction = util.funcbc(prototype, pc)
+    local instruction = assert(util.funcbc(prototype, pc))
     local op, a = bit.band(instruction, 0xff), bit.band(bit.rshift(instruction, 8), 0xff)
     local d = bit.rshift(instruction, 16)
     local use, kind, name

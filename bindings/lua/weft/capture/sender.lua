@@ -115,9 +115,10 @@ function Sender:add_root(fn, label, prototype)
   self.graph.writer:put(wire.SET_ROOT, root.id)
   self.graph.writer:node(root.node)
   if prototype then
+    local is_full = self.transient_count >= MAX_TRANSIENT_ROOTS
     for _, other in pairs(self.by_prototype) do
       local is_old = other.id <= root.id - MAX_TRANSIENT_ROOTS / 2
-      if other.prototype == prototype or (is_old and self.transient_count >= MAX_TRANSIENT_ROOTS) then
+      if other.prototype == prototype or (is_full and is_old) then
         self:forget(other)
       end
     end
@@ -165,8 +166,8 @@ function Sender:add(fn, label, transient)
     return root.id
   end
   local prototype = util.funcinfo(fn).proto
-  root = transient and self.by_prototype[prototype]
-  if root and root.node.environment == getfenv(fn) then
+  root = self.by_prototype[prototype]
+  if transient and root and root.node.environment == getfenv(fn) then
     root.label = label
     if root.node.object == fn then
       return root.id
