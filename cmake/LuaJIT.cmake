@@ -16,8 +16,8 @@ if(NOT LUAJIT_INCLUDE_DIR OR NOT LUAJIT_LIBRARY)
   return()
 endif()
 
-add_library(weft::luajit_headers INTERFACE IMPORTED)
+add_library(weft::luajit_headers INTERFACE IMPORTED GLOBAL)
 target_include_directories(weft::luajit_headers INTERFACE ${LUAJIT_INCLUDE_DIR})
 
-add_library(weft::luajit INTERFACE IMPORTED)
+add_library(weft::luajit INTERFACE IMPORTED GLOBAL)
 target_link_libraries(weft::luajit INTERFACE weft::luajit_headers ${LUAJIT_LIBRARY})

@@ -3,17 +3,19 @@
 
 find_program(BUSTED_EXECUTABLE busted REQUIRED)
 
+# The user's own path may be where busted's C modules are.
+string(REPLACE ";" "\;" module_path "${WEFT_MODULE_DIRECTORY}/?.so;;$ENV{LUA_CPATH}")
 set(environment
   WEFT_BUILD_DIR=${PROJECT_BINARY_DIR}
   WEFT_SOURCE_DIR=${PROJECT_SOURCE_DIR}
-  "LUA_CPATH=${WEFT_MODULE_DIRECTORY}/?.so\;\;")
+  "LUA_CPATH=${module_path}")
 
 if(WEFT_SANITIZE MATCHES "address")
   # luajit is not linked to the runtime, which has to be loaded first. Nor does it free everything
   # when a script calls os.exit, as busted does.
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
     OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
-  list(APPEND environment LD_PRELOAD=${runtime} ASAN_OPTIONS=detect_leaks=0)
+  string(APPEND environment ";LD_PRELOAD=${runtime};ASAN_OPTIONS=detect_leaks=0")
 endif()
 
 file(GLOB_RECURSE specs CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}

@@ -6,6 +6,12 @@ find_library(CMOCKA_LIBRARY cmocka REQUIRED)
 find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  list(FILTER tests EXCLUDE REGEX "^platform/linux/")
+endif()
+if(NOT WEFT_THREADS)
+  list(REMOVE_ITEM tests platform/linux/thread_limit_test.c)
+endif()
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -13,6 +19,10 @@ add_library(weft_test_environment INTERFACE)
 target_include_directories(weft_test_environment INTERFACE . ${PROJECT_SOURCE_DIR}/engine/src)
 target_include_directories(weft_test_environment SYSTEM INTERFACE ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(weft_test_environment INTERFACE ${CMOCKA_LIBRARY} Threads::Threads)
+if(MINGW)
+  # The tests' own threads are POSIX ones on every system.
+  target_link_libraries(weft_test_environment INTERFACE -static pthread)
+endif()
 if(NOT WEFT_THREADS)
   target_compile_definitions(weft_test_environment INTERFACE WEFT_NO_THREADS)
 endif()
@@ -40,5 +50,21 @@ endfunction()
 
 weft_add_c_tests(weft_core_static "" c)
 if(WEFT_STRESS_TESTS)
+  # Capacities mean nothing to the platform layer.
+  list(FILTER tests EXCLUDE REGEX "^platform/")
   weft_add_c_tests(weft_core_stress _stress c-stress)
+endif()
+
+add_library(weft_test_plugin MODULE platform/plugin.c)
+weft_configure_target(weft_test_plugin)
+add_dependencies(platform_os_test weft_test_plugin)
+target_compile_definitions(platform_os_test
+  PRIVATE WEFT_TEST_PLUGIN="$<TARGET_FILE:weft_test_plugin>")
+
+if(TARGET platform_linux_cores_test)
+  target_link_options(platform_linux_cores_test
+    PRIVATE LINKER:--wrap=sched_getaffinity,--wrap=fopen)
+endif()
+if(TARGET platform_linux_thread_limit_test)
+  target_link_options(platform_linux_thread_limit_test PRIVATE LINKER:--wrap=pthread_create)
 endif()
