@@ -62,8 +62,8 @@ end
 local function restore_modules(before)
   local loaded = package.loaded
   for name in pairs(loaded) do
-    -- Weft's and LuaJIT's own modules hold state, and must not be opened a second time.
-    if not (package.preload[name] or tostring(name):find("^weft%.")) then
+    -- Preloaded modules, such as ffi, hold state and must not be opened a second time.
+    if not package.preload[name] then
       loaded[name] = nil
     end
   end
