@@ -1,0 +1,30 @@
+/* Formatted output to a weft_write_fn, and help with mistyped names. */
+#ifndef WEFT_BASE_TEXT_H
+#define WEFT_BASE_TEXT_H
+
+#include "base/compiler.h"
+#include "weft/base.h"
+
+/* `failed` is sticky, so a caller checks once. A NULL `write` discards the text. */
+typedef struct weft_printer {
+  weft_write_fn write;
+  void *user;
+  bool failed;
+} weft_printer;
+
+/* At most WEFT_MESSAGE_SIZE bytes, in one write. */
+void weft_print(weft_printer *printer, const char *format, ...) WEFT_PRINTF(2, 3);
+/* For the inside of a quoted JSON string, or of a DOT one. */
+void weft_print_escaped(weft_printer *printer, const char *text, bool json);
+weft_status weft_printer_status(const weft_printer *printer);
+
+/* Finds the known name that is nearest to `wanted`, if any is near. */
+typedef struct weft_suggestion {
+  const char *wanted;
+  size_t distance;
+  char text[160]; /* `; did you mean "x"?`, or empty */
+} weft_suggestion;
+
+void weft_suggest(weft_suggestion *suggestion, const char *known);
+
+#endif

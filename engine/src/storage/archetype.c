@@ -1,0 +1,186 @@
+#include "storage/cluster.h"
+
+#include <stdlib.h>
+
+enum { CLUSTER_BYTES = 128 << 10, FIRST_BYTES = 512 };
+
+static int compare_types(const void *a, const void *b) {
+  weft_type first = *(const weft_type *)a;
+  weft_type second = *(const weft_type *)b;
+  return (first > second) - (first < second);
+}
+
+static uint16_t rows_within(size_t bytes, size_t row_size, uint16_t most) {
+  while (most > 1 && most * row_size > bytes) {
+    most /= 2;
+  }
+  return most;
+}
+
+static void describe_columns(const weft_world *world, weft_archetype *archetype) {
+  size_t row_size = sizeof(weft_entity);
+  for (uint32_t i = 0; i < archetype->type_count; i++) {
+    weft_type type = archetype->types[i];
+    const weft_declaration *declaration = &world->types.items[type];
+    archetype->key += declaration->key;
+    archetype->gridded |= type == world->grid.desc.position;
+    archetype->has_objects |= declaration->kind == WEFT_KIND_OBJECT;
+    archetype->slots[type] = WEFT_SLOT_ENTITIES;
+    if (declaration->size > 0) {
+      archetype->slots[type] = (uint16_t)(WEFT_SLOT_DATA + archetype->column_count);
+      archetype->columns[archetype->column_count++] =
+          (weft_column){type, declaration->size, declaration->form.layout->alignment};
+      row_size += declaration->size;
+    }
+  }
+  archetype->most_rows = rows_within(CLUSTER_BYTES, row_size, WEFT_CLUSTER_ROWS);
+  archetype->first_rows = rows_within(FIRST_BYTES, row_size, WEFT_FIRST_ROWS);
+}
+
+/* `types` is ascending. */
+static weft_status create(weft_world *world, const weft_type *types, uint32_t count,
+                          weft_archetype **result) {
+  weft_memory *memory = &world->memory;
+  uint32_t slot_limit = count > 0 ? types[count - 1] + 1 : 0;
+  size_t size = sizeof(weft_archetype) + count * (sizeof(weft_column) + sizeof(weft_type)) +
+                slot_limit * sizeof(uint16_t);
+  if (!WEFT_RESERVE_MORE(memory, world->archetypes, 1) ||
+      !weft_index_reserve(memory, &world->archetype_index)) {
+    return WEFT_NO_MEMORY();
+  }
+  weft_archetype *archetype = weft_allocate_zeroed(memory, size);
+  if (!archetype) {
+    return WEFT_NO_MEMORY();
+  }
+  archetype->size = size;
+  archetype->columns = (weft_column *)(archetype + 1);
+  archetype->types = memcpy(archetype->columns + count, types, count * sizeof *types);
+  archetype->type_count = count;
+  archetype->slots = (uint16_t *)(archetype->types + count);
+  archetype->slot_limit = slot_limit;
+  describe_columns(world, archetype);
+  world->archetypes.items[world->archetypes.count++] = archetype;
+  weft_index_insert(&world->archetype_index, archetype->key, (uint32_t)world->archetypes.count);
+  *result = archetype;
+  return WEFT_OK;
+}
+
+static weft_status find_or_create(weft_world *world, weft_type *types, uint32_t count,
+                                  weft_archetype **result) {
+  qsort(types, count, sizeof *types, compare_types);
+  uint64_t key = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    if (i > 0 && types[i] == types[i - 1]) {
+      return weft_refuse_repeat(world, types[i]);
+    }
+    key += world->types.items[types[i]].key;
+  }
+  uint32_t probe = 0;
+  for (uint32_t found; (found = weft_index_next(&world->archetype_index, key, &probe));) {
+    *result = world->archetypes.items[found - 1];
+    if ((*result)->type_count == count &&
+        memcmp((*result)->types, types, count * sizeof *types) == 0) {
+      return WEFT_OK;
+    }
+  }
+  return create(world, types, count, result);
+}
+
+weft_status weft_refuse_repeat(const weft_world *world, weft_type type) {
+  return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s is given twice", weft_name_of(world, type));
+}
+
+static WEFT_NOINLINE weft_status from_values(weft_world *world, const weft_value *values,
+                                             uint32_t count, weft_archetype **archetype) {
+  weft_type types[WEFT_MAX_ENTITY_COMPONENTS];
+  for (uint32_t i = 0; i < count; i++) {
+    types[i] = values[i].type;
+  }
+  return find_or_create(world, types, count, archetype);
+}
+
+weft_status weft_archetype_for(weft_world *world, const weft_value *values, uint32_t count,
+                               weft_archetype **archetype) {
+  uint64_t key = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    key += world->types.items[values[i].type].key;
+  }
+  uint32_t probe = 0;
+  uint32_t found = weft_index_next(&world->archetype_index, key, &probe);
+  if (found) {
+    *archetype = world->archetypes.items[found - 1];
+    bool same = (*archetype)->type_count == count;
+    for (uint32_t i = 0; i < count; i++) {
+      same &= weft_slot_of(*archetype, values[i].type) != WEFT_SLOT_ABSENT;
+    }
+    if (WEFT_LIKELY(same)) {
+      return WEFT_OK;
+    }
+  }
+  return from_values(world, values, count, archetype);
+}
+
+static WEFT_NOINLINE weft_status from_neighbor(weft_world *world, const weft_archetype *from,
+                                               weft_type type, weft_archetype **to) {
+  weft_type types[WEFT_MAX_ENTITY_COMPONENTS];
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < from->type_count; i++) {
+    if (from->types[i] != type) {
+      types[count++] = from->types[i];
+    }
+  }
+  if (count == WEFT_MAX_ENTITY_COMPONENTS) {
+    return WEFT_FAIL(WEFT_ERROR_LIMIT, "%s is past the limit of %d components on one entity",
+                     weft_name_of(world, type), WEFT_MAX_ENTITY_COMPONENTS);
+  }
+  if (count == from->type_count) {
+    types[count++] = type;
+  }
+  return find_or_create(world, types, count, to);
+}
+
+static bool is_neighbor(const weft_archetype *smaller, const weft_archetype *larger,
+                        weft_type type) {
+  bool same = larger->type_count == smaller->type_count + 1 && weft_slot_of(larger, type) &&
+              !weft_slot_of(smaller, type);
+  for (uint32_t i = 0; same && i < smaller->type_count; i++) {
+    same = weft_slot_of(larger, smaller->types[i]) != WEFT_SLOT_ABSENT;
+  }
+  return same;
+}
+
+weft_status weft_archetype_toggle(weft_world *world, weft_archetype *from, weft_type type,
+                                  weft_archetype **to) {
+  if (from->edge_type == type) {
+    *to = from->edge;
+    return WEFT_OK;
+  }
+  bool adding = weft_slot_of(from, type) == WEFT_SLOT_ABSENT;
+  uint64_t key = world->types.items[type].key;
+  uint32_t probe = 0;
+  uint32_t found =
+      weft_index_next(&world->archetype_index, adding ? from->key + key : from->key - key, &probe);
+  *to = found ? world->archetypes.items[found - 1] : NULL;
+  if (!*to || !(adding ? is_neighbor(from, *to, type) : is_neighbor(*to, from, type))) {
+    WEFT_TRY(from_neighbor(world, from, type, to));
+  }
+  from->edge_type = type;
+  from->edge = *to;
+  return WEFT_OK;
+}
+
+void weft_archetypes_destroy(weft_world *world) {
+  for (size_t i = 0; i < world->archetypes.count; i++) {
+    weft_archetype *archetype = world->archetypes.items[i];
+    while (archetype->clusters.count > 0) {
+      weft_cluster *cluster = archetype->clusters.items[archetype->clusters.count - 1];
+      weft_count_objects(world, cluster, 0, cluster->count, -1);
+      cluster->count = 0;
+      weft_cluster_trim(world, cluster);
+    }
+    WEFT_RELEASE_ARRAY(&world->memory, archetype->clusters);
+    weft_release(&world->memory, archetype, archetype->size);
+  }
+  WEFT_RELEASE_ARRAY(&world->memory, world->archetypes);
+  weft_index_destroy(&world->memory, &world->archetype_index);
+}

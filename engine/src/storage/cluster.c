@@ -1,0 +1,262 @@
+#include "storage/cluster.h"
+
+static size_t column_start(size_t end_of_previous, const weft_column *column) {
+  return weft_align_up(end_of_previous, WEFT_MAX_OF(column->alignment, (uint32_t)WEFT_CACHE_LINE));
+}
+
+static size_t block_size(const weft_column *columns, uint32_t column_count, uint32_t capacity,
+                         size_t *alignment) {
+  size_t size = capacity * sizeof(weft_entity);
+  *alignment = WEFT_CACHE_LINE;
+  for (uint32_t i = 0; i < column_count; i++) {
+    size = column_start(size, &columns[i]) + (size_t)capacity * columns[i].size;
+    *alignment = WEFT_MAX_OF(*alignment, (size_t)columns[i].alignment);
+  }
+  return weft_align_up(size, WEFT_CACHE_LINE);
+}
+
+void *weft_cluster_block_take(weft_world *world, const weft_column *columns, uint32_t column_count,
+                              uint32_t capacity) {
+  size_t alignment;
+  size_t size = block_size(columns, column_count, capacity, &alignment);
+  return weft_block_take(&world->memory, &world->blocks, size, alignment);
+}
+
+void weft_cluster_block_give(weft_world *world, const weft_column *columns, uint32_t column_count,
+                             uint32_t capacity, void *block) {
+  size_t alignment;
+  size_t size = block_size(columns, column_count, capacity, &alignment);
+  weft_block_give(&world->memory, &world->blocks, block, size, alignment);
+}
+
+void weft_cluster_block_divide(const weft_column *columns, uint32_t column_count, uint32_t capacity,
+                               char *block, void **slots) {
+  slots[WEFT_SLOT_ABSENT] = NULL;
+  slots[WEFT_SLOT_ENTITIES] = block;
+  size_t offset = capacity * sizeof(weft_entity);
+  for (uint32_t i = 0; i < column_count; i++) {
+    offset = column_start(offset, &columns[i]);
+    slots[WEFT_SLOT_DATA + i] = block + offset;
+    offset += (size_t)capacity * columns[i].size;
+  }
+}
+
+void weft_outgrown_release(weft_world *world) {
+  weft_block_give(&world->memory, &world->blocks, world->outgrown.block, world->outgrown.size,
+                  world->outgrown.alignment);
+  world->outgrown.block = NULL;
+}
+
+static bool set_capacity(weft_world *world, weft_cluster *cluster, uint32_t capacity) {
+  const weft_column *columns = cluster->archetype->columns;
+  uint32_t column_count = cluster->archetype->column_count;
+  char *block = weft_cluster_block_take(world, columns, column_count, capacity);
+  if (!block) {
+    return false;
+  }
+  if (cluster->capacity > 0) {
+    size_t offset = capacity * sizeof(weft_entity);
+    memcpy(block, weft_cluster_entities(cluster), cluster->count * sizeof(weft_entity));
+    for (uint32_t i = 0; i < column_count; i++) {
+      offset = column_start(offset, &columns[i]);
+      memcpy(block + offset, cluster->columns[WEFT_SLOT_DATA + i],
+             (size_t)cluster->count * columns[i].size);
+      offset += (size_t)capacity * columns[i].size;
+    }
+    weft_outgrown_release(world);
+    world->outgrown.block = weft_cluster_entities(cluster);
+    world->outgrown.size =
+        block_size(columns, column_count, cluster->capacity, &world->outgrown.alignment);
+  }
+  weft_cluster_block_divide(columns, column_count, capacity, block, cluster->columns);
+  cluster->capacity = (uint16_t)capacity;
+  return true;
+}
+
+static uint32_t *ring_of(weft_world *world, const weft_cluster *cluster) {
+  return cluster->cell == WEFT_NO_CELL ? &cluster->archetype->ring
+                                       : weft_cell_ring_address(&world->grid, cluster->cell);
+}
+
+static void link_cluster(weft_world *world, const weft_cluster *cluster) {
+  weft_ring_link *links = world->links.items;
+  uint32_t *head = ring_of(world, cluster);
+  uint32_t index = cluster->index;
+  if (*head == 0) {
+    links[index] = (weft_ring_link){index, index};
+  } else {
+    links[index] = (weft_ring_link){*head, links[*head].previous};
+    links[links[index].previous].next = index;
+    links[*head].previous = index;
+  }
+  if (*head == 0 || !weft_cluster_is_full(cluster)) {
+    *head = index;
+  }
+}
+
+static void unlink_cluster(weft_world *world, const weft_cluster *cluster) {
+  weft_ring_link *links = world->links.items;
+  uint32_t *head = ring_of(world, cluster);
+  weft_ring_link link = links[cluster->index];
+  links[link.previous].next = link.next;
+  links[link.next].previous = link.previous;
+  if (*head == cluster->index) {
+    *head = link.next == cluster->index ? 0 : link.next;
+  }
+}
+
+void weft_cluster_reorder(weft_world *world, weft_cluster *cluster) {
+  unlink_cluster(world, cluster);
+  link_cluster(world, cluster);
+}
+
+static size_t header_size(const weft_archetype *archetype) {
+  return sizeof(weft_cluster) + (WEFT_SLOT_DATA + archetype->column_count) * sizeof(void *);
+}
+
+/* Frees what a cluster holds, also one that was only partly made, and its index. */
+static void release(weft_world *world, weft_cluster *cluster) {
+  const weft_archetype *archetype = cluster->archetype;
+  if (cluster->capacity > 0) {
+    weft_cluster_block_give(world, archetype->columns, archetype->column_count, cluster->capacity,
+                            weft_cluster_entities(cluster));
+  }
+  if (cluster->cell != WEFT_NO_CELL) {
+    weft_cell_close(world, cluster->cell);
+  }
+  weft_track_close(world, cluster);
+  world->clusters.items[cluster->index] = NULL;
+  world->moved.items[cluster->index] = 0;
+  world->links.items[cluster->index].next = world->free_cluster;
+  world->free_cluster = cluster->index;
+  weft_block_give(&world->memory, &world->headers, cluster, header_size(archetype), 0);
+}
+
+static bool reserve_index(weft_world *world) {
+  weft_memory *memory = &world->memory;
+  size_t count = world->clusters.count + 1;
+  if (world->free_cluster) {
+    return true;
+  }
+  if (!WEFT_EXTEND(memory, world->links, count) || !WEFT_EXTEND(memory, world->moved, count) ||
+      (world->tracking && !WEFT_EXTEND(memory, world->tracks, count)) ||
+      !WEFT_EXTEND(memory, world->clusters, count)) {
+    return false;
+  }
+  world->free_cluster = (uint32_t)count - 1;
+  return true;
+}
+
+static weft_cluster *create(weft_world *world, weft_archetype *archetype, uint32_t cell,
+                            uint32_t capacity) {
+  if (!WEFT_RESERVE_MORE(&world->memory, archetype->clusters, 1) || !reserve_index(world)) {
+    return NULL;
+  }
+  weft_cluster *cluster =
+      weft_block_take(&world->memory, &world->headers, header_size(archetype), 0);
+  if (!cluster) {
+    return NULL;
+  }
+  *cluster = (weft_cluster){.archetype = archetype,
+                            .cell = cell,
+                            .index = world->free_cluster,
+                            .position = (uint32_t)archetype->clusters.count};
+  world->free_cluster = world->links.items[cluster->index].next;
+  if ((cell != WEFT_NO_CELL && !weft_cell_open(world, cell)) ||
+      !set_capacity(world, cluster, capacity) ||
+      (world->tracking && !weft_track_open(world, cluster))) {
+    release(world, cluster);
+    return NULL;
+  }
+  world->clusters.items[cluster->index] = cluster;
+  archetype->clusters.items[archetype->clusters.count++] = cluster;
+  link_cluster(world, cluster);
+  world->cluster_version++;
+  return cluster;
+}
+
+static uint32_t capacity_for(const weft_archetype *archetype, uint64_t rows) {
+  uint32_t capacity = archetype->first_rows;
+  while (capacity < rows && capacity < archetype->most_rows) {
+    capacity *= 2;
+  }
+  return capacity;
+}
+
+weft_cluster *weft_cluster_make_room(weft_world *world, weft_archetype *archetype, uint32_t cell,
+                                     uint32_t wanted) {
+  weft_cluster *cluster = weft_cluster_with_room(world, archetype, cell);
+  if (cluster) {
+    uint32_t capacity = capacity_for(archetype, (uint64_t)cluster->count + wanted);
+    if (capacity > cluster->capacity && !set_capacity(world, cluster, capacity)) {
+      cluster = NULL;
+    }
+  } else {
+    /* An archetype that has filled a cluster is likely to fill the next. */
+    bool populous = cell == WEFT_NO_CELL && archetype->ring != 0;
+    cluster = create(world, archetype, cell,
+                     populous ? archetype->most_rows : capacity_for(archetype, wanted));
+  }
+  if (!cluster) {
+    (void)WEFT_NO_MEMORY();
+  }
+  return cluster;
+}
+
+void weft_cluster_trim(weft_world *world, weft_cluster *cluster) {
+  weft_archetype *archetype = cluster->archetype;
+  if (cluster->count > 0) {
+    /* If memory is short, the cluster stays as large as it is. */
+    (void)set_capacity(world, cluster, capacity_for(archetype, cluster->count * UINT64_C(2)));
+    return;
+  }
+  weft_cluster *last = archetype->clusters.items[--archetype->clusters.count];
+  last->position = cluster->position;
+  archetype->clusters.items[last->position] = last;
+  unlink_cluster(world, cluster);
+  release(world, cluster);
+  world->cluster_version++;
+}
+
+void weft_clusters_leave_cells(weft_world *world) {
+  for (size_t i = 1; i < world->clusters.count; i++) {
+    weft_cluster *cluster = world->clusters.items[i];
+    if (cluster && cluster->cell != WEFT_NO_CELL) {
+      unlink_cluster(world, cluster);
+      cluster->cell = WEFT_NO_CELL;
+      link_cluster(world, cluster);
+    }
+    world->moved.items[i] = 0;
+  }
+  world->cluster_version++;
+}
+
+uint32_t weft_row_move(weft_world *world, weft_cluster *from, uint32_t row, weft_cluster *to) {
+  const weft_archetype *archetype = to->archetype;
+  uint32_t new_row = weft_row_add(world, to, weft_cluster_entities(from)[row]);
+  for (uint32_t i = 0; i < archetype->column_count; i++) {
+    size_t size = archetype->columns[i].size;
+    const char *column = from->columns[weft_slot_of(from->archetype, archetype->columns[i].type)];
+    if (column) {
+      weft_copy_small((char *)to->columns[WEFT_SLOT_DATA + i] + new_row * size, column + row * size,
+                      size);
+    }
+  }
+  if (archetype->gridded && world->moved.items[from->index]) {
+    world->moved.items[to->index] = 1;
+  }
+  weft_row_remove(world, from, row);
+  return new_row;
+}
+
+void weft_count_objects(const weft_world *world, const weft_cluster *cluster, uint32_t first,
+                        uint32_t count, int32_t change) {
+  const weft_archetype *archetype = cluster->archetype;
+  for (uint32_t i = 0; archetype->has_objects && i < archetype->column_count; i++) {
+    const weft_declaration *type = &world->types.items[archetype->columns[i].type];
+    const uint32_t *slots = cluster->columns[WEFT_SLOT_DATA + i];
+    for (uint32_t row = first; type->count && row < first + count; row++) {
+      weft_count_object(type, &slots[row], change);
+    }
+  }
+}

@@ -1,0 +1,145 @@
+/* Archetypes, their clusters, and the rows in those. */
+#ifndef WEFT_STORAGE_CLUSTER_H
+#define WEFT_STORAGE_CLUSTER_H
+
+#include "storage/changes.h"
+#include "storage/grid.h"
+
+/* Finds or makes the archetype of validated values. Refuses a repeated type. */
+weft_status weft_archetype_for(weft_world *world, const weft_value *values, uint32_t count,
+                               weft_archetype **archetype);
+/* The archetype with `type` added if it is absent, or removed if it is present. */
+weft_status weft_archetype_toggle(weft_world *world, weft_archetype *from, weft_type type,
+                                  weft_archetype **to);
+WEFT_COLD weft_status weft_refuse_repeat(const weft_world *world, weft_type type);
+void weft_archetypes_destroy(weft_world *world);
+
+/* Reports a stored copy of a value that came or went, if its type is an object. */
+static inline void weft_count_object(const weft_declaration *type, const void *value,
+                                     int32_t change) {
+  if (type->count) {
+    uint32_t slot;
+    memcpy(&slot, value, sizeof slot);
+    if (slot) {
+      type->count(type->user, slot, change);
+    }
+  }
+}
+/* The same for all objects of those rows. */
+void weft_count_objects(const weft_world *world, const weft_cluster *cluster, uint32_t first,
+                        uint32_t count, int32_t change);
+
+/* The block of a cluster with those columns. */
+void *weft_cluster_block_take(weft_world *world, const weft_column *columns, uint32_t column_count,
+                              uint32_t capacity);
+void weft_cluster_block_give(weft_world *world, const weft_column *columns, uint32_t column_count,
+                             uint32_t capacity, void *block);
+void weft_outgrown_release(weft_world *world);
+/* Fills `slots` with the columns' addresses in a block. */
+void weft_cluster_block_divide(const weft_column *columns, uint32_t column_count, uint32_t capacity,
+                               char *block, void **slots);
+
+static inline bool weft_cluster_is_full(const weft_cluster *cluster) {
+  return cluster->count == cluster->archetype->most_rows;
+}
+
+/* The cluster after `index` in the ring that starts at `head`, or 0 at its end. */
+static inline uint32_t weft_ring_next(const weft_world *world, uint32_t head, uint32_t index) {
+  uint32_t next = world->links.items[index].next;
+  return next == head ? 0 : next;
+}
+
+/* The first cluster of the archetype in a cell, or without one, that is not full; or NULL. */
+WEFT_INLINE weft_cluster *weft_cluster_with_room(const weft_world *world,
+                                                 const weft_archetype *archetype, uint32_t cell) {
+  uint32_t head = cell == WEFT_NO_CELL ? archetype->ring : weft_cell_ring(&world->grid, cell);
+  for (uint32_t index = head; index; index = weft_ring_next(world, head, index)) {
+    weft_cluster *cluster = world->clusters.items[index];
+    if (weft_cluster_is_full(cluster)) {
+      break;
+    }
+    if (cluster->archetype == archetype) {
+      return cluster;
+    }
+  }
+  return NULL;
+}
+
+/* Makes or grows a cluster so that it can take a row, and as many of `wanted` as fit. A new one is
+ * empty, so the caller must then add a row. NULL, with a message, when out of memory. */
+weft_cluster *weft_cluster_make_room(weft_world *world, weft_archetype *archetype, uint32_t cell,
+                                     uint32_t wanted);
+
+WEFT_INLINE weft_cluster *weft_cluster_for_row(weft_world *world, weft_archetype *archetype,
+                                               uint32_t cell) {
+  weft_cluster *cluster = weft_cluster_with_room(world, archetype, cell);
+  return WEFT_LIKELY(cluster && cluster->count < cluster->capacity)
+             ? cluster
+             : weft_cluster_make_room(world, archetype, cell, 1);
+}
+
+/* Puts a cluster that became full, or stopped being so, at the right end of its ring. */
+void weft_cluster_reorder(weft_world *world, weft_cluster *cluster);
+/* Frees an empty cluster and shrinks a sparse one. */
+void weft_cluster_trim(weft_world *world, weft_cluster *cluster);
+/* Takes every cluster out of its cell. It needs no memory. */
+void weft_clusters_leave_cells(weft_world *world);
+
+static inline bool weft_cluster_is_sparse(const weft_cluster *cluster) {
+  return cluster->count == 0 || (cluster->count <= cluster->capacity / 8 &&
+                                 cluster->capacity > cluster->archetype->first_rows);
+}
+
+/* Gives the entity the next row, which must exist, and leaves the ring to the caller. */
+WEFT_INLINE uint32_t weft_row_push(weft_world *world, weft_cluster *cluster, weft_entity entity) {
+  uint32_t row = cluster->count++;
+  weft_cluster_entities(cluster)[row] = entity;
+  uint32_t generation = (uint32_t)(entity >> WEFT_INDEX_BITS);
+  world->records.items[weft_entity_index(entity)] =
+      (weft_record){cluster->index, generation << WEFT_ROW_BITS | row};
+  weft_note_arrival(world, cluster);
+  return row;
+}
+
+WEFT_INLINE uint32_t weft_row_add(weft_world *world, weft_cluster *cluster, weft_entity entity) {
+  uint32_t row = weft_row_push(world, cluster, entity);
+  if (WEFT_UNLIKELY(weft_cluster_is_full(cluster))) {
+    weft_cluster_reorder(world, cluster);
+  }
+  return row;
+}
+
+/* Fills the row with the last one, and leaves the ring and the trimming to the caller. */
+WEFT_INLINE void weft_row_pop(weft_world *world, weft_cluster *cluster, uint32_t row) {
+  uint32_t last = --cluster->count;
+  if (row == last) {
+    return;
+  }
+  const weft_archetype *archetype = cluster->archetype;
+  weft_entity *entities = weft_cluster_entities(cluster);
+  entities[row] = entities[last];
+  world->records.items[weft_entity_index(entities[last])].place -= last - row;
+  for (uint32_t i = 0, count = archetype->column_count; i < count; i++) {
+    size_t size = archetype->columns[i].size;
+    char *column = cluster->columns[WEFT_SLOT_DATA + i];
+    weft_copy_small(column + row * size, column + last * size, size);
+  }
+}
+
+/* The cluster may be gone afterwards. */
+WEFT_INLINE void weft_row_remove(weft_world *world, weft_cluster *cluster, uint32_t row) {
+  bool was_full = weft_cluster_is_full(cluster);
+  weft_row_pop(world, cluster, row);
+  if (WEFT_UNLIKELY(was_full)) {
+    weft_cluster_reorder(world, cluster);
+  }
+  if (WEFT_UNLIKELY(weft_cluster_is_sparse(cluster))) {
+    weft_cluster_trim(world, cluster);
+  }
+}
+
+/* Moves an entity, with the components that both have, to another cluster that has room. Returns
+ * its new row. */
+uint32_t weft_row_move(weft_world *world, weft_cluster *from, uint32_t row, weft_cluster *to);
+
+#endif

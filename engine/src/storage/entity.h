@@ -1,0 +1,132 @@
+/* Structural changes, below the checks and the deferral of the public calls. The arguments are
+ * valid and the entities alive. Observers run inside, and leave their changes to weft_settle. */
+#ifndef WEFT_STORAGE_ENTITY_H
+#define WEFT_STORAGE_ENTITY_H
+
+#include "storage/cluster.h"
+
+WEFT_COLD weft_status weft_refuse_dead(weft_entity entity);
+
+/* Checks what a spawn or a set was given. It only reads the world. */
+WEFT_INLINE weft_status weft_check_values(const weft_world *world, const weft_value *values,
+                                          uint32_t count) {
+  if (WEFT_UNLIKELY(!values && count > 0)) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "the values are NULL");
+  }
+  if (WEFT_UNLIKELY(count > WEFT_MAX_ENTITY_COMPONENTS)) {
+    return WEFT_FAIL(WEFT_ERROR_LIMIT, "%u components are past the limit of %d on one entity",
+                     count, WEFT_MAX_ENTITY_COMPONENTS);
+  }
+  for (uint32_t i = 0; i < count; i++) {
+    WEFT_TRY(weft_require_kind(world, values[i].type, WEFT_KINDS_COMPONENT));
+  }
+  return WEFT_OK;
+}
+
+/* For spawns that are queued; finding the archetype checks the others. */
+weft_status weft_check_distinct(const weft_world *world, const weft_value *values, uint32_t count);
+
+/* Writes the value over what is at `to`. */
+WEFT_INLINE void weft_value_merge(const weft_value *value, char *to, size_t size) {
+  if (value->data && !value->mask) {
+    weft_copy_small(to, value->data, size);
+    return;
+  }
+  const char *mask = value->mask;
+  for (size_t i = 0; value->data && i < size; i++) {
+    if (mask[i]) {
+      to[i] = ((const char *)value->data)[i];
+    }
+  }
+}
+
+static inline bool weft_value_differs(const weft_value *value, const char *row, size_t size) {
+  const char *mask = value->mask;
+  for (size_t i = 0; i < size; i++) {
+    if ((!mask || mask[i]) && row[i] != ((const char *)value->data)[i]) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/* Writes the value over the type's defaults. */
+WEFT_INLINE void weft_value_store(const weft_declaration *type, const weft_value *value, char *to) {
+  if (!value->data || value->mask) {
+    weft_copy_small(to, type->form.defaults, type->size);
+  }
+  weft_value_merge(value, to, type->size);
+}
+
+/* Makes sure that `count` more ids can be taken. */
+weft_status weft_ids_reserve(weft_world *world, uint32_t count);
+
+WEFT_INLINE weft_entity weft_id_take(weft_world *world) {
+  uint32_t index = world->free_record;
+  if (index) {
+    world->free_record = world->records.items[index].cluster & ~WEFT_SLOT_FREE;
+    world->free_records--;
+    world->records.items[index].cluster = WEFT_SLOT_RESERVED;
+    return weft_entity_at(world, index);
+  }
+  world->records.items[world->records.count] = (weft_record){WEFT_SLOT_RESERVED, 0};
+  return world->records.count++;
+}
+
+WEFT_INLINE void weft_id_give(weft_world *world, weft_entity entity) {
+  uint32_t index = weft_entity_index(entity);
+  uint32_t generation = (uint32_t)(entity >> WEFT_INDEX_BITS) + 1;
+  weft_record *record = &world->records.items[index];
+  if (WEFT_UNLIKELY(generation == WEFT_GENERATIONS)) {
+    *record = (weft_record){WEFT_SLOT_RETIRED, 0};
+    return;
+  }
+  *record = (weft_record){WEFT_SLOT_FREE | world->free_record, generation << WEFT_ROW_BITS};
+  world->free_record = index;
+  world->free_records++;
+}
+
+/* Alive, or about to be by a deferred spawn. */
+static inline bool weft_entity_exists(const weft_world *world, weft_entity entity) {
+  uint32_t index = weft_entity_index(entity);
+  return weft_locate(world, entity) ||
+         (index < world->records.count && weft_entity_at(world, index) == entity &&
+          world->records.items[index].cluster == WEFT_SLOT_RESERVED);
+}
+
+/* The cell that an entity with these values starts in. */
+uint32_t weft_cell_of_values(const weft_world *world, const weft_value *values, uint32_t count);
+
+/* `*entity` is an id that was taken for this, or 0 to take one. */
+weft_status weft_spawn_now(weft_world *world, const weft_value *values, uint32_t count,
+                           weft_entity *entity);
+void weft_destroy_now(weft_world *world, weft_entity entity);
+weft_status weft_set_now(weft_world *world, weft_entity entity, const weft_value *value);
+weft_status weft_remove_now(weft_world *world, weft_entity entity, weft_type type);
+weft_status weft_set_parent_now(weft_world *world, weft_entity entity, weft_entity parent);
+
+/* Removes an entity that has no family, without observers. */
+WEFT_INLINE void weft_erase(weft_world *world, weft_entity entity) {
+  const weft_record *record = &world->records.items[weft_entity_index(entity)];
+  weft_cluster *cluster = world->clusters.items[record->cluster];
+  uint32_t row = weft_record_row(record);
+  if (WEFT_UNLIKELY(cluster->archetype->has_objects)) {
+    weft_count_objects(world, cluster, row, 1, -1);
+  }
+  weft_row_remove(world, cluster, row);
+  weft_id_give(world, entity);
+  world->entity_count--;
+}
+
+static inline bool weft_has_family(const weft_world *world, weft_entity entity) {
+  uint32_t index = weft_entity_index(entity);
+  return index < world->families.count &&
+         (world->families.items[index].parent | world->families.items[index].first_child);
+}
+
+/* Runs the type's observers, if it has any. A failure is kept for weft_settle. */
+void weft_notify(weft_world *world, weft_notice notice, weft_type type, weft_entity entity);
+/* The same for each component of the entity, in component order. */
+void weft_notify_all(weft_world *world, weft_notice notice, weft_entity entity);
+
+#endif

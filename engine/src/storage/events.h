@@ -1,0 +1,24 @@
+/* Event queues. A queue keeps its latest `capacity` events whoever has read them, so what a world
+ * holds does not depend on its readers. Events are numbered from 0, and a cursor is such a number.
+ */
+#ifndef WEFT_STORAGE_EVENTS_H
+#define WEFT_STORAGE_EVENTS_H
+
+#include "storage/world.h"
+
+/* Appends a copy of `data`, or of the defaults. It touches only that type's queue. */
+weft_status weft_event_publish(weft_world *world, weft_type type, const void *data);
+/* The event of that number, or NULL if it is no longer kept. */
+void *weft_event_at(const weft_world *world, weft_type type, uint64_t number);
+
+static inline uint64_t weft_events_end(const weft_world *world, weft_type type) {
+  return world->types.items[type].first + world->types.items[type].length;
+}
+
+/* The events from `cursor` on, in place. */
+weft_events weft_events_since(const weft_world *world, weft_type type, uint64_t cursor);
+/* Moves the events into `copy`, for readers during whose loop the queue may change. */
+weft_status weft_events_copy(weft_world *world, weft_type type, weft_events *events,
+                             weft_scratch *copy);
+
+#endif

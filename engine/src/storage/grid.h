@@ -1,0 +1,102 @@
+/* The grid: which cell a position is in, which clusters a cell has, and tiers. */
+#ifndef WEFT_STORAGE_GRID_H
+#define WEFT_STORAGE_GRID_H
+
+#include "storage/world.h"
+
+enum { WEFT_PAGE_CELLS = 64 };
+
+static inline uint32_t weft_cell(uint32_t x, uint32_t y) {
+  return y << 16 | x;
+}
+static inline uint32_t weft_cell_x(uint32_t cell) {
+  return cell & 0xffff;
+}
+static inline uint32_t weft_cell_y(uint32_t cell) {
+  return cell >> 16;
+}
+static inline uint32_t weft_cell_number(const weft_grid *grid, uint32_t cell) {
+  return weft_cell_y(cell) * grid->desc.columns + weft_cell_x(cell);
+}
+
+/* The index of the cell's first cluster, or 0. */
+static inline uint32_t weft_cell_ring(const weft_grid *grid, uint32_t cell) {
+  uint32_t number = weft_cell_number(grid, cell);
+  const uint32_t *page = grid->pages[number / WEFT_PAGE_CELLS];
+  return page ? page[number % WEFT_PAGE_CELLS] : 0;
+}
+
+/* The cell must be open. */
+static inline uint32_t *weft_cell_ring_address(const weft_grid *grid, uint32_t cell) {
+  uint32_t number = weft_cell_number(grid, cell);
+  return &grid->pages[number / WEFT_PAGE_CELLS][number % WEFT_PAGE_CELLS];
+}
+
+/* Makes sure that the cell's page exists. */
+bool weft_cell_open(weft_world *world, uint32_t cell);
+/* Frees the cell's page if all of it is empty. */
+void weft_cell_close(weft_world *world, uint32_t cell);
+
+static inline uint32_t weft_cell_tier(const weft_grid *grid, uint32_t cell) {
+  if (!grid->tiers || cell == WEFT_NO_CELL) {
+    return 0;
+  }
+  uint32_t number = weft_cell_number(grid, cell);
+  return grid->tiers[number / 4] >> (number % 4 * 2) & 3U;
+}
+
+void weft_tiers_apply(weft_world *world);
+
+/* How many whole cells a coordinate is from the origin, before wrapping or clamping. Infinite and
+ * huge ones give plus or minus WEFT_FAR_CELL. */
+#define WEFT_FAR_CELL (INT64_C(1) << 60)
+int64_t weft_grid_steps(const weft_grid_desc *grid, double coordinate, double origin);
+/* The column or row, of `extent`, that is so many steps from the origin. */
+uint32_t weft_grid_fold(const weft_grid_desc *grid, int64_t steps, uint32_t extent);
+uint32_t weft_cell_at(const weft_grid_desc *grid, double x, double y);
+
+static inline double weft_grid_load(const weft_field *field, const char *position) {
+  if (field->scalar == WEFT_FLOAT) {
+    float value;
+    memcpy(&value, position + field->offset, sizeof value);
+    return value;
+  }
+  return weft_scalar_load(field->scalar, position + field->offset);
+}
+
+/* The cell of a value of the position component. */
+static inline uint32_t weft_cell_of_value(const weft_grid *grid, const char *position) {
+  return weft_cell_at(&grid->desc, weft_grid_load(&grid->x, position),
+                      weft_grid_load(&grid->y, position));
+}
+
+/* The grid that holds once the present stage, if any, is committed. */
+static inline const weft_grid_desc *weft_declared_grid(const weft_world *world) {
+  return world->staged_grid.position ? &world->staged_grid : &world->grid.desc;
+}
+
+bool weft_grid_equal(const weft_grid_desc *a, const weft_grid_desc *b);
+/* Makes an empty grid over the declared form of the position. */
+weft_status weft_grid_create(weft_world *world, const weft_grid_desc *desc, weft_grid *grid);
+/* Puts the grid in place of the world's, and empties it. The next rebin fills its cells. */
+void weft_grid_install(weft_world *world, weft_grid *grid);
+void weft_grid_destroy(weft_world *world, weft_grid *grid);
+
+/* Lets a rebin use other threads: `run` calls `task` for each number below `count`. */
+typedef void (*weft_task_fn)(weft_world *world, uint32_t thread, uint32_t number);
+typedef struct weft_helpers {
+  void (*run)(weft_world *world, uint32_t count, weft_task_fn task);
+  uint32_t threads;
+  bool always; /* also for little work */
+} weft_helpers;
+
+static inline bool weft_needs_rebin(weft_world *world) {
+  return atomic_load_explicit(&world->any_moved, memory_order_relaxed);
+}
+
+/* Moves entities to the cells of their positions; `helpers` may be NULL. When out of memory it
+ * leaves some in other cells, to be tried again. */
+weft_status weft_rebin(weft_world *world, const weft_helpers *helpers);
+void weft_rebin_destroy(weft_world *world);
+
+#endif

@@ -1,0 +1,106 @@
+/* Parents and children. They live beside the archetypes, so a parent splits none. */
+#include "storage/entity.h"
+
+#include <inttypes.h>
+
+static void detach(weft_family *families, uint32_t index) {
+  weft_family *child = &families[index];
+  if (!child->parent) {
+    return;
+  }
+  families[child->previous].next = child->next;
+  families[child->next].previous = child->previous;
+  if (families[child->parent].first_child == index) {
+    families[child->parent].first_child = child->next == index ? 0 : child->next;
+  }
+  *child = (weft_family){.first_child = child->first_child};
+}
+
+static void attach(weft_family *families, uint32_t index, uint32_t parent) {
+  weft_family *child = &families[index];
+  uint32_t first = families[parent].first_child;
+  child->parent = parent;
+  child->next = first ? first : index;
+  child->previous = first ? families[first].previous : index;
+  families[child->previous].next = index;
+  families[child->next].previous = index;
+  families[parent].first_child = child->next;
+}
+
+/* Building a chain from either end needs no walk: a leaf is nobody's ancestor. */
+static bool is_ancestor(const weft_family *families, uint32_t ancestor, uint32_t index) {
+  while (families[ancestor].first_child && index && index != ancestor) {
+    index = families[index].parent;
+  }
+  return index == ancestor;
+}
+
+weft_status weft_set_parent_now(weft_world *world, weft_entity entity, weft_entity parent) {
+  uint32_t index = weft_entity_index(entity);
+  uint32_t parent_index = weft_entity_index(parent);
+  if (!parent && !weft_has_family(world, entity)) {
+    return WEFT_OK;
+  }
+  if (!WEFT_EXTEND(&world->memory, world->families, (size_t)WEFT_MAX_OF(index, parent_index) + 1)) {
+    return WEFT_NO_MEMORY();
+  }
+  if (is_ancestor(world->families.items, index, parent_index)) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT,
+                     "entity %" PRIu64 " cannot become a child of %" PRIu64
+                     ": that would make a cycle",
+                     entity, parent);
+  }
+  detach(world->families.items, index);
+  if (parent) {
+    attach(world->families.items, index, parent_index);
+  }
+  return WEFT_OK;
+}
+
+/* Goes down by first children and back up by parents, so depth costs no stack. Observers cannot
+ * disturb the walk, since their changes are deferred. */
+void weft_destroy_now(weft_world *world, weft_entity entity) {
+  uint32_t root = weft_entity_index(entity);
+  bool has_family = weft_has_family(world, entity);
+  for (uint32_t index = root;;) {
+    while (has_family && world->families.items[index].first_child) {
+      index = world->families.items[index].first_child;
+    }
+    weft_entity leaf = weft_entity_at(world, index);
+    if (world->observed) {
+      weft_notify_all(world, WEFT_NOTICE_REMOVE, leaf);
+    }
+    uint32_t parent = has_family ? world->families.items[index].parent : 0;
+    if (has_family) {
+      detach(world->families.items, index);
+    }
+    weft_erase(world, leaf);
+    if (index == root) {
+      return;
+    }
+    index = parent;
+  }
+}
+
+static const weft_family *family_of(const weft_world *world, weft_entity entity) {
+  static const weft_family none = {0};
+  return world && weft_locate(world, entity) && weft_has_family(world, entity)
+             ? &world->families.items[weft_entity_index(entity)]
+             : &none;
+}
+
+weft_entity weft_entity_parent(const weft_world *world, weft_entity entity) {
+  uint32_t parent = family_of(world, entity)->parent;
+  return parent ? weft_entity_at(world, parent) : 0;
+}
+
+weft_entity weft_entity_next_child(const weft_world *world, weft_entity entity,
+                                   weft_entity previous) {
+  uint32_t next = family_of(world, entity)->first_child;
+  if (next && previous) {
+    const weft_family *sibling = family_of(world, previous);
+    next =
+        sibling->parent == weft_entity_index(entity) && sibling->next != next ? sibling->next : 0;
+  }
+  return next ? weft_entity_at(world, next) : 0;
+}

@@ -1,0 +1,52 @@
+/* Resources and buffers, as the owner uses them. */
+#include "storage/world.h"
+
+static weft_status hand_out(const weft_world *world, weft_type type, void **data,
+                            uint32_t *length) {
+  if (!data) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "the place for the data is NULL");
+  }
+  *data = world->types.items[type].data;
+  if (length) {
+    *length = world->types.items[type].length;
+  }
+  return WEFT_OK;
+}
+
+weft_status weft_world_read(weft_world *world, weft_type type, const void **data,
+                            uint32_t *length) {
+  WEFT_TRY(weft_require_owner(world));
+  WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_SHARED));
+  WEFT_TRY(weft_require_reading(world, type));
+  return hand_out(world, type, (void **)data, length);
+}
+
+weft_status weft_world_write(weft_world *world, weft_type type, void **data, uint32_t *length) {
+  WEFT_TRY(weft_require_free(world));
+  WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_SHARED));
+  return hand_out(world, type, data, length);
+}
+
+weft_status weft_world_resize(weft_world *world, weft_type buffer, uint32_t length) {
+  WEFT_TRY(weft_require_free(world));
+  WEFT_TRY(weft_require_kind(world, buffer, WEFT_KINDS_BUFFER));
+  weft_declaration *type = &world->types.items[buffer];
+  if (length > WEFT_MAX_BUFFER_LENGTH) {
+    return WEFT_FAIL(WEFT_ERROR_LIMIT, "the length %u of %s is past the limit of %d", length,
+                     type->name, WEFT_MAX_BUFFER_LENGTH);
+  }
+  if (length == type->length) {
+    return WEFT_OK;
+  }
+  char *data = weft_allocate_values(world, type->form.layout, length);
+  if (!data) {
+    return WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory for %u elements of %s", length, type->name);
+  }
+  size_t kept = WEFT_MIN_OF(length, type->length);
+  memcpy(data, type->data, kept * type->size);
+  weft_fill(data + kept * type->size, type->form.defaults, type->size, length - kept);
+  weft_release_aligned(&world->memory, type->data);
+  type->data = data;
+  type->length = length;
+  return WEFT_OK;
+}

@@ -1,0 +1,104 @@
+/* Making one entity. */
+#include "storage/commands.h"
+
+weft_status weft_check_distinct(const weft_world *world, const weft_value *values, uint32_t count) {
+  for (uint32_t i = 1; i < count; i++) {
+    for (uint32_t earlier = 0; earlier < i; earlier++) {
+      if (values[earlier].type == values[i].type) {
+        return weft_refuse_repeat(world, values[i].type);
+      }
+    }
+  }
+  return WEFT_OK;
+}
+
+weft_status weft_ids_reserve(weft_world *world, uint32_t count) {
+  if (count <= world->free_records) {
+    return WEFT_OK;
+  }
+  uint64_t slots = (uint64_t)world->records.count + count - world->free_records;
+  if (slots - 1 > WEFT_SLOTS) {
+    return WEFT_FAIL(WEFT_ERROR_LIMIT, "the world is out of entity ids; the limit is %d entities",
+                     WEFT_SLOTS);
+  }
+  return WEFT_RESERVE(&world->memory, world->records, (size_t)slots) ? WEFT_OK : WEFT_NO_MEMORY();
+}
+
+static double axis_of(const weft_declaration *type, const weft_value *value,
+                      const weft_field *axis) {
+  _Alignas(double) char bytes[sizeof(double)];
+  size_t size = WEFT_MIN_OF(sizeof bytes, (size_t)(type->size - axis->offset));
+  memcpy(bytes, (const char *)type->form.defaults + axis->offset, size);
+  if (value->data) {
+    weft_value part = {0, (const char *)value->data + axis->offset,
+                       (const char *)value->mask + axis->offset};
+    weft_value_merge(&part, bytes, size);
+  }
+  return weft_scalar_load(axis->scalar, bytes);
+}
+
+uint32_t weft_cell_of_values(const weft_world *world, const weft_value *values, uint32_t count) {
+  const weft_grid *grid = &world->grid;
+  for (uint32_t i = 0; i < count; i++) {
+    const weft_value *value = &values[i];
+    if (value->type != grid->desc.position) {
+      continue;
+    }
+    const weft_declaration *type = &world->types.items[value->type];
+    return value->data && !value->mask ? weft_cell_of_value(grid, value->data)
+                                       : weft_cell_at(&grid->desc, axis_of(type, value, &grid->x),
+                                                      axis_of(type, value, &grid->y));
+  }
+  return WEFT_NO_CELL;
+}
+
+WEFT_INLINE void store_values(const weft_world *world, const weft_cluster *cluster, uint32_t row,
+                              const weft_value *values, uint32_t count) {
+  const uint16_t *slots = cluster->archetype->slots;
+  for (uint32_t i = 0; i < count; i++) {
+    const weft_declaration *type = &world->types.items[values[i].type];
+    if (type->size > 0) {
+      char *column = cluster->columns[slots[values[i].type]];
+      weft_value_store(type, &values[i], column + (size_t)row * type->size);
+    }
+  }
+}
+
+weft_status weft_spawn_now(weft_world *world, const weft_value *values, uint32_t count,
+                           weft_entity *entity) {
+  weft_archetype *archetype;
+  WEFT_TRY(weft_archetype_for(world, values, count, &archetype));
+  WEFT_TRY(*entity ? WEFT_OK : weft_ids_reserve(world, 1));
+  uint32_t cell = archetype->gridded ? weft_cell_of_values(world, values, count) : WEFT_NO_CELL;
+  weft_cluster *cluster = weft_cluster_for_row(world, archetype, cell);
+  if (!cluster) {
+    return WEFT_ERROR_MEMORY;
+  }
+  *entity = *entity ? *entity : weft_id_take(world);
+  uint32_t row = weft_row_add(world, cluster, *entity);
+  store_values(world, cluster, row, values, count);
+  world->entity_count++;
+  if (WEFT_UNLIKELY(archetype->has_objects)) {
+    weft_count_objects(world, cluster, row, 1, 1);
+  }
+  if (WEFT_UNLIKELY(world->observed)) {
+    weft_notify_all(world, WEFT_NOTICE_ADD, *entity);
+  }
+  return WEFT_OK;
+}
+
+weft_status weft_entity_spawn(weft_world *world, const weft_value *values, uint32_t value_count,
+                              weft_entity *entity) {
+  weft_entity made = 0;
+  weft_status status = weft_require_free(world);
+  status = status == WEFT_OK ? weft_check_values(world, values, value_count) : status;
+  if (status == WEFT_OK) {
+    status = world->deferring > 0
+                 ? weft_defer_spawn(world, values, value_count, &made)
+                 : weft_settle(world, weft_spawn_now(world, values, value_count, &made));
+  }
+  if (entity) {
+    *entity = made;
+  }
+  return status;
+}
