@@ -68,6 +68,8 @@ describe("a captured table", function()
 
   it("refuses a write into a library", function()
     assert.matches("cannot set 'pi'", support.fault("return function() math.pi = 3 end"))
+    local aliased = "return function() local m = math local pi = m.pi m.pi = pi end"
+    assert.matches("cannot set 'pi'", support.fault(aliased))
   end)
 
   it("leaves the body's own tables writable", function()

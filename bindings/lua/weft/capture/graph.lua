@@ -47,6 +47,15 @@ function Graph.new(encode)
   }, Graph)
 end
 
+local function is_direct(scan)
+  for _, use in ipairs(scan.globals) do
+    if use.escapes and wire.DIRECT_GLOBALS[use.name] then
+      return false
+    end
+  end
+  return true
+end
+
 local function write_node(writer, node)
   local kind = node.kind
   if kind == "function" then
@@ -54,6 +63,7 @@ local function write_node(writer, node)
     writer:node(node.code)
     writer:node(node.scope)
     writer:value(node.recurs)
+    writer:value(is_direct(node.code.scan))
     writer:value(#node.cells)
     for _, cell in ipairs(node.cells) do
       writer:node(cell)

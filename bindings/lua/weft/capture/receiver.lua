@@ -76,7 +76,7 @@ end
 
 operations[wire.SCOPE] = function(self, id, reader)
   local library = reader:value()
-  self.nodes[id] = library or self.former[id] or {}
+  self.nodes[id] = library or self.former[id] or { guarded = {}, direct = {} }
 end
 
 operations[wire.CODE] = function(self, id, reader)
@@ -95,14 +95,15 @@ operations[wire.NAMED] = function(self, id, reader)
 end
 
 operations[wire.FUNCTION] = function(self, id, reader)
-  local code, environment, recurs = reader:value(), reader:value(), reader:value()
+  local code, scope = reader:value(), reader:value()
+  local recurs, direct = reader:value(), reader:value()
   local known = self.former[id]
   local fn = known
   if not known then
     -- Lasting closures get a prototype each, so that each has traces for its own types.
     code.factory = code.factory or (recurs and dump.factory(code.bytes))
     fn = recurs and code.factory() or assert(loadstring(code.bytes))
-    setfenv(fn, environment)
+    setfenv(fn, direct and scope.direct or scope.guarded)
   end
   for index = 1, reader:value() do
     local cell = reader:value()
@@ -139,12 +140,13 @@ operations[wire.SET_SLOT] = function(self, id, reader)
   local scope, name, value = self.nodes[id], reader:value(), reader:value()
   if type(scope) == "string" then
     self.library:patch(scope, name, value)
+    return
   elseif type(value) == "nil" then
     -- The host may have given the worker VMs a global that the owner VM lacks.
-    scope[name] = rawget(_G, name)
-  else
-    scope[name] = value
+    value = rawget(_G, name)
   end
+  scope.guarded[name] = value
+  scope.direct[name] = wire.DIRECT_GLOBALS[name] and proxy.unwrap(value) or value
 end
 
 operations[wire.SET_ROOT] = function(self, id, reader)

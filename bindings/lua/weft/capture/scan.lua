@@ -8,6 +8,7 @@ local util = require("jit.util")
 ---@field name string
 ---@field line integer of the first use
 ---@field fields table<string, true> the names that index it directly, as in `math.floor`
+---@field escapes? boolean some use does more than read a field of it
 
 ---@class weft.capture.Scan
 ---@field bytes string the dump, with lines and names
@@ -90,6 +91,9 @@ local function scan_tree(result, tree, outer)
     end
     if kind and not result.assignment then
       result.assignment = { kind = kind, name = name, line = line_of(prototype, pc) }
+    end
+    if loaded and not (op == GET_FIELD and a == loaded_into and a == bit.rshift(d, 8)) then
+      loaded.escapes = true
     end
     loaded, loaded_into = use, a
   end

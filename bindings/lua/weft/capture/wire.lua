@@ -15,13 +15,17 @@ wire.SCOPE = 4 -- id, library name or nil for an environment
 wire.CODE = 5 -- id, dump
 wire.HANDLE = 6 -- id, text
 wire.NAMED = 7 -- id, names
-wire.FUNCTION = 8 -- id, code, scope, whether it recurs, count, cells
+wire.FUNCTION = 8 -- id, code, scope, whether it recurs, whether it is direct, count, cells
 wire.SET_ENTRY = 9 -- table, key, value
 wire.SET_SHAPE = 10 -- table, length, metatable
 wire.SET_CELL = 11 -- cell, value
 wire.SET_SLOT = 12 -- scope, name, value
 wire.SET_ROOT = 13 -- root, function or nil
 wire.FREE = 14 -- id
+
+-- A function is direct if all it does with these globals is to read their fields. It cannot write
+-- to them, so it may skip their proxies, which saves a few percent in a body full of math.sqrt.
+wire.DIRECT_GLOBALS = { math = true, bit = true }
 
 local NIL, FALSE, TRUE, NUMBER, STRING, NODE = 0, 1, 2, 3, 4, 5
 local HEADER, WORD = 3, 8
