@@ -11,7 +11,7 @@ enum { WEFT_MESSAGE_SIZE = 2048 };
 WEFT_COLD void weft_error_format(const char *format, ...) WEFT_PRINTF(1, 2);
 
 /* A macro, so that analysers see which status comes back. */
-#define WEFT_FAIL(status, ...) (weft_error_format(__VA_ARGS__), (status))
+#define WEFT_FAIL(status, ...) (weft_error_format(__VA_ARGS__), (weft_status)(status))
 #define WEFT_NO_MEMORY() WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory")
 
 #define WEFT_TRY(call)                                                                             \

@@ -50,6 +50,7 @@ weft_status weft_tracking_start(weft_world *world) {
     }
   }
   world->tracking = true;
+  world->cluster_version++; /* what was planned without tracking is out of date */
   return WEFT_OK;
 }
 

@@ -1,0 +1,250 @@
+#include "jobs/pool.h"
+
+#include "base/error.h"
+
+/* Waking a sleeper takes about as long as this, so a shorter pause is cheaper to spin through. */
+enum { SPIN_NANOSECONDS = 100000, SPINS_PER_LOOK = 32, POLITE_AFTER_NANOSECONDS = 20000 };
+
+static void lock(weft_pool *pool) {
+  /* Acquire and release: the usual lock. The relaxed load only waits. */
+  while (atomic_exchange_explicit(&pool->locked, true, memory_order_acquire)) {
+    for (unsigned spins = 0; atomic_load_explicit(&pool->locked, memory_order_relaxed); spins++) {
+      if (spins < 128) {
+        weft_cpu_relax();
+      } else {
+        weft_thread_yield();
+      }
+    }
+  }
+}
+
+static void unlock(weft_pool *pool) {
+  bool has_work = pool->tasks || pool->shared;
+  /* Relaxed: only the lock's holder writes it. */
+  if (atomic_load_explicit(&pool->has_work, memory_order_relaxed) != has_work) {
+    if (has_work) {
+      atomic_store(&pool->has_work, true);
+    } else {
+      atomic_store_explicit(&pool->has_work, false, memory_order_relaxed);
+    }
+  }
+  atomic_store_explicit(&pool->locked, false, memory_order_release);
+}
+
+static void wake(weft_pool *pool, uint32_t workers) {
+  unsigned sleeping = workers > 0 ? atomic_load(&pool->sleeping_workers) : 0;
+  bool waiters = atomic_load(&pool->sleeping_waiters) > 0;
+  if (sleeping == 0 && !waiters) {
+    return;
+  }
+  /* A sleeper holds the mutex from its last look until it waits, so after this it is waiting. */
+  weft_mutex_lock(&pool->mutex);
+  weft_mutex_unlock(&pool->mutex);
+  if (sleeping > 0 && workers >= sleeping) {
+    weft_condition_broadcast(&pool->work_offered);
+  }
+  for (uint32_t i = 0; workers < sleeping && i < workers; i++) {
+    weft_condition_signal(&pool->work_offered);
+  }
+  if (waiters) {
+    weft_condition_broadcast(&pool->progress_made);
+  }
+}
+
+typedef struct wish {
+  atomic_bool *flag;
+  bool work, owner_task;
+} wish;
+
+static bool is_granted(weft_pool *pool, wish what) {
+  return atomic_load(what.flag) || (what.work && atomic_load(&pool->has_work)) ||
+         (what.owner_task && atomic_load(&pool->owner_task));
+}
+
+static bool spin_for(weft_pool *pool, wish what) {
+  uint64_t start = 0;
+  for (;;) {
+    for (int i = 0; i < SPINS_PER_LOOK; i++) {
+      if (is_granted(pool, what)) {
+        return true;
+      }
+      weft_cpu_relax();
+    }
+    uint64_t now = weft_clock_nanoseconds();
+    start = start ? start : now;
+    if (now - start > SPIN_NANOSECONDS) {
+      return false;
+    }
+    /* The thread that is waited for may need this very core. */
+    if (pool->crowded || now - start > POLITE_AFTER_NANOSECONDS) {
+      weft_thread_yield();
+    }
+  }
+}
+
+static void wait_for(weft_pool *pool, wish what) {
+  if (spin_for(pool, what)) {
+    return;
+  }
+  bool is_worker = what.flag == &pool->closing;
+  atomic_uint *sleepers = is_worker ? &pool->sleeping_workers : &pool->sleeping_waiters;
+  weft_mutex_lock(&pool->mutex);
+  atomic_fetch_add(sleepers, 1);
+  while (!is_granted(pool, what)) {
+    weft_condition_wait(is_worker ? &pool->work_offered : &pool->progress_made, &pool->mutex);
+  }
+  atomic_fetch_sub(sleepers, 1);
+  weft_mutex_unlock(&pool->mutex);
+}
+
+/* Tasks come first: they start systems, which makes more work. */
+static weft_job *take(weft_pool *pool) {
+  lock(pool);
+  weft_job *job = pool->tasks;
+  if (job) {
+    pool->tasks = job->next;
+  } else if (pool->shared) {
+    job = pool->shared;
+    job->attached++;
+  }
+  unlock(pool);
+  return job;
+}
+
+/* Returns whether this thread was the last in a job with nothing left. */
+static bool work_on(weft_pool *pool, weft_job *job, uint32_t thread) {
+  bool exhausted = job->work(job, thread);
+  lock(pool);
+  if (exhausted && job->listed) {
+    weft_job **link = &pool->shared;
+    while (*link != job) {
+      link = &(*link)->next;
+    }
+    *link = job->next;
+    job->listed = false;
+  }
+  bool last = --job->attached == 0 && !job->listed;
+  unlock(pool);
+  return last;
+}
+
+static void run(weft_pool *pool, weft_job *job, uint32_t thread) {
+  while (job && (!job->work || work_on(pool, job, thread))) {
+    if (!job->then) {
+      weft_pool_raise(pool, &job->joined);
+      return;
+    }
+    job = job->then(job, thread);
+  }
+}
+
+static void worker_main(void *argument) {
+  weft_pool_worker *worker = argument;
+  weft_pool *pool = worker->pool;
+  uint32_t thread = (uint32_t)(worker - pool->workers);
+  atomic_store_explicit(&worker->id, weft_thread_id(), memory_order_relaxed);
+  while (!atomic_load(&pool->closing)) {
+    run(pool, take(pool), thread);
+    wait_for(pool, (wish){&pool->closing, true, false});
+  }
+}
+
+weft_status weft_pool_init(weft_pool *pool, weft_memory *memory, uint32_t thread_count) {
+  weft_mutex_init(&pool->mutex);
+  weft_condition_init(&pool->work_offered);
+  weft_condition_init(&pool->progress_made);
+  pool->thread_count = thread_count;
+  pool->started = 1;
+  pool->workers = weft_allocate_aligned(memory, thread_count * sizeof *pool->workers, 0);
+  if (!pool->workers) {
+    return WEFT_NO_MEMORY();
+  }
+  memset(pool->workers, 0, thread_count * sizeof *pool->workers);
+  pool->crowded = thread_count > 1 && thread_count > weft_usable_cores();
+  return WEFT_OK;
+}
+
+void weft_pool_destroy(weft_pool *pool, weft_memory *memory) {
+  atomic_store(&pool->closing, true);
+  wake(pool, pool->thread_count);
+  for (uint32_t i = 1; i < pool->started; i++) {
+    weft_thread_join(&pool->workers[i].thread);
+  }
+  weft_release_aligned(memory, pool->workers);
+  weft_condition_destroy(&pool->progress_made);
+  weft_condition_destroy(&pool->work_offered);
+  weft_mutex_destroy(&pool->mutex);
+}
+
+weft_status weft_pool_start(weft_pool *pool) {
+  for (; pool->started < pool->thread_count; pool->started++) {
+    weft_pool_worker *worker = &pool->workers[pool->started];
+    worker->pool = pool;
+    WEFT_TRY(weft_thread_start(&worker->thread, pool->started, worker_main, worker));
+  }
+  return WEFT_OK;
+}
+
+uint32_t weft_pool_find_thread(weft_pool *pool) {
+  for (uint32_t i = 1; i < pool->thread_count; i++) {
+    if (atomic_load_explicit(&pool->workers[i].id, memory_order_relaxed) == weft_thread_id()) {
+      return i;
+    }
+  }
+  return 0;
+}
+
+void weft_pool_submit(weft_pool *pool, weft_job *task) {
+  task->next = NULL;
+  lock(pool);
+  *(pool->tasks ? &pool->last_task->next : &pool->tasks) = task;
+  pool->last_task = task;
+  unlock(pool);
+  wake(pool, 1);
+}
+
+void weft_pool_submit_to_owner(weft_pool *pool, weft_job *task) {
+  atomic_store(&pool->owner_task, task);
+  wake(pool, 0);
+}
+
+void weft_pool_share(weft_pool *pool, weft_job *job, uint32_t helpers) {
+  job->next = NULL;
+  job->attached = 1;
+  job->listed = true;
+  lock(pool);
+  weft_job **link = &pool->shared;
+  while (*link) {
+    link = &(*link)->next;
+  }
+  *link = job;
+  unlock(pool);
+  wake(pool, helpers);
+}
+
+void weft_pool_fork_join(weft_pool *pool, weft_job *job, uint32_t helpers, uint32_t thread) {
+  job->then = NULL;
+  atomic_store_explicit(&job->joined, false, memory_order_relaxed); /* sharing publishes it */
+  weft_pool_share(pool, job, helpers);
+  if (!work_on(pool, job, thread)) {
+    wait_for(pool, (wish){&job->joined, false, false});
+  }
+}
+
+void weft_pool_work_until(weft_pool *pool, weft_job *first, atomic_bool *done) {
+  run(pool, first, 0);
+  for (;;) {
+    wait_for(pool, (wish){done, true, true});
+    if (atomic_load(done)) {
+      return;
+    }
+    weft_job *task =
+        weft_pool_owner_is_wanted(pool) ? atomic_exchange(&pool->owner_task, NULL) : NULL;
+    run(pool, task ? task : take(pool), 0);
+  }
+}
+
+void weft_pool_raise(weft_pool *pool, atomic_bool *done) {
+  atomic_store(done, true);
+  wake(pool, 0);
+}

@@ -1,0 +1,79 @@
+/* The worker pool. It knows jobs, and nothing of worlds.
+ *
+ * A task is a job without `work`: one thread takes it. Any other job is shared: threads attach,
+ * claim from it until nothing is left, and detach. The last to detach runs `then`. Nobody waits for
+ * a thread that has not attached, so the caller can always finish alone, and a sleeping worker
+ * costs it one signal at most.
+ *
+ * The lists and `attached` are guarded by a spin lock, which also orders each job's writes before
+ * its `then`. */
+#ifndef WEFT_JOBS_POOL_H
+#define WEFT_JOBS_POOL_H
+
+#include "base/memory.h"
+
+#include <stdatomic.h>
+
+typedef struct weft_job weft_job;
+struct weft_job {
+  /* Returns false if it left something unclaimed, which only the owner may do. */
+  bool (*work)(weft_job *job, uint32_t thread);
+  /* May return a task, or a job that it has just shared, for this thread to go on with. */
+  weft_job *(*then)(weft_job *job, uint32_t thread);
+  weft_job *next;
+  uint32_t attached;
+  bool listed;
+  atomic_bool joined;
+};
+
+typedef struct weft_pool_worker {
+  weft_thread thread;
+  struct weft_pool *pool;
+  _Atomic uintptr_t id; /* relaxed: a thread only looks for its own */
+} weft_pool_worker;
+
+typedef struct weft_pool {
+  _Alignas(WEFT_CACHE_LINE) atomic_bool locked;
+  weft_job *tasks, *last_task, *shared;
+
+  /* What idle threads poll. A sleeper counts itself and then looks for work; a waker offers work
+   * and then looks for sleepers. Both sides are sequentially consistent, so one sees the other. */
+  _Alignas(WEFT_CACHE_LINE) atomic_bool has_work;
+  atomic_bool closing;
+  _Atomic(weft_job *) owner_task;
+
+  _Alignas(WEFT_CACHE_LINE) atomic_uint sleeping_workers;
+  atomic_uint sleeping_waiters;
+  uint32_t thread_count, started; /* both count the owner */
+  bool crowded;                   /* more threads than cores */
+  weft_pool_worker *workers;
+  weft_mutex mutex;
+  weft_condition work_offered, progress_made;
+} weft_pool;
+
+/* The pool is zeroed. No thread starts yet. After a failure it must still be destroyed. */
+weft_status weft_pool_init(weft_pool *pool, weft_memory *memory, uint32_t thread_count);
+void weft_pool_destroy(weft_pool *pool, weft_memory *memory);
+/* Starts the workers that are not running yet. Only the owner calls it. */
+weft_status weft_pool_start(weft_pool *pool);
+/* The calling worker's index, or 0 if it is none of this pool's. */
+uint32_t weft_pool_find_thread(weft_pool *pool);
+
+void weft_pool_submit(weft_pool *pool, weft_job *task);
+/* At most one may wait at a time. */
+void weft_pool_submit_to_owner(weft_pool *pool, weft_job *task);
+/* Attaches the caller, and invites as many more threads. */
+void weft_pool_share(weft_pool *pool, weft_job *job, uint32_t helpers);
+/* Shares a job without `then`, works on it, and waits for those who attached. */
+void weft_pool_fork_join(weft_pool *pool, weft_job *job, uint32_t helpers, uint32_t thread);
+/* The owner runs `first`, if given, and then any job, until `done` is raised. */
+void weft_pool_work_until(weft_pool *pool, weft_job *first, atomic_bool *done);
+/* Raises a flag that a thread waits for. The flag may be gone as soon as it is raised. */
+void weft_pool_raise(weft_pool *pool, atomic_bool *done);
+
+static inline bool weft_pool_owner_is_wanted(weft_pool *pool) {
+  /* Relaxed: a hint; taking the task synchronises. */
+  return atomic_load_explicit(&pool->owner_task, memory_order_relaxed) != NULL;
+}
+
+#endif

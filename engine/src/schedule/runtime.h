@@ -1,0 +1,83 @@
+/* What a world needs to run systems: the pool, each thread's state, and the present run. */
+#ifndef WEFT_SCHEDULE_RUNTIME_H
+#define WEFT_SCHEDULE_RUNTIME_H
+
+#include "jobs/pool.h"
+#include "jobs/range.h"
+#include "storage/query.h"
+
+typedef struct weft_frame weft_frame;
+typedef struct weft_system weft_system;
+
+enum { WEFT_TRACEBACK_SIZE = 8192 };
+
+typedef struct weft_span {
+  const char *name;
+  uint64_t begin, end;
+} weft_span;
+
+/* One thread's place in a world. Only that thread writes it during a run. */
+typedef struct weft_seat {
+  /* The context that may be used now. Stored with release and loaded with acquire by
+   * weft_world_running; the thread's own checks are relaxed. */
+  _Alignas(WEFT_CACHE_LINE) _Atomic(weft_frame *) frame;
+  _Atomic uintptr_t thread; /* its id; relaxed, since each thread compares it with its own */
+  weft_bytes watches;
+  void *columns[WEFT_MAX_TERMS];
+  struct weft_loop_store *loops; /* made at its first for_each */
+  uint64_t busy;                 /* nanoseconds, in this tick if it is timed */
+  WEFT_ARRAY(weft_span) spans;
+  bool lost_spans;
+  char message[WEFT_MESSAGE_SIZE]; /* of the failing body */
+  char traceback[WEFT_TRACEBACK_SIZE];
+} weft_seat;
+
+typedef struct weft_runtime {
+  /* Read by every thread between units, and hardly ever written. Relaxed: the join orders what
+   * stopping bodies wrote. */
+  atomic_bool stopping;
+  const _Atomic int32_t *token; /* never NULL */
+  weft_schedule *running;
+  bool timed, tracing, share_always;
+  uint32_t thread_count;
+  weft_seat *seats;
+  weft_cluster *no_cluster; /* stands for an empty colour */
+
+  weft_pool pool;
+  _Alignas(WEFT_CACHE_LINE) atomic_uint unfinished; /* systems of the present step */
+  atomic_bool step_done;
+  atomic_bool has_commands; /* relaxed: the owner reads it after the step */
+
+  _Alignas(WEFT_CACHE_LINE) weft_part *parts; /* for the engine's own loops */
+  WEFT_ARRAY(weft_schedule *) schedules;
+  weft_system *loose; /* holds the effects of a for_each between runs */
+  uint32_t system_ids;
+  _Atomic int32_t no_token;
+  weft_printer trace;
+  uint64_t trace_start;
+} weft_runtime;
+
+static inline bool weft_is_stopping(weft_runtime *runtime) {
+  return atomic_load_explicit(&runtime->stopping, memory_order_relaxed) |
+         (atomic_load_explicit(runtime->token, memory_order_relaxed) != 0);
+}
+
+/* Makes sure that the workers run, before `thread` offers them work. */
+static inline weft_status weft_enlist_workers(weft_runtime *runtime, uint32_t thread) {
+  return thread != 0 || runtime->pool.started == runtime->thread_count
+             ? WEFT_OK
+             : weft_pool_start(&runtime->pool);
+}
+
+/* Adds a span to the trace, if one is being written. */
+void weft_trace_span(weft_world *world, uint32_t thread, const char *name, uint64_t begin,
+                     uint64_t end);
+/* Writes the spans out, while the names that they point to still exist. */
+void weft_trace_flush(weft_world *world);
+void weft_loops_destroy(weft_world *world, weft_seat *seat);
+/* Recomputes which types are observed and watched, after schedules came, went or changed. */
+void weft_refresh_interests(weft_world *world);
+weft_status weft_run_observers(weft_world *world, weft_notice notice, weft_type type,
+                               weft_entity entity);
+
+#endif

@@ -1,0 +1,144 @@
+/* A schedule: a program, which a reload replaces, and the state that outlives it. */
+#ifndef WEFT_SCHEDULE_SCHEDULE_H
+#define WEFT_SCHEDULE_SCHEDULE_H
+
+#include "schedule/system.h"
+
+typedef WEFT_ARRAY(weft_system *) weft_systems;
+
+/* Systems that run with no playback between them: one exclusive system, or a DAG. */
+typedef struct weft_step {
+  uint32_t first, count; /* in the schedule order */
+  bool exclusive, ends_phase;
+  double cost; /* nanoseconds; negative until measured */
+} weft_step;
+
+typedef enum weft_reason {
+  WEFT_REASON_AFTER,
+  WEFT_REASON_BEFORE,
+  WEFT_REASON_WRITE_READ,
+  WEFT_REASON_READ_WRITE,
+  WEFT_REASON_WRITE_WRITE,
+  WEFT_REASON_OWNER
+} weft_reason;
+
+typedef struct weft_edge {
+  weft_system *from, *to;
+  weft_reason reason;
+  weft_type type;
+} weft_edge;
+
+typedef struct weft_dormancy {
+  uint32_t after, heartbeat; /* `after` is 0 without it */
+  bool staged;
+} weft_dormancy;
+
+typedef struct weft_program {
+  weft_systems systems; /* in declaration order */
+  weft_systems observers, follow_ups;
+  weft_names phases;
+  weft_arena phase_names;
+  bool phases_staged;
+  weft_dormancy dormancy;
+  weft_system *tick_hook;
+
+  bool built, has_startups, has_contexts;
+  weft_grid_desc grid; /* that it was built for */
+  weft_systems order;
+  WEFT_ARRAY(weft_step) steps;
+  WEFT_ARRAY(weft_edge) edges;
+} weft_program;
+
+typedef struct weft_binding {
+  weft_type type;
+  void *value;
+  bool is_copy;
+} weft_binding;
+
+typedef struct weft_sleeper {
+  uint64_t woke; /* the clock at the start of the tick that last woke it */
+  uint32_t quiet_ticks;
+  bool asleep;
+} weft_sleeper;
+
+/* Followed by its value. */
+typedef struct weft_errand {
+  weft_system *follow_up;
+  size_t size; /* of both */
+} weft_errand;
+
+typedef struct weft_noted_failure {
+  weft_failure failure;
+  uint32_t position;
+  weft_arena strings;
+} weft_noted_failure;
+
+typedef struct weft_timings {
+  uint64_t ticks, total, playback, rebin, parallel;
+} weft_timings;
+
+struct weft_schedule {
+  weft_world *world;
+  weft_program program;
+  uint64_t tick;
+  double dt;
+  bool faulted, cancelled, measure_all;
+  bool is_new;             /* made in the present stage */
+  bool was_built;          /* at some time */
+  weft_schedule *replaces; /* if it is a draft */
+  uint32_t played;         /* the systems before this position have no commands */
+  weft_bytes errands, running_errands;
+  WEFT_ARRAY(const char *) finished_startups;
+  WEFT_ARRAY(weft_binding) bindings;
+  WEFT_ARRAY(weft_sleeper) sleepers; /* by cluster index */
+  uint64_t sleep_clock;
+  weft_timings timings;
+  uint64_t *busy; /* nanoseconds of the timed ticks, by thread */
+  weft_mutex failure_lock;
+  WEFT_ARRAY(weft_noted_failure) failures; /* with room for all that one run can have */
+};
+
+/* For calls that need the world idle. `action` is for the message. */
+weft_status weft_schedule_require_idle(const weft_schedule *schedule, const char *action);
+/* The same for changes, which staging allows only on what it made. */
+weft_status weft_schedule_require_editable(const weft_schedule *schedule, const char *action);
+/* An empty schedule that the world lists. */
+weft_status weft_schedule_new(weft_world *world, weft_schedule **schedule);
+void weft_schedule_destroy(weft_schedule *schedule);
+/* Adds a system with a name; one that is `staged` goes before those that are not. */
+weft_status weft_program_add(weft_schedule *schedule, const weft_system_desc *desc, bool staged);
+weft_status weft_program_set_phases(weft_schedule *schedule, weft_names phases, bool staged);
+weft_status weft_program_set_hook(weft_schedule *schedule, weft_body_fn hook, void *user,
+                                  bool staged);
+void weft_program_destroy(weft_world *world, weft_program *program);
+weft_system *weft_find_system(const weft_systems *systems, const char *name);
+weft_binding *weft_find_binding(const weft_schedule *schedule, weft_type type);
+/* Adds a binding, for which there is room, or replaces the one of its type. */
+void weft_put_binding(weft_schedule *schedule, weft_binding binding);
+
+/* Finds the schedule order. The systems are built. */
+weft_status weft_program_order(weft_schedule *schedule);
+/* Divides the order into steps and links their DAGs. */
+weft_status weft_program_link(weft_schedule *schedule);
+
+void weft_run_step(weft_schedule *schedule, weft_step *step);
+
+/* Decides which clusters sleep through this tick. */
+weft_status weft_dormancy_update(weft_schedule *schedule);
+
+static inline bool weft_is_asleep(const weft_schedule *schedule, const weft_cluster *cluster) {
+  return cluster->index < schedule->sleepers.count &&
+         schedule->sleepers.items[cluster->index].asleep &&
+         schedule->world->tracks.items[cluster->index].arrival < schedule->sleep_clock;
+}
+
+/* Stops the run and notes a failure. `system` may be NULL, and `unit` -1. From any thread. */
+WEFT_COLD void weft_note_failure(weft_schedule *schedule, weft_system *system, int status,
+                                 const char *message, const char *traceback, int64_t unit);
+/* The same for a status of the engine's, if it is a failure. Returns whether it was none. */
+bool weft_note_status(weft_schedule *schedule, weft_system *system, weft_status status);
+/* Marks the schedule faulted, and sums its failures up in this thread's message. */
+weft_status weft_conclude_fault(weft_schedule *schedule, bool cancelled);
+void weft_clear_failures(weft_schedule *schedule);
+
+#endif

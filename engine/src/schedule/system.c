@@ -1,0 +1,157 @@
+/* Making and freeing a system. */
+#include "schedule/schedule.h"
+
+#include <stdio.h>
+
+static const void *copy_list(weft_system *system, const void *items, size_t size) {
+  return items ? weft_arena_copy(&system->world->memory, &system->arena, items, size) : NULL;
+}
+
+#define COPY_LIST(system, list)                                                                    \
+  ((list).items = copy_list(system, (list).items, (list).count * sizeof *(list).items))
+
+static void copy_string(weft_system *system, const char **text) {
+  *text = weft_arena_string(&system->world->memory, &system->arena, *text);
+}
+
+static void copy_names(weft_system *system, weft_names *names) {
+  COPY_LIST(system, *names);
+  for (uint32_t i = 0; names->items && i < names->count; i++) {
+    copy_string(system, (const char **)&names->items[i]);
+  }
+}
+
+static const char *noun_of(weft_system_kind kind) {
+  return kind == WEFT_SYSTEM_STARTUP     ? "startup"
+         : kind == WEFT_SYSTEM_FOLLOW_UP ? "follow-up"
+         : weft_kind_is_observer(kind)   ? "observer"
+                                         : "system";
+}
+
+static void copy_desc(weft_system *system) {
+  weft_system_desc *desc = &system->desc;
+  copy_string(system, &desc->name);
+  copy_string(system, &desc->phase);
+  copy_string(system, &desc->record);
+  copy_string(system, &desc->source);
+  copy_names(system, &desc->after);
+  copy_names(system, &desc->before);
+  COPY_LIST(system, desc->reads);
+  COPY_LIST(system, desc->writes);
+  COPY_LIST(system, desc->changed);
+  COPY_LIST(system, desc->query);
+  COPY_LIST(system, desc->reduce);
+  for (uint32_t i = 0; desc->reduce.items && i < desc->reduce.count; i++) {
+    copy_string(system, (const char **)&desc->reduce.items[i].field);
+  }
+}
+
+static void classify(weft_system *system) {
+  const weft_system_desc *desc = &system->desc;
+  system->exclusive =
+      desc->exclusive || !weft_kind_is_ordered(desc->kind) ||
+      (desc->kind == WEFT_SYSTEM_CALLBACK && !desc->reads.items && !desc->writes.items);
+  system->parallel = desc->parallel || desc->kind == WEFT_SYSTEM_CHUNKED;
+  system->on_owner = system->exclusive || desc->body_on_owner ||
+                     (desc->hooks_on_owner && (desc->should_run || desc->prepare));
+}
+
+static weft_status make_lanes(weft_system *system) {
+  weft_world *world = system->world;
+  uint32_t threads = world->runtime->thread_count;
+  size_t size = threads * (sizeof(weft_lane) + sizeof(weft_part));
+  system->lanes = weft_allocate_aligned(&world->memory, size, WEFT_CACHE_LINE);
+  if (!system->lanes) {
+    return WEFT_NO_MEMORY();
+  }
+  memset(system->lanes, 0, size);
+  system->range.parts = (weft_part *)(system->lanes + threads);
+  for (uint32_t thread = 0; thread < threads; thread++) {
+    weft_frame *frame = &system->lanes[thread].frame;
+    weft_frame_init(frame, world, thread);
+    frame->system = system;
+    frame->rights = system->exclusive ? NULL : &system->rights;
+    frame->context.system = system->desc.name;
+    frame->context.user = system->desc.user;
+    frame->context.index_count = 1;
+  }
+  return WEFT_OK;
+}
+
+static weft_status fill(weft_system *system) {
+  char title[WEFT_MESSAGE_SIZE / 4];
+  (void)snprintf(title, sizeof title, "%s \"%s\"", noun_of(system->desc.kind), system->desc.name);
+  system->rights = (weft_rights){.title = title, .scripted = system->desc.scripted};
+  copy_string(system, &system->rights.title);
+  copy_desc(system);
+  if (system->arena.failed) {
+    return WEFT_NO_MEMORY();
+  }
+  classify(system);
+  system->key = weft_hash_string(system->world->seed, system->desc.name);
+  system->history = (weft_history){.id = ++system->world->runtime->system_ids, .unit_cost = -1};
+  WEFT_TRY(make_lanes(system));
+  return system->desc.record ? weft_schema_parse(system->world, system->rights.title,
+                                                 system->desc.record, false, &system->record)
+                             : WEFT_OK;
+}
+
+weft_status weft_system_create(weft_world *world, weft_schedule *schedule,
+                               const weft_system_desc *desc, weft_system **system) {
+  weft_system *made = weft_allocate_zeroed(&world->memory, sizeof *made);
+  if (!made) {
+    return WEFT_NO_MEMORY();
+  }
+  made->world = world;
+  made->schedule = schedule;
+  made->desc = *desc;
+  weft_status status = fill(made);
+  if (status != WEFT_OK) {
+    weft_system_destroy(made);
+    made = NULL;
+  }
+  *system = made;
+  return status;
+}
+
+void weft_system_destroy(weft_system *system) {
+  if (!system) {
+    return;
+  }
+  weft_world *world = system->world;
+  weft_memory *memory = &world->memory;
+  for (uint32_t t = 0; system->lanes && t < world->runtime->thread_count; t++) {
+    weft_lane_release(world, &system->lanes[t]);
+  }
+  for (size_t i = 0; i < system->history.cursors.count; i++) {
+    weft_release_aligned(memory, system->history.cursors.items[i].copy.data);
+  }
+  weft_release_aligned(memory, system->lanes);
+  weft_release_aligned(memory, system->records.data);
+  weft_release(memory, system->rights.by_type, system->rights.limit);
+  weft_layout_drop(memory, system->record);
+  weft_query_release(world, &system->query);
+  weft_plan_release(system);
+  WEFT_RELEASE_ARRAY(memory, system->history.cursors);
+  WEFT_RELEASE_ARRAY(memory, system->history.visits);
+  WEFT_RELEASE_ARRAY(memory, system->history.recent_dt);
+  WEFT_RELEASE_ARRAY(memory, system->reducers);
+  WEFT_RELEASE_ARRAY(memory, system->identity);
+  WEFT_RELEASE_ARRAY(memory, system->merged);
+  WEFT_RELEASE_ARRAY(memory, system->merge_space);
+  WEFT_RELEASE_ARRAY(memory, system->spawned[0]);
+  WEFT_RELEASE_ARRAY(memory, system->spawned[1]);
+  WEFT_RELEASE_ARRAY(memory, system->successors);
+  weft_arena_release(memory, &system->arena);
+  weft_release(memory, system, sizeof *system);
+}
+
+weft_status weft_system_blame(const weft_system *system, weft_status status) {
+  if (status == WEFT_OK || status == WEFT_ERROR_MEMORY) {
+    return status;
+  }
+  const char *source = system->desc.source;
+  return WEFT_FAIL(status == WEFT_ERROR_LIMIT ? status : WEFT_ERROR_BUILD, "%s%s%s: %s",
+                   source ? source : "", source ? ": " : "", system->rights.title,
+                   weft_last_error());
+}
