@@ -104,7 +104,7 @@ static void convert_element(const weft_field *from, const char *old_value, const
 static void convert_dimension(const weft_field *from, const char *old_value, size_t old_count,
                               const weft_field *to, char *new_value, size_t new_count,
                               uint32_t dimension) {
-  if (dimension == from->rank) {
+  if (dimension == from->rank || dimension == WEFT_MAX_ARRAY_RANK) {
     convert_element(from, old_value, to, new_value);
     return;
   }
