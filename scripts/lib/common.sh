@@ -107,7 +107,8 @@ quietly() {
 configure() {
   local name=$1 preset=$2
   shift 2
-  quietly cmake -S "$root" -B "$build_root/$name" --preset "$preset" "$@"
+  quietly cmake -S "$root" -B "$build_root/$name" --preset "$preset" \
+    "-DWEFT_WERROR=${WEFT_WERROR:-OFF}" "$@"
 }
 
 # build NAME [TARGET...]
