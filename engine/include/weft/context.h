@@ -12,6 +12,7 @@
 #include "weft/data.h"
 #include "weft/limits.h"
 #include "weft/query.h"
+#include "weft/types.h"
 
 WEFT_BEGIN_DECLS
 
@@ -75,6 +76,7 @@ typedef struct weft_context_calls {
   weft_status (*defer)(weft_context *, const char *, const void *);
   void *(*plan)(weft_context *, uint32_t);
   weft_status (*for_each)(weft_context *, const weft_for_each_desc *);
+  const weft_layout *(*layout)(weft_context *, const char *);
 } weft_context_calls;
 
 /* Read-only, but for `status`. Only Weft makes these, and new fields are added at the end. */
@@ -220,6 +222,11 @@ static inline void *weft_context_plan(weft_context *context, uint32_t count) {
 static inline weft_status weft_context_for_each(weft_context *context,
                                                 const weft_for_each_desc *desc) {
   return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, for_each(context, desc));
+}
+/* The layout of the value that a follow-up takes or, for a NULL name, of this system's `record`.
+ * NULL if there is none, and on failure. */
+static inline const weft_layout *weft_context_layout(weft_context *context, const char *follow_up) {
+  return WEFT_CONTEXT_CALL(context, NULL, layout(context, follow_up));
 }
 /* This chunk's share of `length` items: from `*first` up to, but without, `*stop`. */
 static inline void weft_context_slice(const weft_context *context, uint64_t length, uint64_t *first,

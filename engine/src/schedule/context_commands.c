@@ -144,3 +144,21 @@ static weft_status defer(weft_frame *frame, const char *name, const void *data) 
 weft_status weft_call_defer(weft_context *context, const char *name, const void *data) {
   return weft_frame_answer((weft_frame *)context, defer((weft_frame *)context, name, data));
 }
+
+static weft_status find_layout(weft_frame *frame, const char *name, const weft_layout **layout) {
+  WEFT_TRY(weft_frame_check(frame));
+  if (!name) {
+    *layout = frame->system->record;
+    return WEFT_OK;
+  }
+  size_t index;
+  WEFT_TRY(find_follow_up(frame, name, &index));
+  *layout = frame->system->schedule->program.follow_ups.items[index]->record;
+  return WEFT_OK;
+}
+
+const weft_layout *weft_call_layout(weft_context *context, const char *follow_up) {
+  const weft_layout *layout = NULL;
+  weft_frame_answer((weft_frame *)context, find_layout((weft_frame *)context, follow_up, &layout));
+  return layout;
+}

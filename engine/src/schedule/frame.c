@@ -47,7 +47,8 @@ void weft_frame_reject(weft_frame *frame, weft_status status) {
 }
 
 int weft_frame_explain(weft_frame *frame, int result) {
-  if (!frame->has_message) {
+  /* A body that cleared its status has dealt with that failure. */
+  if (!frame->has_message || frame->context.status == WEFT_OK) {
     char message[64];
     (void)snprintf(message, sizeof message, "the %s returned status %d",
                    frame->role <= WEFT_ROLE_PREPARE ? "hook" : "body", result);
@@ -165,4 +166,5 @@ const weft_context_calls weft_calls = {.next = weft_call_next,
                                        .events = weft_call_events,
                                        .defer = weft_call_defer,
                                        .plan = weft_call_plan,
-                                       .for_each = weft_call_for_each};
+                                       .for_each = weft_call_for_each,
+                                       .layout = weft_call_layout};
