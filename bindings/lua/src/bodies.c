@@ -1,0 +1,149 @@
+/* The core's way into Lua: one protected call per body and thread.
+ *
+ * Nothing here may raise, since the core's frames are on the stack. So all that can allocate
+ * happens inside lua_pcall. */
+#include <string.h>
+
+#include "private.h"
+
+void weft_lua_expire(weft_lua_slot *slot) {
+  for (weft_lua_view *view = slot->views; view != NULL; view = view->next) {
+    view->length = 0;
+    view->live = 0;
+  }
+  slot->views = NULL;
+}
+
+/* The handler puts a NUL between the message and the traceback. An error that bypasses it, such as
+ * out of memory, is a plain string. */
+static int report(weft_context *context, lua_State *lua) {
+  size_t length = 0;
+  const char *message = "the body raised a value that is no message";
+  if (lua_type(lua, -1) == LUA_TSTRING) {
+    message = lua_tolstring(lua, -1, &length);
+  }
+  size_t split = strlen(message);
+  int status = weft_context_fail(context, message, split < length ? message + split + 1 : NULL);
+  lua_pop(lua, 1);
+  return status;
+}
+
+/* Calls a function of runner.lua. Returns what a body would. */
+static int serve(weft_context *context, weft_lua_vm *vm, int service, int id, void *argument) {
+  lua_State *lua = vm->thread;
+  lua_pushvalue(vm->store, STORE_HANDLER);
+  lua_rawgeti(vm->store, STORE_SERVICES, service);
+  lua_xmove(vm->store, lua, 2);
+  lua_pushinteger(lua, id);
+  lua_pushlightuserdata(lua, argument);
+  int status = lua_pcall(lua, 2, 0, -4) == 0 ? 0 : report(context, lua);
+  lua_pop(lua, 1);
+  return status;
+}
+
+static int bring_up_to_date(weft_context *context, weft_lua_body *body, weft_lua_vm *vm,
+                            weft_lua_slot *slot) {
+  if (vm->thread == NULL && vm->state == NULL) {
+    return weft_context_fail(context, "a schedule with Lua bodies must be run from Lua", NULL);
+  }
+  if (vm->thread == NULL && weft_lua_boot(body->runtime, vm) != 0) {
+    return report(context, vm->state);
+  }
+  int status = 0;
+  if (body->channel != NULL) {
+    status = serve(context, vm, SERVICE_SYNC, body->channel->id, body->channel);
+  }
+  if (status == 0 && slot->generation != vm->generation) {
+    status = serve(context, vm, SERVICE_PREPARE, body->id, body);
+  }
+  return status;
+}
+
+/* Returns the handler's index. Inside another body, the thread's own copies are out of reach. */
+static inline int push_driver(weft_lua_vm *vm, int id) {
+  if (vm->depth == 0) {
+    lua_rawgeti(vm->thread, STORE_DRIVERS, id);
+    return STORE_HANDLER;
+  }
+  lua_pushvalue(vm->store, STORE_HANDLER);
+  lua_rawgeti(vm->store, STORE_DRIVERS, id);
+  lua_xmove(vm->store, vm->thread, 2);
+  return -2;
+}
+
+/* `result` is NULL for a body, and receives the number that a hook's driver returns. */
+static inline int enter(weft_context *context, double *result) {
+  weft_lua_body *body = context->user;
+  weft_lua_vm *vm = body->vm;
+  weft_lua_slot *slot = body->slots;
+  bool stale = false;
+  if (vm == NULL) {
+    vm = &body->runtime->workers[context->thread_index];
+    slot += context->thread_index;
+    stale = body->channel->seen[context->thread_index] != body->channel->version;
+  }
+  if (stale || slot->generation != vm->generation) {
+    int status = bring_up_to_date(context, body, vm, slot);
+    if (status != 0) {
+      return status;
+    }
+  }
+
+  lua_State *lua = vm->thread;
+  int handler = push_driver(vm, body->id);
+  slot->context = context;
+  slot->outer = vm->slot;
+  vm->slot = slot;
+  vm->depth++;
+  int status = lua_pcall(lua, 0, result != NULL, handler);
+  vm->depth--;
+  vm->slot = slot->outer;
+  slot->context = NULL;
+  weft_lua_expire(slot);
+
+  if (status != 0) {
+    status = report(context, lua);
+    serve(context, vm, SERVICE_ABANDON, body->id, body);
+  } else if (result != NULL) {
+    *result = lua_tonumber(lua, -1);
+    lua_pop(lua, 1);
+  }
+  if (handler != STORE_HANDLER) {
+    lua_pop(lua, 1);
+  }
+  return status;
+}
+
+int weft_lua_run_body(weft_context *context) {
+  return enter(context, NULL);
+}
+
+int weft_lua_run_should_run(weft_context *context, bool *run) {
+  double result = 0;
+  int status = enter(context, &result);
+  *run = result != 0;
+  return status;
+}
+
+int weft_lua_run_prepare(weft_context *context, int64_t *chunks) {
+  double result = 0;
+  int status = enter(context, &result);
+  *chunks = (int64_t)result;
+  return status;
+}
+
+int weft_lua_hook_should_run(weft_context *context, bool *run) {
+  weft_lua_hooks *hooks = context->user;
+  context->user = hooks->should_run_user;
+  int status = hooks->should_run(context, run);
+  context->user = hooks;
+  return status;
+}
+
+int weft_lua_hook_prepare(weft_context *context, int64_t *chunks) {
+  weft_lua_hooks *hooks = context->user;
+  context->user = hooks->prepare_user;
+  int status = hooks->prepare(context, chunks);
+  context->user = hooks;
+  return status;
+}

@@ -1,0 +1,123 @@
+/* What the module's C and Lua halves share. The build turns this file and the public headers into
+ * the FFI's declarations, so it holds plain declarations only.
+ *
+ * Lua allocates and anchors every struct here. "VM" is one world's use of a Lua state: several
+ * worlds may share an owner state, while each worker state belongs to one thread of one world. */
+#ifndef WEFT_LUA_SHARED_H
+#define WEFT_LUA_SHARED_H
+
+#include "weft/weft.h"
+
+/* The head of each checked view (views.lua). A live one is on a slot's list. */
+typedef struct weft_lua_view {
+  void *data;
+  int32_t length;
+  int32_t live;
+  void *next;
+} weft_lua_view;
+
+/* One body on one thread. It fills a cache line, since its neighbours are other threads'. */
+typedef struct weft_lua_slot {
+  weft_context *context; /* NULL outside the body, which is how a ctx expires */
+  void *views;
+  struct weft_lua_slot *outer; /* the body that this one runs inside */
+  int32_t body_id;
+  int32_t generation; /* of the VM, when the driver was made */
+  uint64_t padding[12];
+} weft_lua_slot;
+
+typedef struct weft_lua_vm {
+  void *state;         /* a worker's own state, which this struct owns */
+  void *thread;        /* the coroutine that bodies run on; NULL until the Lua side is up */
+  void *store;         /* a coroutine that never runs, for values that nested bodies need */
+  weft_lua_slot *slot; /* the innermost body */
+  int32_t depth;
+  int32_t generation; /* changes to have every driver made again */
+  uint64_t padding[11];
+} weft_lua_vm;
+
+typedef struct weft_lua_runtime {
+  weft_lua_vm owner;
+  weft_lua_vm *workers;
+  weft_world *world;
+  uint32_t thread_count;
+  bool checks;
+  bool compile;
+  bool has_advice; /* a hint that any thread may set, and the owner reads after a join */
+  void (*log)(void *, const char *, const char *);
+  void (*prepare_worker)(void);
+  void *user;
+} weft_lua_runtime;
+
+typedef struct weft_lua_message {
+  const char *text;
+  uint32_t length;
+} weft_lua_message;
+
+/* The captures of some worker bodies, as a log that each thread replays when it next enters one of
+ * them. The owner writes it only while none of them runs. Message 0 is a snapshot of version
+ * `base`, and message k leads to version base + k. */
+typedef struct weft_lua_channel {
+  int32_t id;
+  double version;
+  double base;
+  weft_lua_message *messages;
+  double *seen; /* per thread */
+} weft_lua_channel;
+
+typedef struct weft_lua_body {
+  weft_lua_runtime *runtime;
+  weft_lua_vm *vm;      /* NULL: the worker VM of the calling thread */
+  weft_lua_slot *slots; /* one, or one per thread */
+  weft_lua_channel *channel;
+  const char *spec; /* of a worker body, as Lua source */
+  int32_t id;
+} weft_lua_body;
+
+/* The core has one `user` for both hooks, of which each may be Lua or native. */
+typedef struct weft_lua_hooks {
+  weft_should_run_fn should_run;
+  void *should_run_user;
+  weft_prepare_fn prepare;
+  void *prepare_user;
+} weft_lua_hooks;
+
+typedef struct weft_lua_object {
+  int32_t count;
+  uint32_t next; /* on the list of those whose count reached 0 */
+  bool listed;
+} weft_lua_object;
+
+typedef struct weft_lua_objects {
+  weft_lua_object *items;
+  uint32_t unused; /* the head of that list, or 0 */
+} weft_lua_objects;
+
+typedef struct weft_lua_text {
+  char *data;
+  size_t length;
+  size_t capacity;
+} weft_lua_text;
+
+/* For the core to call, with a weft_lua_body as the context's `user`. */
+int weft_lua_run_body(weft_context *context);
+int weft_lua_run_should_run(weft_context *context, bool *run);
+int weft_lua_run_prepare(weft_context *context, int64_t *chunks);
+/* The same with a weft_lua_hooks. */
+int weft_lua_hook_should_run(weft_context *context, bool *run);
+int weft_lua_hook_prepare(weft_context *context, int64_t *chunks);
+
+/* Ends the views of a slot. */
+void weft_lua_expire(weft_lua_slot *slot);
+/* A weft_count_fn for a weft_lua_objects. */
+void weft_lua_count_object(void *user, uint32_t slot, int32_t change);
+/* A weft_write_fn for a weft_lua_text. */
+bool weft_lua_text_write(void *user, const char *text, size_t length);
+void weft_lua_text_free(weft_lua_text *text);
+/* NULL on failure, with the reason in weft_last_error. */
+void *weft_lua_file_open(const char *path);
+/* A weft_write_fn for such a file. */
+bool weft_lua_file_write(void *user, const char *text, size_t length);
+bool weft_lua_file_close(void *file);
+
+#endif

@@ -1,0 +1,165 @@
+/* Making, asking and closing VMs.
+ *
+ * The owner makes the worker states, which is cheap. Each loads its Lua side on its own thread when
+ * it first gets work, so a thread that never does costs little and a reload is spread over all. */
+#include <lualib.h>
+
+#include "module.h"
+#include "private.h"
+
+typedef struct worker_start {
+  weft_lua_runtime *runtime;
+  uint32_t index;
+} worker_start;
+
+static int open_worker(lua_State *lua) {
+  const worker_start *start = lua_touserdata(lua, 1);
+  const weft_lua_runtime *runtime = start->runtime;
+  lua_settop(lua, 0);
+  luaL_openlibs(lua);
+  if (runtime->prepare_worker != NULL) {
+    ((void (*)(void *, lua_State *, uint32_t))runtime->prepare_worker)(runtime->user, lua,
+                                                                       start->index);
+  }
+  return 0;
+}
+
+static int boot_worker(lua_State *lua) {
+  const worker_start *start = lua_touserdata(lua, 1);
+  /* Loading makes little garbage, and collecting during it takes longer than the loading. */
+  lua_gc(lua, LUA_GCSTOP, 0);
+  weft_lua_require(lua, "weft.worker");
+  lua_pushlightuserdata(lua, start->runtime);
+  lua_pushinteger(lua, (lua_Integer)start->index);
+  lua_call(lua, 2, 0);
+  return 0;
+}
+
+int weft_lua_boot(weft_lua_runtime *runtime, weft_lua_vm *vm) {
+  worker_start start = {runtime, (uint32_t)(vm - runtime->workers)};
+  int status = lua_cpcall(vm->state, boot_worker, &start);
+  lua_gc(vm->state, LUA_GCRESTART, -1);
+  if (status != 0) {
+    vm->thread = NULL;
+  }
+  return status;
+}
+
+static void close_worker(weft_lua_vm *vm) {
+  if (vm->state != NULL) {
+    lua_close(vm->state);
+  }
+  *vm = (weft_lua_vm){.generation = vm->generation + 1};
+}
+
+/* (runtime) makes the states that are missing. Returns nothing, or why it could not. */
+static int open_workers(lua_State *lua) {
+  weft_lua_runtime *runtime = weft_lua_struct_at(lua, 1);
+  for (uint32_t index = 0; index < runtime->thread_count; index++) {
+    weft_lua_vm *vm = &runtime->workers[index];
+    if (vm->state != NULL) {
+      continue;
+    }
+    vm->generation++;
+    vm->state = luaL_newstate();
+    if (vm->state == NULL) {
+      lua_pushliteral(lua, "not enough memory");
+      return 1;
+    }
+    worker_start start = {runtime, index};
+    if (lua_cpcall(vm->state, open_worker, &start) != 0) {
+      bool is_text = lua_type(vm->state, -1) == LUA_TSTRING;
+      weft_set_error(WEFT_ERROR_SCRIPT, is_text ? lua_tostring(vm->state, -1) : "no reason given");
+      close_worker(vm);
+      lua_pushstring(lua, weft_last_error());
+      return 1;
+    }
+  }
+  return 0;
+}
+
+/* (runtime), while no worker body runs. */
+static int close_workers(lua_State *lua) {
+  weft_lua_runtime *runtime = weft_lua_struct_at(lua, 1);
+  for (uint32_t index = 0; index < runtime->thread_count; index++) {
+    close_worker(&runtime->workers[index]);
+  }
+  return 0;
+}
+
+/* Calls a service in each worker VM that is up, and returns the strings that they gave. */
+static int ask_workers(lua_State *lua, int service) {
+  weft_lua_runtime *runtime = weft_lua_struct_at(lua, 1);
+  lua_Integer argument = lua_tointeger(lua, 2);
+  lua_newtable(lua);
+  int count = 0;
+  for (uint32_t index = 0; index < runtime->thread_count; index++) {
+    weft_lua_vm *vm = &runtime->workers[index];
+    if (vm->thread == NULL) {
+      continue;
+    }
+    lua_rawgeti(vm->store, STORE_SERVICES, service);
+    lua_xmove(vm->store, vm->thread, 1);
+    lua_pushinteger(vm->thread, argument);
+    if (lua_pcall(vm->thread, 1, 1, 0) == 0 && lua_type(vm->thread, -1) == LUA_TSTRING) {
+      lua_pushstring(lua, lua_tostring(vm->thread, -1));
+      lua_rawseti(lua, -2, ++count);
+    }
+    lua_settop(vm->thread, STORE_DRIVERS);
+  }
+  return 1;
+}
+
+/* (runtime, channel id), while no worker body runs. */
+static int forget_channel(lua_State *lua) {
+  return ask_workers(lua, SERVICE_FORGET);
+}
+
+/* (runtime), likewise. */
+static int collect_advice(lua_State *lua) {
+  return ask_workers(lua, SERVICE_ADVICE);
+}
+
+static lua_State *push_thread_with(lua_State *lua, int first, int count) {
+  lua_State *thread = lua_newthread(lua);
+  for (int index = 0; index < count; index++) {
+    lua_pushvalue(lua, first + index);
+  }
+  lua_xmove(lua, thread, count);
+  return thread;
+}
+
+/* (vm pointer, handler, drivers, services) returns two coroutines for the caller to anchor. Nothing
+ * goes into the registry, which would keep a dropped world alive. */
+static int attach(lua_State *lua) {
+  weft_lua_vm *vm = weft_lua_pointer_at(lua, 1);
+  vm->store = push_thread_with(lua, 2, STORE_SERVICES);
+  vm->thread = push_thread_with(lua, 2, STORE_DRIVERS);
+  return 2;
+}
+
+/* (runtime, world descriptor) */
+static int apply_options(lua_State *lua) {
+  weft_lua_apply_options(lua, weft_lua_struct_at(lua, 1), weft_lua_struct_at(lua, 2));
+  return 0;
+}
+
+/* (runtime, kind, message) */
+static int log_to_host(lua_State *lua) {
+  const weft_lua_runtime *runtime = weft_lua_struct_at(lua, 1);
+  if (runtime->log != NULL) {
+    runtime->log(runtime->user, lua_tostring(lua, 2), lua_tostring(lua, 3));
+  }
+  return 0;
+}
+
+const luaL_Reg weft_lua_vm_functions[] = {
+    {"open_workers", open_workers},
+    {"close_workers", close_workers},
+    {"forget_channel", forget_channel},
+    {"collect_advice", collect_advice},
+    {"attach", attach},
+    {"apply_options", apply_options},
+    {"log_to_host", log_to_host},
+    {NULL, NULL},
+};

@@ -1,0 +1,207 @@
+-- Checks on the Lua types of arguments and options. Their meaning is the core's to check.
+
+local errors = require("weft.errors")
+local unwrap = require("weft.capture.proxy").unwrap
+
+local expected, type = errors.expected, type
+
+local arguments = {}
+
+--- For `for key, value in arguments.next, t do`. A loop that the parser knows to be over `next` or
+--- `pairs` gets special code, which LuaJIT from before April 2022 can compile into a crash on x64.
+arguments.next = next
+local next_entry = next
+
+local function distance(first, second)
+  local before, above, row = nil, {}, {}
+  for j = 0, #second do
+    row[j] = j
+  end
+  for i = 1, #first do
+    before, above, row = above, row, { [0] = i }
+    for j = 1, #second do
+      local a, b = first:byte(i), second:byte(j)
+      row[j] = math.min(above[j] + 1, row[j - 1] + 1, above[j - 1] + (a == b and 0 or 1))
+      if i > 1 and j > 1 and a == second:byte(j - 1) and b == first:byte(i - 1) then
+        row[j] = math.min(row[j], before[j - 2] + 1)
+      end
+    end
+  end
+  return row[#second]
+end
+
+--- The end of a message about an unknown name.
+---@param name any
+---@param known table<string, any>
+---@return string
+function arguments.suggest(name, known)
+  local best, least = nil, math.huge
+  for candidate in next_entry, type(name) == "string" and known or {} do
+    candidate = tostring(candidate)
+    local cost = distance(name:sub(1, 64):lower(), candidate:lower())
+    if cost < least or (cost == least and candidate < best) then
+      best, least = candidate, cost
+    end
+  end
+  return best and ('; did you mean "%s"?'):format(best) or ""
+end
+
+--- A set of the words in a string.
+---@param words string
+---@return table<string, true>
+function arguments.set(words)
+  local set = {}
+  for word in words:gmatch("%S+") do
+    set[word] = true
+  end
+  return set
+end
+
+local NONE = {}
+
+--- Checks an optional table for unknown keys, and returns it or an empty one.
+---@param value any
+---@param known table<string, true>
+---@param owner string
+---@return table
+function arguments.options(value, known, owner)
+  if type(value) == "nil" then
+    return NONE
+  end
+  value = unwrap(value)
+  if type(value) ~= "table" then
+    expected("the options of " .. owner, "a table", value)
+  end
+  for key in next_entry, value do
+    if not known[key] then
+      errors.fail("%s has no option %s%s", owner, errors.show(key), arguments.suggest(key, known))
+    end
+  end
+  return value
+end
+
+--- Checks that a table is a list without holes. An undeclared name in one leaves a hole.
+---@param value any
+---@param what string
+---@return any[]
+function arguments.list(value, what)
+  value = unwrap(value)
+  if type(value) ~= "table" or errors.handles[getmetatable(value) or NONE] then
+    expected(what, "a list", value)
+  end
+  local count = 0
+  for key in next_entry, value do
+    count = count + 1
+    if type(key) ~= "number" then
+      errors.fail("%s must be a list, but has the key %s", what, errors.show(key))
+    end
+  end
+  for index = 1, count do
+    if type(value[index]) == "nil" then
+      errors.fail("item %d of %s is nil", index, what)
+    end
+  end
+  return value
+end
+
+---@param value any
+---@param what string
+---@param low number
+---@param high? number default: the most that a uint32_t holds
+---@return integer
+function arguments.integer(value, what, low, high)
+  high = high or 0xffffffff
+  if type(value) ~= "number" or value % 1 ~= 0 then
+    expected(what, "an integer", value)
+  elseif value < low then
+    expected(what, ("at least %.0f"):format(low), value)
+  elseif value > high then
+    expected(what, ("within the limit of %.0f"):format(high), value)
+  end
+  return value
+end
+
+--- The same, but nil gives 0, which is the core's word for the default.
+---@return integer
+function arguments.optional_integer(value, what, low, high)
+  return type(value) ~= "nil" and arguments.integer(value, what, low, high) or 0
+end
+
+---@param value any
+---@param what string
+---@return number
+function arguments.number(value, what)
+  if type(value) ~= "number" then
+    expected(what, "a number", value)
+  end
+  return value
+end
+
+--- A string that C can take.
+---@param value any
+---@param what string
+---@return string
+function arguments.text(value, what)
+  if type(value) ~= "string" then
+    expected(what, "a string", value)
+  elseif value:find("\0", 1, true) then
+    errors.fail("%s contains a NUL character", what)
+  end
+  return value
+end
+
+---@param value any
+---@param what string
+---@return boolean
+function arguments.flag(value, what)
+  if type(value) ~= "nil" and type(value) ~= "boolean" then
+    expected(what, "true or false", value)
+  end
+  return value == true
+end
+
+---@param value any
+---@param what string
+---@return function
+function arguments.callback(value, what)
+  if type(value) ~= "function" then
+    expected(what, "a function", value)
+  end
+  return value
+end
+
+---@param value any
+---@return integer
+function arguments.entity(value)
+  if type(value) ~= "number" or value % 1 ~= 0 then
+    expected("an entity", "a whole number", value)
+  end
+  return value
+end
+
+local floor = math.floor
+
+--- Checks the arguments of math.random's forms, before a number is drawn.
+---@return number? low
+---@return number? high
+function arguments.interval(m, n)
+  if type(m) == "nil" and type(n) == "nil" then
+    return nil, nil
+  elseif type(n) == "nil" then
+    m, n = 1, m
+  end
+  local low, high = floor(arguments.number(m, "a bound")), floor(arguments.number(n, "a bound"))
+  if not (low <= high and high - low < 2 ^ 53) then
+    errors.fail("the interval of random, %s to %s, is empty or too large", m, n)
+  end
+  return low, high
+end
+
+--- Maps a draw from [0, 1) to such an interval.
+---@param draw number
+---@return number
+function arguments.within(draw, low, high)
+  return low and low + floor(draw * (high - low + 1)) or draw
+end
+
+return arguments

@@ -1,0 +1,206 @@
+-- The calls of ctx that reach data in place.
+
+local C = require("weft.core")
+local arguments = require("weft.arguments")
+local errors = require("weft.errors")
+local ffi = require("ffi")
+local followers = require("weft.data.followers")
+local rows = require("weft.data.rows")
+local states = require("weft.body.state")
+local types = require("weft.data.types")
+local views = require("weft.data.views")
+
+local cast, tonumber = ffi.cast, tonumber
+local check, context_of, state_of = states.check, states.context, states.of
+local entity_of, info_of, OF, OF_ENTITY = arguments.entity, types.info, types.OF, types.OF.entity
+local VOID, SLOT = ffi.typeof("void *"), ffi.typeof("const uint32_t *")
+
+local access = {}
+local methods = {}
+access.methods = methods
+
+---@type any, any
+local found, length = ffi.new("const void *[1]"), ffi.new("uint32_t[1]")
+
+local function new_entry(state, info, writable)
+  if info.kind == "buffer" then
+    local view = views.new(info.shape, writable, state.realm.checks)
+    return { view = view, value = view }
+  end
+  local pointer = writable and info.row_pointer or info.const_pointer
+  return { view = views.marker(), keeper = rows.keeper(pointer, true) }
+end
+
+local function open(state, entries, handle, writable)
+  local c, info = context_of(state), info_of(state.realm, handle, OF.shared)
+  local address
+  if writable then
+    address = c.calls.write(c, info.id, length)
+  else
+    address = cast(VOID, c.calls.read(c, info.id, length))
+  end
+  check(c)
+  local entry = entries[handle]
+  if not entry then
+    entry = new_entry(state, info, writable)
+    entries[handle] = entry
+  end
+  views.open(entry.view, address, length[0], state.slot)
+  if entry.keeper then
+    entry.value = entry.keeper(address)
+  end
+  return entry
+end
+
+function methods.read(ctx, handle)
+  local state = state_of(ctx)
+  local entry = state.reads[handle]
+  if not entry or entry.view["#live"] == 0 then
+    entry = open(state, state.reads, handle, false)
+  end
+  return entry.value
+end
+
+function methods.write(ctx, handle)
+  local state = state_of(ctx)
+  local entry = state.writes[handle]
+  -- A resource may be reduced, and then each unit has its own.
+  if not entry or entry.keeper or entry.view["#live"] == 0 then
+    entry = open(state, state.writes, handle, true)
+  end
+  return entry.value
+end
+
+local function repoint(entry)
+  if entry and entry.view["#live"] ~= 0 then
+    entry.view["#data"], entry.view["#length"] = cast(VOID, found[0]), length[0]
+  end
+end
+
+--- Points the views that running bodies have of a buffer at where it is now.
+---@param realm weft.Realm
+---@param info weft.TypeInfo
+function access.buffer_moved(realm, info)
+  if realm.vm.slot == nil then
+    return
+  end
+  errors.check(C.weft_world_read(realm.pointer, info.id, found, length))
+  local slot = realm.vm.slot
+  while slot ~= nil do
+    local state = realm.states[slot.body_id]
+    repoint(state.reads[info.handle])
+    repoint(state.writes[info.handle])
+    slot = slot.outer
+  end
+end
+
+function methods.swap(ctx, first, second)
+  local state = state_of(ctx)
+  local c, realm = context_of(state), state.realm
+  first, second = info_of(realm, first, OF.buffer), info_of(realm, second, OF.buffer)
+  c.calls.swap(c, first.id, second.id)
+  check(c)
+  access.buffer_moved(realm, first)
+  access.buffer_moved(realm, second)
+end
+
+local function row_of(ctx, entity, handle, writable)
+  local state = state_of(ctx)
+  local c, info = context_of(state), info_of(state.realm, handle, OF_ENTITY)
+  entity_of(entity)
+  if info.kind == "tag" then
+    return c.calls.has(c, entity, info.id) or nil
+  end
+  local address
+  if writable then
+    address = c.calls.mut(c, entity, info.id)
+  else
+    address = c.calls.get(c, entity, info.id)
+  end
+  if address == nil then
+    check(c)
+    return nil
+  elseif info.kind == "object" then
+    return state.realm.objects.values[cast(SLOT, address)[0]]
+  elseif state.spec.exclusive then
+    return (followers.of_entity(state.realm, info, entity, writable))
+  end
+  return cast(writable and info.row_pointer or info.const_pointer, address)[0]
+end
+
+function methods.get(ctx, entity, handle)
+  return (row_of(ctx, entity, handle, false))
+end
+
+function methods.mut(ctx, entity, handle)
+  return (row_of(ctx, entity, handle, true))
+end
+
+function methods.has(ctx, entity, handle)
+  local state = state_of(ctx)
+  local c = context_of(state)
+  return (c.calls.has(c, entity_of(entity), info_of(state.realm, handle, OF_ENTITY).id))
+end
+
+function methods.alive(ctx, entity)
+  local c = context_of(state_of(ctx))
+  return (c.calls.alive(c, entity_of(entity)))
+end
+
+function methods.parent(ctx, entity)
+  local c = context_of(state_of(ctx))
+  return (tonumber(c.calls.parent(c, entity_of(entity))))
+end
+
+function methods.children(ctx, entity)
+  local c, list, child = context_of(state_of(ctx)), {}, 0
+  entity_of(entity)
+  repeat
+    child = tonumber(c.calls.next_child(c, entity, child)) --[[@as integer]]
+    list[#list + 1] = child ~= 0 and child or nil
+  until child == 0
+  return list
+end
+
+---@type any
+local window = ffi.new("weft_events")
+local BYTES = ffi.typeof("uint8_t *")
+
+-- The loop's own variable is its position, so loops over one window can nest.
+local function new_window(info)
+  local view, size = views.marker(), info.shape.size
+  local keeper = rows.keeper(info.const_pointer, true)
+  local function step(_, previous)
+    if view["#live"] == 0 then
+      errors.fail("this loop over %s goes on after its body returned", info.name)
+    end
+    local first = cast(BYTES, view["#data"])
+    local address = previous and cast(BYTES, previous) + size or first
+    if address >= first + view["#length"] * size then
+      return nil
+    end
+    return (keeper(address))
+  end
+  return { view = view, step = step }
+end
+
+local function open_window(state, handle)
+  local c, info = context_of(state), info_of(state.realm, handle, OF.event)
+  c.calls.events(c, info.id, window)
+  check(c)
+  local entry = state.events[handle] or new_window(info)
+  state.events[handle] = entry
+  views.open(entry.view, cast(VOID, window.data), window.count, state.slot)
+  return entry
+end
+
+function methods.events(ctx, handle)
+  local state = state_of(ctx)
+  local entry = state.events[handle]
+  if not entry or entry.view["#live"] == 0 then
+    entry = open_window(state, handle)
+  end
+  return entry.step
+end
+
+return access

@@ -1,0 +1,89 @@
+-- The calls of ctx that queue something for later.
+
+local arguments = require("weft.arguments")
+local errors = require("weft.errors")
+local shapes = require("weft.data.shapes")
+local states = require("weft.body.state")
+local store = require("weft.data.store")
+local types = require("weft.data.types")
+local values = require("weft.data.values")
+
+local check, context_of, state_of = states.check, states.context, states.of
+local entity_of, info_of, OF, list = arguments.entity, types.info, types.OF, values.list
+
+local commands = {}
+
+function commands.spawn(ctx, given)
+  local state = state_of(ctx)
+  local c = context_of(state)
+  local entity = c.calls.spawn(c, list, values.all(state.realm, given))
+  check(c)
+  return (tonumber(entity))
+end
+
+function commands.destroy(ctx, entity)
+  local c = context_of(state_of(ctx))
+  c.calls.destroy(c, entity_of(entity))
+  check(c)
+end
+
+function commands.set(ctx, entity, handle, fields)
+  local state = state_of(ctx)
+  local c = context_of(state)
+  entity_of(entity)
+  values.one(state.realm, handle, fields)
+  c.calls.set(c, entity, list)
+  check(c)
+end
+
+function commands.remove(ctx, entity, handle)
+  local state = state_of(ctx)
+  local c = context_of(state)
+  c.calls.remove(c, entity_of(entity), info_of(state.realm, handle, OF.entity).id)
+  check(c)
+end
+
+function commands.set_parent(ctx, entity, parent)
+  local c = context_of(state_of(ctx))
+  c.calls.set_parent(c, entity_of(entity), entity_of(parent))
+  check(c)
+end
+
+function commands.emit(ctx, handle, fields)
+  local state = state_of(ctx)
+  local c, info = context_of(state), info_of(state.realm, handle, OF.event)
+  c.calls.emit(c, info.id, values.whole(info, fields))
+  check(c)
+end
+
+local function follow_up_packer(state, c, name)
+  local layout = c.calls.layout(c, name)
+  check(c)
+  if layout == nil then
+    errors.fail('the follow-up "%s" was declared without fields', name)
+  end
+  -- A for_each body may serve several schedules, each with its own follow-up of that name.
+  local known = state.follow_ups[name]
+  if not known or known.signature ~= layout.signature then
+    local packer = store.packer(shapes.of(layout, ('the follow-up "%s"'):format(name), "record"))
+    known = { signature = layout.signature, packer = packer }
+    state.follow_ups[name] = known
+  end
+  return known.packer
+end
+
+function commands.defer(ctx, name, fields)
+  local state = state_of(ctx)
+  local c, data = context_of(state), nil
+  if type(name) ~= "string" then
+    errors.expected("the name of a follow-up", "a string", name)
+  elseif type(fields) ~= "nil" then
+    local packer = follow_up_packer(state, c, name)
+    packer.pack(fields, packer.zeros)
+    data = packer.data
+  end
+  c.calls.defer(c, name, data)
+  check(c)
+end
+
+return commands

@@ -1,0 +1,100 @@
+-- The Lua side of src/bodies.c: it sets a VM up, and makes its drivers as C asks for them.
+
+local advice = require("weft.advice")
+local context = require("weft.body.context")
+local drivers = require("weft.body.drivers")
+local errors = require("weft.errors")
+local ffi = require("ffi")
+local glue = require("weft.glue")
+local types = require("weft.data.types")
+
+local runner = {}
+
+--- The state of the innermost running body, or nil.
+---@param realm weft.Realm
+---@return weft.BodyState?
+function runner.current(realm)
+  local slot = realm.vm.slot
+  return slot ~= nil and realm.states[slot.body_id] or nil
+end
+
+local function prepare(realm, id, body, spec, fn)
+  for _, argument in ipairs(spec.arguments or {}) do
+    if argument.type then
+      types.by_id(realm, argument.type)
+    end
+  end
+  local slot = body.slots + (body.vm == nil and realm.thread_index or 0)
+  local state = context.new(realm, slot, spec)
+  realm.drivers[id], realm.states[id] = drivers.new(state, fn), state
+  slot.body_id, slot.generation = id, realm.vm.generation
+end
+
+--- What a worker VM adds.
+---@class weft.Services
+---@field find? fun(id: integer, body: any): weft.Spec, function for a body that the owner made
+---@field sync? fun(id: integer, channel: lightuserdata)
+---@field forget? fun(id: integer)
+---@field advice? fun(): string?
+
+--- Completes a realm that has `pointer`, `runtime` and `vm`, and lets C run bodies in it.
+---@param realm weft.Realm
+---@param services weft.Services
+function runner.start(realm, services)
+  realm.checks = realm.runtime.checks
+  realm.types, realm.infos, realm.queries, realm.natives = {}, {}, {}, {}
+  realm.specs, realm.states, realm.drivers = {}, {}, {}
+  realm.advice = advice.watch(realm)
+
+  local function handler(value)
+    local state = runner.current(realm)
+    return errors.report(value, state and state.spec.title)
+  end
+
+  local function prepare_body(id, address)
+    ---@type any
+    local body = ffi.cast("weft_lua_body *", address)
+    if body.vm == nil then
+      prepare(realm, id, body, services.find(id, body))
+    else
+      prepare(realm, id, body, realm.specs[id], realm.specs[id].fn)
+    end
+  end
+
+  local function abandon(id)
+    rawset(realm.states[id].ctx, "dt", nil)
+  end
+
+  -- In the order of the SERVICE_ constants of src/private.h.
+  local list = { prepare_body, abandon, services.sync, services.forget, services.advice }
+  realm.anchors = { glue.attach(realm.vm, handler, realm.drivers, list) }
+end
+
+---@class weft.Body
+---@field id integer
+---@field struct any the weft_lua_body
+---@field slots any
+---@field spec weft.Spec
+---@field text? string
+
+--- A body that runs in this VM.
+---@param realm weft.Realm
+---@param id integer
+---@param spec weft.Spec
+---@return weft.Body
+function runner.new_body(realm, id, spec)
+  local slots = ffi.new("weft_lua_slot[1]")
+  local struct = ffi.new("weft_lua_body", { runtime = realm.runtime, vm = realm.vm, slots = slots })
+  struct.id, realm.specs[id] = id, spec
+  return { id = id, struct = struct, slots = slots, spec = spec }
+end
+
+---@param realm weft.Realm
+---@param id integer
+function runner.drop_body(realm, id)
+  realm.specs[id], realm.states[id], realm.drivers[id] = nil, nil, nil
+end
+
+jit.off(true, true)
+
+return runner

@@ -1,0 +1,20 @@
+-- The part of the module that worker VMs have too.
+
+local C = require("weft.core")
+local terms = require("weft.data.terms")
+
+local version = C.WEFT_HEADER_VERSION
+
+local weft = {
+  version = ("%d.%d.%d"):format(version / 10000, version / 100 % 100, version % 100),
+}
+
+function weft.clock()
+  return (C.weft_clock_seconds())
+end
+
+for name, value in pairs(terms.public) do
+  weft[name] = value
+end
+
+return weft

@@ -1,0 +1,197 @@
+-- The owner's views, which are safe to keep. One holds no address: it asks the core on each access,
+-- so it follows its data through any move, and the core checks the access too.
+
+local C = require("weft.core")
+local errors = require("weft.errors")
+local ffi = require("ffi")
+local rows = require("weft.data.rows")
+local store = require("weft.data.store")
+
+local cast, check, fail, type = ffi.cast, errors.check, errors.fail, type
+local BYTES = ffi.typeof("uint8_t *")
+
+local followers = {}
+
+--- What the views of one place within a declaration share.
+---@class weft.Place
+---@field id integer
+---@field realm weft.Realm
+---@field info weft.TypeInfo
+---@field writable boolean
+---@field shape? weft.Shape nil at the top, which follows a change of layout
+---@field within? weft.Shape the declaration's shape, when the place was made
+---@field inner table<weft.Shape, weft.Place>
+
+---@type table<integer, weft.Place>
+local places = setmetatable({}, { __mode = "v" })
+local last_id = 0
+
+local function new_place(realm, info, writable, shape)
+  last_id = last_id + 1
+  local place = { id = last_id, realm = realm, info = info, writable = writable, inner = {} }
+  place.shape, place.within = shape, shape and info.shape
+  places[last_id] = place
+  return place
+end
+
+-- "#key" is an entity or the index of a buffer's element.
+---@type any
+local Follower = rows.typeof("struct { double $; int32_t $; int32_t $; }", "#key", "#offset", "#place")
+---@type any, any
+local found, found_length = ffi.new("void *[1]"), ffi.new("uint32_t[1]")
+local found_const = cast("const void **", found)
+
+local function place_of(view)
+  local place = places[view["#place"]]
+  if not (place and place.realm.pointer) then
+    fail("this view's world is closed")
+  elseif not place.info.id then
+    fail("this view's %s was declared by a script that failed to load", place.info.name)
+  elseif place.within and place.within ~= place.info.shape then
+    fail("a reload changed the layout of %s; get this part of it again", place.info.name)
+  end
+  return place
+end
+
+local function is_whole_buffer(place)
+  return place.info.kind == "buffer" and not place.shape
+end
+
+-- Returns the address of a resource or buffer, and its length.
+local function locate_shared(place, writing)
+  local world, id = place.realm.pointer, place.info.id
+  if writing then
+    check(C.weft_world_write(world, id, found, found_length))
+  else
+    check(C.weft_world_read(world, id, found_const, found_length))
+  end
+  return cast(BYTES, found[0]), found_length[0]
+end
+
+local function locate(place, key, writing)
+  local info = place.info
+  if info.kind ~= "component" then
+    local address, length = locate_shared(place, writing)
+    if not (key >= 0 and key < length) then
+      rows.index(info.name, key, length)
+    end
+    return address + key * info.shape.size
+  elseif writing then
+    check(C.weft_entity_mut(place.realm.pointer, key, info.id, found))
+  else
+    check(C.weft_entity_get(place.realm.pointer, key, info.id, found_const))
+  end
+  if found[0] == nil then
+    local alive = C.weft_entity_alive(place.realm.pointer, key)
+    local cause = alive and "no longer has it" or "is not alive"
+    fail("this view of %s is gone: entity %.0f %s", info.name, key, cause)
+  end
+  return (cast(BYTES, found[0]))
+end
+
+local function position(label, index, length)
+  if not (type(index) == "number" and index >= 0 and index < length) then
+    index = rows.index(label, index, length)
+  end
+  return index - index % 1
+end
+
+-- Returns the shape, key and offset of what `view[name]` means.
+local function step(view, place, name)
+  local shape = place.shape or place.info.shape
+  if is_whole_buffer(place) then
+    local length = type(name) == "number" and name >= 0 and name < 2 ^ 31 and 2 ^ 31 or #view
+    return shape, position(shape.label, name, length), 0
+  elseif shape.kind == "array" then
+    local offset = position(shape.label, name, shape.length) * shape.element.size
+    return shape.element, view["#key"], view["#offset"] + offset
+  end
+  local field = shape.by_name[name] or store.unknown_field(shape, name)
+  return field.shape, view["#key"], view["#offset"] + field.offset
+end
+
+local function address_of(view, place)
+  return locate(place, view["#key"], false) + view["#offset"]
+end
+
+ffi.metatype(Follower, {
+  __index = function(view, name)
+    local place = place_of(view)
+    if name == "#shape" then
+      return not is_whole_buffer(place) and (place.shape or place.info.shape)
+    elseif name == "#address" then
+      return address_of(view, place)
+    end
+    local shape, key, offset = step(view, place, name)
+    local address = locate(place, key, false) + offset
+    if shape.kind == "scalar" then
+      return cast(shape.pointer, address)[0]
+    end
+    local inner = place.inner[shape]
+    if not inner or inner.within ~= place.info.shape then
+      inner = new_place(place.realm, place.info, place.writable, shape)
+      place.inner[shape] = inner
+    end
+    return (Follower(key, offset, inner.id))
+  end,
+  __newindex = function(view, name, value)
+    local place = place_of(view)
+    local shape, key, offset = step(view, place, name)
+    if not place.writable then
+      rows.refuse_write(shape)
+    end
+    local address = locate(place, key, true) + offset
+    if type(value) == shape.accepts then
+      cast(shape.pointer, address)[0] = value
+    else
+      store.write(shape, address, value)
+    end
+  end,
+  __len = function(view)
+    local place = place_of(view)
+    if is_whole_buffer(place) then
+      local _, length = locate_shared(place, false)
+      return length
+    end
+    return place.shape and place.shape.length or fail("%s is no array", tostring(view))
+  end,
+  __tostring = function(view)
+    local place = places[view["#place"]]
+    if place and place.shape and place.shape.kind == "array" then
+      return rows.text(place.shape, address_of(view, place_of(view)))
+    end
+    return place and (place.shape or place.info.shape).label or "a view of a closed world"
+  end,
+})
+
+local function top_place(realm, info, writable)
+  local place = info.places[writable]
+  if not place then
+    place = new_place(realm, info, writable)
+    info.places[writable] = place
+  end
+  return place
+end
+
+--- A view of an entity's component.
+---@param realm weft.Realm
+---@param info weft.TypeInfo
+---@param entity integer
+---@param writable boolean
+---@return any
+function followers.of_entity(realm, info, entity, writable)
+  return (Follower(entity, 0, top_place(realm, info, writable).id))
+end
+
+--- A view of a resource or buffer. It raises unless that access is allowed now.
+---@param realm weft.Realm
+---@param info weft.TypeInfo
+---@param writable boolean
+---@return any
+function followers.of_shared(realm, info, writable)
+  local place = top_place(realm, info, writable)
+  locate_shared(place, writable)
+  return (Follower(0, 0, place.id))
+end
+
+return followers

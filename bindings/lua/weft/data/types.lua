@@ -1,0 +1,186 @@
+-- One VM's handles for a world's declarations.
+
+local C = require("weft.core")
+local errors = require("weft.errors")
+local ffi = require("ffi")
+local rows = require("weft.data.rows")
+local shapes = require("weft.data.shapes")
+local store = require("weft.data.store")
+
+--- What one VM knows about one world. In the owner VM it is part of a weft.WorldState.
+---@class weft.Realm
+---@field pointer any the weft_world, or false once it is closed
+---@field runtime any
+---@field vm any
+---@field thread_index? integer in a worker VM
+---@field checks boolean
+---@field types table<table, weft.TypeInfo> by handle
+---@field infos table<integer, weft.TypeInfo> by id
+---@field queries table<table, weft.QueryInfo> by handle
+---@field objects? weft.Objects
+---@field specs table<integer, weft.Spec> by body id, as are the next two
+---@field states table<integer, weft.BodyState>
+---@field drivers table<integer, function>
+---@field anchors any[]
+---@field advice weft.Advice
+---@field loop_body fun(realm: weft.Realm, fn: function): any the weft_lua_body for a for_each
+---@field natives table<string, weft.NativeInfo>
+
+---@class weft.TypeInfo
+---@field id integer|false false once its declaration was undone
+---@field name string
+---@field kind string
+---@field handle table
+---@field checks boolean
+---@field shape weft.Shape nil for a tag or an object
+---@field defaults any the core's
+---@field places table<boolean, weft.Place>
+---@field packer weft.Packer made on first use, as are the next two
+---@field row_pointer ffi.ctype*
+---@field const_pointer ffi.ctype*
+
+local types = {}
+
+types.KINDS = {
+  component = C.WEFT_KIND_COMPONENT,
+  tag = C.WEFT_KIND_TAG,
+  object = C.WEFT_KIND_OBJECT,
+  resource = C.WEFT_KIND_RESOURCE,
+  buffer = C.WEFT_KIND_BUFFER,
+  event = C.WEFT_KIND_EVENT,
+  context = C.WEFT_KIND_CONTEXT,
+}
+
+local KIND_NAMES = {}
+for name, kind in pairs(types.KINDS) do
+  KIND_NAMES[kind] = name
+end
+
+local Type = {
+  __tostring = function(handle)
+    return handle.kind .. " " .. handle.name
+  end,
+  __newindex = function(handle)
+    errors.fail("%s is a handle, and holds no data; get a view of it first", tostring(handle))
+  end,
+  __index = function(handle, key)
+    -- Test runners and inspectors probe any table for such keys.
+    if type(key) == "string" and not key:find("^[_#]") then
+      errors.fail("%s is a handle, and holds no data; get a view of it first", tostring(handle))
+    end
+  end,
+}
+errors.handles[Type] = true
+
+---@param value any
+---@return boolean
+function types.is_handle(value)
+  return getmetatable(value) == Type
+end
+
+local MAKERS = {
+  packer = function(info)
+    return store.packer(info.shape)
+  end,
+  row_pointer = function(info)
+    return rows.pointer(info.shape, true, info.checks)
+  end,
+  const_pointer = function(info)
+    return rows.pointer(info.shape, false, info.checks)
+  end,
+}
+
+local Info = {
+  __index = function(info, key)
+    if MAKERS[key] then
+      info[key] = MAKERS[key](info)
+      return info[key]
+    end
+  end,
+}
+
+local function describe(realm, id)
+  ---@type any
+  local description = ffi.new("weft_type_info")
+  errors.check(C.weft_type_describe(realm.pointer, id, description))
+  return description
+end
+
+--- Takes the layout and the defaults from the core again.
+---@param realm weft.Realm
+---@param info weft.TypeInfo
+---@return boolean changed whether the layout is another
+function types.refresh(realm, info)
+  if info.kind == "tag" or info.kind == "object" then
+    return false
+  end
+  local description, before = describe(realm, info.id), info.shape
+  info.shape = shapes.of(description.layout, info.name, info.kind)
+  info.defaults = description.defaults
+  for key in pairs(info.shape ~= before and MAKERS or {}) do
+    info[key] = nil
+  end
+  return info.shape ~= before
+end
+jit.off(types.refresh)
+
+--- A copy of `info` with the layout that was declared last, which a stage may not have applied yet.
+---@param realm weft.Realm
+---@param info weft.TypeInfo
+---@return weft.TypeInfo
+function types.as_declared(realm, info)
+  local copy = setmetatable({ id = info.id, name = info.name, kind = info.kind }, Info)
+  types.refresh(realm, copy)
+  return copy
+end
+
+---@param realm weft.Realm
+---@param id integer
+---@return weft.TypeInfo
+function types.by_id(realm, id)
+  if not realm.infos[id] then
+    local description = describe(realm, id)
+    local name, kind = ffi.string(description.name), KIND_NAMES[description.kind]
+    local info = { id = id, name = name, kind = kind, checks = realm.checks, places = {} }
+    info.handle = setmetatable({ name = name, kind = kind }, Type)
+    types.refresh(realm, setmetatable(info, Info))
+    realm.infos[id], realm.types[info.handle] = info, info
+  end
+  return realm.infos[id]
+end
+
+---@class weft.Kinds
+---@field wanted string
+---@field [string] any
+
+---@type table<string, weft.Kinds>
+types.OF = {
+  entity = { component = true, tag = true, object = true, wanted = "a component" },
+  shared = { resource = true, buffer = true, wanted = "a resource or a buffer" },
+  buffer = { buffer = true, wanted = "a buffer" },
+  event = { event = true, wanted = "an event" },
+  context = { context = true, wanted = "a context" },
+  any = setmetatable({ wanted = "a component, resource, buffer or event" }, { __index = types.KINDS }),
+}
+
+local function refuse(handle, kinds, info)
+  if types.is_handle(handle) and not info then
+    errors.fail("%s belongs to another world, or to a script that failed to load", tostring(handle))
+  end
+  errors.fail("%s is needed here, but this is %s", kinds.wanted, errors.show(handle))
+end
+
+--- Raises unless the value is a handle of this world, and of one of those kinds.
+---@param realm weft.Realm
+---@param handle any
+---@param kinds weft.Kinds
+---@return weft.TypeInfo
+function types.info(realm, handle, kinds)
+  local info = realm.types[handle]
+  if not (info and kinds[info.kind]) then
+    refuse(handle, kinds, info)
+  end
+  return info
+end
+
+return types

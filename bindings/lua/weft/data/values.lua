@@ -1,0 +1,127 @@
+-- Turns what spawn, set and emit are given into what the core takes.
+-- The results are in shared memory, and last until the next call.
+
+local C = require("weft.core")
+local errors = require("weft.errors")
+local ffi = require("ffi")
+local source = require("weft.source")
+local types = require("weft.data.types")
+local unwrap = require("weft.capture.proxy").unwrap
+
+local info_of, OF_ENTITY, type = types.info, types.OF.entity, type
+
+local values = {}
+
+local MOST = C.WEFT_MAX_ENTITY_COMPONENTS
+values.memory = { ffi.new("weft_value[?]", MOST), ffi.new("uint32_t[?]", MOST) }
+---@type any
+local list = ffi.cast("weft_value *", values.memory[1])
+---@type any
+local object_slots = ffi.cast("uint32_t *", values.memory[2])
+
+--- The weft_value array that the functions here fill.
+values.list = list
+
+local function fill(realm, index, info, value, merging)
+  local item, kind = list[index], info.kind
+  item.type, item.data, item.mask = info.id, nil, nil
+  if kind == "object" then
+    if type(value) == "nil" then
+      errors.fail("the object %s needs a value; use remove to take it away", info.name)
+    elseif not realm.objects then
+      errors.fail("%s is an object, which only a body in the owner VM can use", info.name)
+    end
+    object_slots[index] = realm.objects:add(value)
+    item.data = object_slots + index
+  elseif type(value) ~= "nil" and value ~= true then
+    if kind == "tag" then
+      errors.fail("%s is a tag, which has no data; give it true", info.name)
+    end
+    local packer = info.packer
+    if not packer.pack(value, not merging and info.defaults) and merging then
+      item.mask = packer.mask
+    end
+    item.data = packer.data
+  end
+end
+
+--- Fills the list's first item, for a `set`.
+---@param realm weft.Realm
+---@param handle any
+---@param value any
+function values.one(realm, handle, value)
+  fill(realm, 0, info_of(realm, handle, OF_ENTITY), value, true)
+end
+
+local function add(realm, count, handle, value)
+  local info = info_of(realm, handle, OF_ENTITY)
+  if value == false and info.kind ~= "object" then
+    return count
+  elseif count == MOST then
+    errors.fail("the values are past the limit of %d components", MOST)
+  end
+  fill(realm, count, info, value, false)
+  return count + 1
+end
+
+local STEP = [[
+  handle, value = next(given, handle)
+  if handle == nil then return count end
+  count = add(realm, count, handle, value)
+]]
+
+-- A loop here would be one trace for all callers, and would break each caller's own trace in two.
+local add_all = source.run("values", { add = add, next = next }, [[
+return function(realm, given)
+  local count, handle, value = 0, nil, nil
+]] .. STEP:rep(12) .. "while true do" .. STEP .. "end end")
+
+--- Fills the list for a `spawn`, and returns its length.
+---@param realm weft.Realm
+---@param given any
+---@return integer
+function values.all(realm, given)
+  given = unwrap(given)
+  if type(given) == "nil" then
+    return 0
+  elseif type(given) ~= "table" or types.is_handle(given) then
+    errors.expected("the values", "a table such as { [Position] = { x = 1 } }", given)
+  end
+  return (add_all(realm, given))
+end
+
+--- The bytes of an event or a context, or nil for the defaults.
+---@param info weft.TypeInfo
+---@param fields any
+---@return any
+function values.whole(info, fields)
+  if type(fields) == "nil" then
+    return nil
+  end
+  local packer = info.packer
+  packer.pack(fields, info.defaults)
+  return packer.data
+end
+
+--- A copy of the list that other calls leave alone, and what keeps it alive.
+---@param realm weft.Realm
+---@param count integer
+---@return any list
+---@return any anchor
+function values.copy(realm, count)
+  ---@type any
+  local copy = ffi.new("weft_value[?]", count)
+  local anchor = { copy }
+  for index = 0, count - 1 do
+    local item = list[index]
+    copy[index].type = item.type
+    if item.data ~= nil then
+      local shape = realm.infos[item.type].shape
+      anchor[index + 2] = ffi.string(item.data, shape and shape.size or ffi.sizeof("uint32_t"))
+      copy[index].data = anchor[index + 2]
+    end
+  end
+  return ffi.cast("weft_value *", copy), anchor
+end
+
+return values

@@ -1,0 +1,173 @@
+-- Views of columns, buffers and record lists, which last as long as a body.
+--
+-- A view is made once and pointed at new memory for each use. When the body ends, C sets the length
+-- of each of its views to 0, so one comparison checks both the bounds and the expiry.
+
+local errors = require("weft.errors")
+local ffi = require("ffi")
+local rows = require("weft.data.rows")
+local shapes = require("weft.data.shapes")
+local store = require("weft.data.store")
+
+local cast, tonumber, type = ffi.cast, tonumber, type
+local BYTES = ffi.typeof("uint8_t *")
+
+local views = {}
+
+-- The names cannot be those of a user's fields. The layout is weft_lua_view's.
+local function view_struct(pointer)
+  local text = "struct { $ $; int32_t $; int32_t $; void *$; }"
+  return rows.typeof(text, pointer, "#data", "#length", "#live", "#next")
+end
+
+local function check_live(view, label)
+  if view["#live"] == 0 then
+    errors.fail("this view of %s has expired: it is used after its body returned", label)
+  end
+end
+
+local function slow_index(view, label, index)
+  check_live(view, label)
+  return (rows.index(label, index, view["#length"]))
+end
+
+local view_type = rows.derive("view", function(shape, writable, checked)
+  local label, accepts = shape.label, shape.accepts
+  return ffi.metatype(view_struct(rows.pointer(shape, writable, checked)), {
+    __index = function(view, index)
+      if type(index) ~= "number" or (checked and not (index >= 0 and index < view["#length"])) then
+        index = slow_index(view, label, index)
+      end
+      return view["#data"][index]
+    end,
+    __newindex = function(view, index, value)
+      if type(index) ~= "number" or (checked and not (index >= 0 and index < view["#length"])) then
+        index = slow_index(view, label, index)
+      end
+      if not writable then
+        rows.refuse_write(shape)
+      elseif type(value) == accepts then
+        view["#data"][index] = value
+      else
+        store.write(shape, cast(BYTES, view["#data"] + index), value)
+      end
+    end,
+    __len = function(view)
+      check_live(view, label)
+      return view["#length"]
+    end,
+    __tostring = function()
+      return "a view of " .. label
+    end,
+  })
+end)
+
+---@param shape weft.Shape of an element
+---@param writable boolean
+---@param checked boolean
+---@return any
+function views.new(shape, writable, checked)
+  return view_type(shape, writable, checked)()
+end
+
+--- A view that shows nothing, and only tells whether its body has ended.
+---@type fun(): any
+views.marker = view_struct(ffi.typeof("void *")) --[[@as any]]
+
+local ENTITIES = "the entity column"
+
+-- Ids are below 2^46, and a signed one is the quicker to convert.
+local entity_view = ffi.metatype(view_struct(ffi.typeof("const int64_t *")), {
+  __index = function(view, index)
+    if type(index) ~= "number" or not (index >= 0 and index < view["#length"]) then
+      index = slow_index(view, ENTITIES, index)
+    end
+    return (tonumber(view["#data"][index]))
+  end,
+  __newindex = function()
+    errors.fail("%s cannot be written", ENTITIES)
+  end,
+  __len = function(view)
+    check_live(view, ENTITIES)
+    return view["#length"]
+  end,
+})
+
+--- Points a view at memory until the body in `slot` ends.
+---@param view any
+---@param address any a void pointer
+---@param length integer
+---@param slot any
+local function open(view, address, length, slot)
+  view["#data"], view["#length"] = address, length
+  if view["#live"] == 0 then
+    view["#live"], view["#next"], slot.views = 1, slot.views, view
+  end
+end
+views.open = open
+
+---@class weft.Column
+---@field view any nil if the value is not a view
+---@field value any
+---@field optional? boolean
+---@field keeper? fun(address: any): any for a raw pointer
+
+local slot_shapes = {}
+
+local function object_column(realm, info)
+  local name, values = info.name, realm.objects.values
+  slot_shapes[name] = slot_shapes[name] or shapes.scalar("uint32_t", name, info.handle)
+  local view = views.new(slot_shapes[name], false, true)
+  return view,
+    setmetatable({}, {
+      __index = function(_, index)
+        return values[view[index]]
+      end,
+      __newindex = function()
+        errors.fail("the column of the object %s cannot be written; use set", name)
+      end,
+    })
+end
+
+--- What a batch body gets for one of its arguments.
+---@param realm weft.Realm
+---@param argument weft.Argument
+---@return weft.Column
+function views.column(realm, argument)
+  local info = argument.type and realm.infos[argument.type]
+  local column = { optional = argument.optional }
+  if not info then
+    column.view = entity_view()
+  elseif info.kind == "tag" then
+    column.value = true
+  elseif info.kind == "object" then
+    column.view, column.value = object_column(realm, info)
+  elseif realm.checks then
+    column.view = views.new(info.shape, argument.writable, true)
+  else
+    column.keeper = rows.keeper(rows.pointer(info.shape, argument.writable, false))
+  end
+  column.value = column.value or column.view
+  return column
+end
+
+local VOID = ffi.typeof("void *")
+
+--- Gives a column's value for one batch.
+---@param column weft.Column
+---@param address any
+---@param count integer
+---@param slot any
+---@return any
+function views.bind(column, address, count, slot)
+  if column.optional and address == nil then
+    return nil
+  elseif column.view then
+    open(column.view, cast(VOID, address), count, slot)
+  elseif column.keeper then
+    return (column.keeper(address))
+  end
+  return column.value
+end
+
+return views

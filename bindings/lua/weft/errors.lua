@@ -1,0 +1,188 @@
+-- Raising at the user's line, and putting what LuaJIT raises into the user's terms.
+
+local C = require("weft.core")
+local ffi = require("ffi")
+local util = require("jit.util")
+
+local errors = {}
+
+--- Whether a chunk is one of this module's files or generated functions.
+---@param source string
+---@return boolean
+function errors.is_internal(source)
+  return source:sub(1, 7) == "=[weft/"
+end
+
+--- Where the user's code is, as "file:line", or nil if none is on the stack.
+---@return string?
+function errors.caller()
+  for level = 2, 200 do
+    local info = debug.getinfo(level, "Sl")
+    if not info then
+      break
+    elseif info.currentline > 0 and not errors.is_internal(info.source) then
+      return (info.source:match("^@(.*)") or info.short_src) .. ":" .. info.currentline
+    end
+  end
+  return nil
+end
+
+---@param format string
+---@return any never
+function errors.fail(format, ...)
+  local caller = errors.caller()
+  error((caller and caller .. ": " or "") .. format:format(...), 0)
+end
+
+--- The message of this thread's latest failed call to the core.
+---@return string
+function errors.last()
+  return (ffi.string(C.weft_last_error()))
+end
+
+--- Raises the core's message unless the status is WEFT_OK.
+---@param status integer
+function errors.check(status)
+  if status ~= 0 then
+    errors.fail("%s", errors.last())
+  end
+end
+
+--- The metatable of each kind of handle. Its `tostring` names it.
+---@type table<table, true>
+errors.handles = {}
+
+--- A value, as a message shows it.
+---@param value any
+---@return string
+function errors.show(value)
+  local kind = type(value)
+  if kind == "string" then
+    return '"' .. value:sub(1, 60):gsub("%c", "?") .. '"'
+  elseif kind == "nil" or kind == "number" or kind == "boolean" then
+    return tostring(value)
+  elseif kind == "table" and errors.handles[getmetatable(value) or errors] then
+    return tostring(value)
+  end
+  return kind == "cdata" and "cdata" or "a " .. kind
+end
+
+--- Raises for an argument of the wrong kind.
+---@param what string
+---@param wanted string
+---@param value any
+---@return any never
+function errors.expected(what, wanted, value)
+  errors.fail("%s must be %s, but is %s", what, wanted, errors.show(value))
+end
+
+local MENDS = {
+  component = "use weft.mut(%s) in the query, or mut in place of get",
+  resource = "use write(%s) in place of read",
+  buffer = "use write(%s) in place of read",
+  event = "an event cannot change; emit another %s",
+  context = "a parallel body cannot write %s; write it in a hook",
+}
+
+local ANONYMOUS = "this code writes"
+
+---@param root { name: string, kind: string }
+---@return string
+function errors.read_only(root)
+  local mend = MENDS[root.kind]:format(root.name)
+  return ("%s %s, which it only reads; %s"):format(ANONYMOUS, root.name, mend)
+end
+
+local function index(value, key)
+  return value[key]
+end
+
+--- Rows and views answer some keys that no field can have. Other cdata raises.
+---@param value any
+---@param key "#shape"|"#writable"
+---@return any answer nil unless the value is one of Weft's
+function errors.ask(value, key)
+  if type(value) ~= "cdata" then
+    return nil
+  end
+  local known, answer = pcall(index, value, key)
+  if known and (type(answer) == "table" or type(answer) == "boolean") then
+    return answer
+  end
+  return nil
+end
+
+local function stores(row, key)
+  row.field = key
+  row[key] = key
+end
+local STORES = { [util.funcbc(stores, 1) % 256] = true, [util.funcbc(stores, 2) % 256] = true }
+
+-- The FFI's own message names nothing. But the frame that failed is still there, and the stores on
+-- its line tell which of its registers to look at.
+local function explain_constant(message)
+  local place = message:match("^(.*)attempt to write to constant location$")
+  for level = 2, place and 6 or 0 do
+    local info = debug.getinfo(level, "Slf")
+    if info and info.currentline > 0 and not errors.is_internal(info.source) then
+      for position = 1, util.funcinfo(info.func).bytecodes - 1 do
+        local instruction = util.funcbc(info.func, position)
+        local line = util.funcinfo(info.func, position).currentline
+        if STORES[instruction % 256] and line == info.currentline then
+          local _, row = debug.getlocal(level, bit.rshift(instruction, 24) + 1)
+          if errors.ask(row, "#writable") == false then
+            return place .. errors.read_only(row["#shape"].root)
+          end
+        end
+      end
+      break
+    end
+  end
+  return message
+end
+
+local function traceback()
+  local lines = {}
+  for line in debug.traceback("", 3):gmatch("[^\n]+") do
+    if not line:find("^\t%[weft/") then
+      lines[#lines + 1] = line
+    end
+  end
+  return table.concat(lines, "\n")
+end
+
+local passing_error, passing_traceback
+
+--- The handler for an error that is raised again after a clean-up. It keeps the first traceback.
+---@param value any
+---@return any
+function errors.pass(value)
+  if type(value) == "string" then
+    value = explain_constant(value)
+  end
+  if not rawequal(value, passing_error) then
+    passing_error, passing_traceback = value, traceback()
+  end
+  return value
+end
+
+--- The handler for a body: its message, a NUL and its traceback.
+---@param value any
+---@param title string? such as `system "move"`
+---@return string
+function errors.report(value, title)
+  local trace = rawequal(value, passing_error) and passing_traceback or traceback()
+  passing_error, passing_traceback = nil, nil
+  local shown, message = pcall(tostring, value)
+  if not shown or type(message) ~= "string" then
+    message = "the body raised " .. errors.show(value)
+  end
+  message = explain_constant(message)
+  local first, last = message:find(ANONYMOUS, 1, true)
+  if first and title then
+    message = message:sub(1, first - 1) .. title .. " writes" .. message:sub(last + 1)
+  end
+  return message:gsub("%z", "\\0") .. "\0" .. trace
+end
+
+return errors

@@ -1,0 +1,197 @@
+-- The schedule's methods that add systems.
+
+local C = require("weft.core")
+local arguments = require("weft.arguments")
+local errors = require("weft.errors")
+local ffi = require("ffi")
+local natives = require("weft.natives")
+local options = require("weft.schedule.options")
+local schedules = require("weft.schedule.state")
+local terms = require("weft.data.terms")
+local types = require("weft.data.types")
+local worlds = require("weft.world.state")
+
+local methods = {}
+
+--- A system on its way to the core.
+---@class weft.Draft
+---@field desc table
+---@field spec weft.Spec of its body
+---@field body any a function or a native
+---@field on_workers? boolean
+---@field hooks? table<string, any>
+
+local HOOK_RUNNERS = { should_run = C.weft_lua_run_should_run, prepare = C.weft_lua_run_prepare }
+local HOOK_SWITCHES = { should_run = C.weft_lua_hook_should_run, prepare = C.weft_lua_hook_prepare }
+
+-- Finds the natives first, since that can fail and nothing is made yet.
+local function resolve(world, draft)
+  local function native(value, role, name)
+    local what = ("%s of %s"):format(name, draft.spec.title)
+    return type(value) ~= "function" and natives.resolve(world, value, role, what) or value
+  end
+  draft.body = native(draft.body, "body", "the body")
+  for role, hook in pairs(draft.hooks or {}) do
+    draft.hooks[role] = native(hook, role, role)
+  end
+end
+
+local function attach_hooks(group, draft, made)
+  local desc, spec = draft.desc, draft.spec
+  ---@type any
+  local hooks = ffi.new("weft_lua_hooks")
+  for role, hook in pairs(draft.hooks) do
+    if type(hook) == "function" then
+      local own = { kind = role, title = spec.title, fn = hook, shared = spec.shared }
+      own.context, own.exclusive = spec.context, spec.exclusive
+      made[#made + 1] = group:owner_body(own)
+      hooks[role], hooks[role .. "_user"] = HOOK_RUNNERS[role], made[#made].struct
+      desc.hooks_on_owner = true
+    else
+      hooks[role], hooks[role .. "_user"] = hook.address, hook.user
+    end
+    desc[role], desc.hook_user = HOOK_SWITCHES[role], hooks
+  end
+  table.insert(group.anchors, hooks)
+end
+
+local function attach_body(group, draft, made)
+  local desc, spec = draft.desc, draft.spec
+  if type(draft.body) ~= "function" then
+    desc.body, desc.user = draft.body.address, draft.body.user
+    return
+  end
+  spec.fn = draft.body
+  made[1] = draft.on_workers and group:worker_body(spec) or group:owner_body(spec)
+  desc.body, desc.user, desc.scripted = C.weft_lua_run_body, made[1].struct, true
+  desc.body_on_owner = not draft.on_workers
+  desc.pull = desc.kind == C.WEFT_SYSTEM_QUERY or desc.kind == C.WEFT_SYSTEM_CHUNKED
+end
+
+---@param self weft.ScheduleState
+---@param draft weft.Draft
+local function add(self, draft)
+  worlds.require_idle(self.world, "add a system")
+  resolve(self.world, draft)
+  local pointer, group = schedules.target(self)
+  local desc, is_lua, made = draft.desc, type(draft.body) == "function", {}
+  draft.spec.shared, desc.source = {}, errors.caller()
+  attach_body(group, draft, made)
+  if next(draft.hooks or {}) then
+    attach_hooks(group, draft, made)
+  end
+  local status = C.weft_schedule_add(pointer, ffi.new("weft_system_desc", desc))
+  for _, body in ipairs(status ~= 0 and made or {}) do
+    group:drop(body)
+  end
+  errors.check(status)
+  self.is_ready = false
+  if is_lua and draft.on_workers then
+    group:ship_later(made[1])
+    schedules.refresh_each_tick(self, pointer)
+  elseif desc.observed then
+    group.observers = group.observers + 1
+    worlds.count_observers(self.world, 1)
+  end
+end
+
+local function title_of(noun, name)
+  return ('%s "%s"'):format(noun, arguments.text(name, "the name of a " .. noun))
+end
+
+local function pick_body(given, bodies, title)
+  local found
+  for key in (bodies .. " native"):gmatch("%S+") do
+    if type(given[key]) ~= "nil" then
+      if found then
+        errors.fail("%s has both %s and %s, but takes one body", title, found, key)
+      elseif key ~= "native" then
+        arguments.callback(given[key], ("%s of %s"):format(key, title))
+      elseif type(given[key]) == "function" then
+        errors.expected("native of " .. title, "a weft.native or a registered name", given[key])
+      end
+      found = key
+    end
+  end
+  return found or errors.fail("%s needs a body: %s or native", title, (bodies:gsub(" ", ", ")))
+end
+
+local SPEC_KINDS = { execute = "chunk", native = "run" }
+
+local function system_method(kind, bodies)
+  local keys = options.keys(bodies)
+  return function(handle, name, given)
+    local self, title = schedules.of(handle), title_of("system", name)
+    if type(given) ~= "table" then
+      errors.expected("the options of " .. title, ("a table with %s"):format(bodies:match("%S+")), given)
+    end
+    arguments.options(given, keys, title)
+    local key, desc = pick_body(given, bodies, title), options.describe(self.world, given, title)
+    desc.name, desc.kind = name, kind
+    local spec = { kind = SPEC_KINDS[key] or key, title = title, context = desc.context }
+    spec.exclusive = desc.exclusive
+      or (kind == C.WEFT_SYSTEM_CALLBACK and not desc.reads and not desc.writes)
+    if kind == C.WEFT_SYSTEM_QUERY or type(given.query) ~= "nil" then
+      local items
+      items, spec.arguments = terms.compile(self.world, given.query, "the query of " .. title)
+      desc.query = options.array("weft_term", items)
+    end
+    add(self, {
+      desc = desc,
+      spec = spec,
+      body = given[key],
+      on_workers = kind == C.WEFT_SYSTEM_CHUNKED or desc.parallel,
+      hooks = { should_run = given.should_run, prepare = given.prepare },
+    })
+  end
+end
+
+methods.system = system_method(C.WEFT_SYSTEM_CALLBACK, "run")
+methods.query_system = system_method(C.WEFT_SYSTEM_QUERY, "each batch")
+methods.chunked_system = system_method(C.WEFT_SYSTEM_CHUNKED, "execute")
+
+local NATIVE_ONLY = arguments.set("native")
+
+local function add_exclusive(self, desc, kind, title, body)
+  if type(body) == "table" and not getmetatable(body) then
+    body = arguments.options(body, NATIVE_ONLY, title).native
+  end
+  add(self, { desc = desc, spec = { kind = kind, title = title, exclusive = true }, body = body })
+end
+
+function methods.startup(handle, name, body)
+  local self, desc = schedules.of(handle), { name = name, kind = C.WEFT_SYSTEM_STARTUP }
+  add_exclusive(self, desc, "run", title_of("startup", name), body)
+end
+
+function methods.follow_up(handle, name, fields, body)
+  local self, title = schedules.of(handle), title_of("follow-up", name)
+  if type(body) == "nil" and type(fields) == "function" then
+    fields, body = nil, fields
+  end
+  local desc = { name = name, kind = C.WEFT_SYSTEM_FOLLOW_UP }
+  if type(fields) ~= "nil" and fields ~= "" then
+    desc.record = arguments.text(fields, "the fields of " .. title)
+  end
+  add_exclusive(self, desc, "follow_up", title, body)
+end
+
+local NOTICES = {
+  add = C.WEFT_SYSTEM_ON_ADD,
+  set = C.WEFT_SYSTEM_ON_SET,
+  remove = C.WEFT_SYSTEM_ON_REMOVE,
+}
+
+function methods.observe(handle, notice, component, body)
+  local self = schedules.of(handle)
+  if not NOTICES[notice] then
+    errors.expected("the kind of an observer", '"add", "set" or "remove"', notice)
+  end
+  local info = types.info(self.world, component, types.OF.entity)
+  local desc = { kind = NOTICES[notice], observed = info.id }
+  add_exclusive(self, desc, "observer", ("the %s observer of %s"):format(notice, info.name), body)
+end
+
+jit.off(true, true)
+
+return methods

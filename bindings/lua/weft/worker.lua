@@ -1,0 +1,134 @@
+-- The start of a worker VM. It runs on the VM's own thread, when the first body comes.
+
+local advice = require("weft.advice")
+local capture = require("weft.capture")
+local context = require("weft.body.context")
+local errors = require("weft.errors")
+local ffi = require("ffi")
+local glue = require("weft.glue")
+local handles = require("weft.handles")
+local runner = require("weft.body.runner")
+local source = require("weft.source")
+local weft = require("weft.common")
+
+for _, name in ipairs({ "world", "token", "native" }) do
+  weft[name] = function()
+    errors.fail("weft.%s cannot be called in a worker body; capture its result", name)
+  end
+end
+package.loaded.weft = weft
+
+---@type weft.Realm
+local realm
+
+--- This VM's place in a channel's log.
+---@class weft.Inbox
+---@field channel any
+---@field receiver weft.capture.Receiver
+---@field version number
+---@field is_torn? boolean an error, such as out of memory, cut a message short
+---@field bodies integer[]
+
+---@type table<integer, weft.Inbox>
+local inboxes = {}
+
+local RECEIVER_OPTIONS = {
+  decode = function(text)
+    return handles.decode(realm, text)
+  end,
+  random = function(m, n)
+    return (context.random(realm.vm.slot.context, m, n))
+  end,
+}
+
+local services = {}
+
+local function open_inbox(id, address)
+  if inboxes[id] then
+    realm.vm.generation = realm.vm.generation + 1
+  end
+  inboxes[id] = {
+    channel = ffi.cast("weft_lua_channel *", address),
+    receiver = capture.receiver(RECEIVER_OPTIONS),
+    version = -1,
+    bodies = inboxes[id] and inboxes[id].bodies or {},
+  }
+  return inboxes[id]
+end
+
+function services.sync(id, address)
+  local inbox = inboxes[id]
+  if not inbox or inbox.is_torn then
+    inbox = open_inbox(id, address)
+  end
+  local channel = inbox.channel
+  inbox.is_torn = true
+  for index = math.max(0, inbox.version + 1 - channel.base), channel.version - channel.base do
+    local message = channel.messages[index]
+    if message.length > 0 then
+      inbox.receiver:apply(ffi.string(message.text, message.length))
+    end
+  end
+  inbox.version, inbox.is_torn = channel.version, false
+  channel.seen[realm.thread_index] = channel.version
+end
+
+function services.find(id, body)
+  local inbox = inboxes[body.channel.id]
+  if not realm.specs[id] then
+    table.insert(inbox.bodies, id)
+    realm.specs[id] = source.read(ffi.string(body.spec))
+  end
+  return realm.specs[id], inbox.receiver:get(realm.specs[id].capture)
+end
+
+function services.forget(id)
+  for _, body_id in ipairs(inboxes[id] and inboxes[id].bodies or {}) do
+    runner.drop_body(realm, body_id)
+  end
+  inboxes[id] = nil
+end
+
+function services.advice()
+  local list = realm.advice.list
+  realm.advice.list = {}
+  return list[1] and table.concat(list, "\0")
+end
+
+-- A for_each that starts here stays here, so its body needs no capturing. The ids are negative,
+-- apart from the owner's.
+local local_bodies, last_id = {}, 0
+
+local function loop_body(_, fn)
+  local depth, key = realm.vm.depth, glue.code_key(fn)
+  local bodies = local_bodies[depth] or {}
+  local_bodies[depth] = bodies
+  if not bodies[key] then
+    last_id = last_id - 1
+    bodies[key] = runner.new_body(realm, last_id, { kind = "item", title = "for_each", fn = fn })
+  end
+  bodies[key].spec.fn = fn
+  return bodies[key].struct
+end
+
+---@param address lightuserdata the weft_lua_runtime
+---@param thread_index integer
+return function(address, thread_index)
+  ---@type any
+  local runtime = ffi.cast("weft_lua_runtime *", address)
+  realm = {
+    pointer = runtime.world,
+    runtime = runtime,
+    vm = runtime.workers + thread_index,
+    thread_index = thread_index,
+    loop_body = loop_body,
+  } --[[@as weft.Realm]]
+  runner.start(realm, services)
+  if not runtime.compile then
+    jit.off()
+  elseif not advice.probe() then
+    local text = "the VM of thread %d cannot make machine code, so its bodies run far slower; "
+      .. "the process may forbid it, or have no free memory near LuaJIT"
+    advice.add(realm, text:format(thread_index))
+  end
+end

@@ -1,0 +1,90 @@
+-- The owner's end of a weft_lua_channel: it logs what a capture sender produces, for each worker VM
+-- to replay when it next needs it. A thread that gets no work so costs nothing.
+
+local capture = require("weft.capture")
+local errors = require("weft.errors")
+local ffi = require("ffi")
+local glue = require("weft.glue")
+local handles = require("weft.handles")
+
+---@class weft.Channel
+---@field struct any
+---@field sender weft.capture.Sender
+---@field private world weft.WorldState
+---@field private messages any
+---@field private seen any
+---@field private texts table<integer, string>
+---@field private bytes integer
+local Channel = {}
+Channel.__index = Channel
+
+-- Past either bound the log starts again from a snapshot, whose cost is so spread thinly.
+local MOST_MESSAGES = 1024
+local SPARE_BYTES = 2 ^ 20
+
+---@param world weft.WorldState
+---@return weft.Channel
+function Channel.new(world)
+  local anchors = {}
+  local self = setmetatable({ world = world, texts = { [0] = "" }, bytes = 0 }, Channel)
+  self.sender = capture.sender({
+    encode = function(value)
+      return handles.encode(world, anchors, value)
+    end,
+  })
+  world.last_id = world.last_id + 1
+  self.messages = ffi.new("weft_lua_message[?]", MOST_MESSAGES + 1)
+  self.seen = ffi.new("double[?]", world.runtime.thread_count)
+  self.struct = ffi.new("weft_lua_channel", world.last_id, 0, 0, self.messages, self.seen)
+  return self
+end
+
+---@private
+function Channel:put(index, text)
+  self.texts[index] = text
+  self.messages[index].text, self.messages[index].length = text, #text
+end
+
+-- It comes before the next delta, so a VM that has kept up never needs the snapshot.
+---@private
+function Channel:restart()
+  local snapshot = self.sender:snapshot()
+  self.texts, self.bytes, self.struct.base = {}, 0, self.struct.version
+  self:put(0, snapshot)
+end
+
+--- Logs what has changed. None of the channel's bodies may be running.
+---@param id? integer only for this for_each body
+function Channel:publish(id)
+  local struct = self.struct
+  local is_long = struct.version - struct.base >= MOST_MESSAGES
+  if is_long or self.bytes > 4 * #self.texts[0] + SPARE_BYTES then
+    self:restart()
+  end
+  local delta, message = self.sender:update(id)
+  if delta then
+    self:put(struct.version - struct.base + 1, delta)
+    self.bytes, struct.version = self.bytes + #delta, struct.version + 1
+  elseif delta == false then
+    error(message, 0)
+  end
+end
+
+--- Has the worker VMs let go of the channel's bodies. The world must be idle.
+function Channel:close()
+  glue.forget_channel(self.world.runtime, self.struct.id)
+end
+
+--- Makes the worker VMs, unless they are there.
+---@param world weft.WorldState
+function Channel.open_workers(world)
+  if not world.workers_open then
+    local reason = glue.open_workers(world.runtime)
+    if reason then
+      errors.fail("cannot make a worker VM: %s", reason)
+    end
+    world.workers_open = true
+  end
+end
+
+return Channel

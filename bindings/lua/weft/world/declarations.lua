@@ -1,0 +1,125 @@
+-- The world's methods that declare things.
+
+local C = require("weft.core")
+local arguments = require("weft.arguments")
+local errors = require("weft.errors")
+local ffi = require("ffi")
+local shapes = require("weft.data.shapes")
+local states = require("weft.world.state")
+local store = require("weft.data.store")
+local types = require("weft.data.types")
+
+local methods = {}
+
+-- A field list that does not parse is left for the declaration to report, which knows its name.
+local function pack_defaults(state, name, kind, fields, defaults)
+  ---@type any
+  local layout = ffi.new("const weft_layout *[1]")
+  if C.weft_layout_parse(state.pointer, fields, layout) ~= 0 then
+    return nil
+  end
+  local shape = shapes.of(layout[0], name, kind)
+  C.weft_layout_release(state.pointer, layout[0])
+  if shape.kind ~= "struct" then
+    return nil
+  end
+  local packer = store.packer(shape)
+  packer.pack(defaults, packer.zeros)
+  return packer.data
+end
+
+local function declare(state, kind, name, desc)
+  desc.name, desc.kind = arguments.text(name, "the name"), types.KINDS[kind]
+  desc.reloadable = state.stage ~= nil
+  ---@type any
+  local id = ffi.new("weft_type[1]")
+  errors.check(C.weft_type_declare(state.pointer, ffi.new("weft_type_desc", desc), id))
+  return types.by_id(state, id[0]).handle
+end
+
+local function fields_of(name, fields)
+  return arguments.text(fields, "the fields of " .. arguments.text(name, "the name"))
+end
+
+for _, kind in ipairs({ "component", "resource", "context" }) do
+  methods[kind] = function(world, name, fields, defaults)
+    local state, desc = states.of(world), { fields = fields_of(name, fields) }
+    if type(defaults) ~= "nil" then
+      desc.defaults = pack_defaults(state, name, kind, fields, defaults)
+    end
+    return declare(state, kind, name, desc)
+  end
+end
+
+local function refuse_fields(kind, extra)
+  if type(extra) ~= "nil" then
+    errors.fail("world:%s takes only a name; for fields, use world:component", kind)
+  end
+end
+
+function methods.tag(world, name, extra)
+  local state = states.of(world)
+  refuse_fields("tag", extra)
+  return declare(state, "tag", name, {})
+end
+
+function methods.object(world, name, extra)
+  local state = states.of(world)
+  refuse_fields("object", extra)
+  local desc = { count = C.weft_lua_count_object, user = state.objects.header }
+  return declare(state, "object", name, desc)
+end
+
+function methods.buffer(world, name, element, length)
+  local state, desc = states.of(world), { fields = fields_of(name, element) }
+  desc.length = arguments.integer(length, "the length of " .. name, 0, C.WEFT_MAX_BUFFER_LENGTH)
+  return declare(state, "buffer", name, desc)
+end
+
+local EVENT_OPTIONS = arguments.set("capacity")
+
+function methods.event(world, name, fields, options)
+  local state, desc = states.of(world), { fields = fields_of(name, fields) }
+  local capacity = arguments.options(options, EVENT_OPTIONS, "world:event").capacity
+  desc.capacity = arguments.optional_integer(capacity, "capacity", 1, C.WEFT_MAX_EVENT_CAPACITY)
+  return declare(state, "event", name, desc)
+end
+
+function methods.find(world, name)
+  local state = states.of(world)
+  local id = C.weft_type_find(state.pointer, arguments.text(name, "the name"))
+  return id ~= 0 and types.by_id(state, id).handle or nil
+end
+
+local GRID_OPTIONS = arguments.set("position cell_size columns rows origin wrap")
+local ORIGIN = { true, true, x = true, y = true }
+
+local function origin_of(origin)
+  if type(origin) == "nil" then
+    return 0, 0
+  end
+  origin = arguments.options(origin, ORIGIN --[[@as table]], "the grid's origin")
+  return arguments.number(origin.x or origin[1], "the origin's x"),
+    arguments.number(origin.y or origin[2], "the origin's y")
+end
+
+function methods.grid(world, options)
+  local state = states.of(world)
+  options = arguments.options(options, GRID_OPTIONS, "world:grid")
+  if not types.is_handle(options.position) then
+    errors.expected("the grid's position", "a component", options.position)
+  end
+  local desc = {
+    position = types.info(state, options.position, types.OF.entity).id,
+    cell_size = arguments.number(options.cell_size, "the grid's cell_size"),
+    columns = arguments.integer(options.columns, "the grid's columns", 1, C.WEFT_MAX_GRID_SIDE),
+    rows = arguments.integer(options.rows, "the grid's rows", 1, C.WEFT_MAX_GRID_SIDE),
+    wrap = arguments.flag(options.wrap, "the grid's wrap"),
+  }
+  desc.origin_x, desc.origin_y = origin_of(options.origin)
+  errors.check(C.weft_grid_declare(state.pointer, ffi.new("weft_grid_desc", desc)))
+end
+
+jit.off(true, true)
+
+return methods

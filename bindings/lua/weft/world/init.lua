@@ -1,0 +1,258 @@
+-- Making and closing a world, and its handle.
+--
+-- Nothing global refers to a world's state, and all that belongs to it refers back to it. So it is
+-- collected in one piece, and one finalizer frees it all in the right order.
+
+local C = require("weft.core")
+local Channel = require("weft.world.channel")
+local Group = require("weft.world.group")
+local Objects = require("weft.world.objects")
+local arguments = require("weft.arguments")
+local errors = require("weft.errors")
+local ffi = require("ffi")
+local for_each = require("weft.body.for_each")
+local glue = require("weft.glue")
+local runner = require("weft.body.runner")
+local schedule_methods = require("weft.schedule")
+local schedules = require("weft.schedule.state")
+local states = require("weft.world.state")
+
+local methods = { schedule = schedule_methods.new }
+
+for _, part in ipairs({ "declarations", "entities", "queries", "scripts", "shared", "spawn_many" }) do
+  for name, method in pairs(require("weft.world." .. part)) do
+    methods[name] = method
+  end
+end
+
+local World = {
+  __index = methods,
+  __tostring = function(world)
+    return world["#world"].pointer and "a world" or "a closed world"
+  end,
+}
+errors.handles[World] = true
+
+local function loop_body(state, fn)
+  Channel.open_workers(state)
+  state.loop_group = state.loop_group or Group.new(state)
+  local channel = state.loop_group.channel or state.loop_group:open_channel()
+  local capture, message = channel.sender:add(fn, "for_each", true)
+  if not capture then
+    error(message, 0)
+  end
+  channel:publish(capture)
+  if not state.loop_bodies[capture] then
+    state.loop_bodies[capture] = state.loop_group:worker_body({ kind = "item", title = "for_each" })
+    Group.describe(state.loop_bodies[capture], capture)
+    for _, warning in ipairs(channel.sender:warnings()) do
+      states.log(state, "warning", warning)
+    end
+  end
+  return state.loop_bodies[capture].struct
+end
+
+function methods.for_each(world, count, body, options)
+  local state = states.of(world)
+  for_each(state, nil, count, body, options)
+  states.settle(state, 0)
+  if state.vm.slot == nil then
+    states.gather_advice(state)
+  end
+end
+
+function methods.poll(world)
+  local loader = states.of(world).loader
+  if loader and loader:changed() then
+    return methods.reload(world)
+  end
+  return false
+end
+
+function methods.state(world, name, init)
+  local state = states.of(world)
+  if not state.tables[arguments.text(name, "the name of a state")] then
+    local value = init == nil and {} or init
+    if type(init) == "function" then
+      value = init()
+    end
+    if type(value) ~= "table" then
+      errors.expected("a state's first value", "a table, or a function that returns one", value)
+    end
+    state.tables[name] = value
+    table.insert(state.stage and state.stage.tables or {}, name)
+  end
+  return state.tables[name]
+end
+
+function methods.quit(world)
+  states.of(world).quitting = true
+end
+
+function methods.quitting(world)
+  return states.of(world).quitting
+end
+
+function methods.thread_count(world)
+  return states.of(world).runtime.thread_count
+end
+
+function methods.advice(world)
+  local state = states.of(world)
+  states.require_idle(state, "ask for advice")
+  states.gather_advice(state)
+  return { unpack(state.advised) }
+end
+
+function methods.start_trace(world, path)
+  local state = states.of(world)
+  states.require_idle(state, "start a trace")
+  if state.trace then
+    errors.fail("a trace is being written already; call stop_trace first")
+  end
+  local file = C.weft_lua_file_open(arguments.text(path, "the trace's path"))
+  if file == nil then
+    errors.fail("cannot write the trace to %s: %s", path, errors.last())
+  end
+  local status = C.weft_trace_start(state.pointer, C.weft_lua_file_write, file)
+  if status ~= 0 then
+    C.weft_lua_file_close(file)
+  end
+  errors.check(status)
+  state.trace = file
+end
+
+function methods.stop_trace(world)
+  local state = states.of(world)
+  states.require_idle(state, "stop a trace")
+  local file = state.trace or errors.fail("no trace is being written")
+  local status = C.weft_trace_stop(state.pointer)
+  state.trace = nil
+  if not C.weft_lua_file_close(file) and status == 0 then
+    errors.fail("the end of the trace could not be written")
+  end
+  errors.check(status)
+end
+
+function methods.on_close(world, fn)
+  local state = states.of(world)
+  local stage = state.stage
+  local closer = { fn = arguments.callback(fn, "the argument of on_close") }
+  closer.script = stage and stage.script
+  table.insert((stage or state).closers, closer)
+end
+
+-- If the core refuses, threads may be in the worker VMs, so those stay.
+local function destroy(state)
+  for index = #state.schedules, 1, -1 do
+    local status = C.weft_schedule_close(state.schedules[index].pointer)
+    if status ~= 0 then
+      return status
+    end
+    schedules.forget(state.schedules[index])
+  end
+  local status = C.weft_world_close(state.pointer)
+  if status == 0 then
+    state.pointer = false
+    glue.close_workers(state.runtime)
+    if state.trace then
+      C.weft_lua_file_close(state.trace)
+    end
+    state.objects, state.tables, state.loop_group, state.loader = Objects.new(), {}, nil, nil
+  end
+  return status
+end
+
+local function run_closers(world, state)
+  local failed, first = false, nil
+  state.closing = true
+  while state.closers[1] do
+    local raised, value = glue.protect(errors.pass, table.remove(state.closers, 1).fn, world)
+    if raised and not failed then
+      failed, first = true, value
+    end
+  end
+  state.closing = false
+  return failed, first
+end
+
+function methods.close(world)
+  if getmetatable(world) == World and not world["#world"].pointer then
+    return
+  end
+  local state = states.of(world)
+  states.require_idle(state, "close the world")
+  if state.stage or state.closing then
+    errors.fail("cannot close the world while a script is loading, or from on_close")
+  end
+  local open = schedules.count_held(state)
+  if open > 0 then
+    errors.fail("cannot close the world before its schedules, of which %d are open", open)
+  end
+  local failed, raised = run_closers(world, state)
+  errors.check(destroy(state))
+  if failed then
+    error(raised, 0)
+  end
+end
+
+local OPTIONS = arguments.set("threads seed checks log share_always")
+
+local function describe(options)
+  ---@type any
+  local desc = ffi.new("weft_world_desc")
+  local threads = options.threads
+  if threads == "auto" then
+    desc.threads = C.WEFT_THREADS_AUTO
+  elseif type(threads) == "string" then
+    errors.expected("threads", 'a number or "auto"', threads)
+  else
+    desc.threads = arguments.optional_integer(threads, "threads", 1, C.WEFT_MAX_THREADS)
+  end
+  desc.seed = ffi.cast("int64_t", arguments.optional_integer(options.seed, "seed", -2 ^ 53, 2 ^ 53))
+  desc.share_always = arguments.flag(options.share_always, "share_always")
+  return desc
+end
+
+local function new_state(options)
+  local state = { observers = 0, loops_open = 0, last_id = 0, workers_open = false, quitting = false }
+  state.schedules, state.schedule_handles = {}, setmetatable({}, { __mode = "v" })
+  state.query_handles, state.dropped_readers, state.loop_bodies = {}, {}, {}
+  state.scripts, state.tables, state.closers, state.logged, state.advised = {}, {}, {}, {}, {}
+  state.objects, state.loop_body = Objects.new(), loop_body
+  state.log = options.log ~= nil and arguments.callback(options.log, "log") or nil
+  state.runtime = ffi.new("weft_lua_runtime")
+  state.runtime.checks = options.checks == nil or arguments.flag(options.checks, "checks")
+  state.runtime.compile, state.runtime.owner.generation = jit.status(), 1
+  state.vm = ffi.cast("weft_lua_vm *", state.runtime.owner)
+  states.count_observers(state, 0)
+  runner.start(state, {})
+  state.finalizer = newproxy(true)
+  getmetatable(state.finalizer).__gc = function()
+    if state.pointer then
+      destroy(state)
+    end
+  end
+  return state
+end
+
+local world = {}
+
+--- weft.world.
+function world.new(options)
+  options = arguments.options(options, OPTIONS, "weft.world")
+  local desc, state = describe(options), new_state(options)
+  ---@type any
+  local made = ffi.new("weft_world *[1]")
+  glue.apply_options(state.runtime, desc)
+  errors.check(C.weft_world_create(desc, made))
+  state.pointer = made[0]
+  local count = C.weft_world_thread_count(state.pointer)
+  state.workers = ffi.new("weft_lua_vm[?]", count)
+  state.runtime.world, state.runtime.workers = state.pointer, state.workers
+  state.runtime.thread_count = count
+  return setmetatable({ ["#world"] = state }, World)
+end
+jit.off(world.new)
+
+return world

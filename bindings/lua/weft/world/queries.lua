@@ -1,0 +1,153 @@
+-- The owner's queries. The same terms give the same query, so none needs freeing before the world.
+
+local C = require("weft.core")
+local arguments = require("weft.arguments")
+local errors = require("weft.errors")
+local ffi = require("ffi")
+local glue = require("weft.glue")
+local loops = require("weft.body.loops")
+local source = require("weft.source")
+local states = require("weft.world.state")
+local terms = require("weft.data.terms")
+
+local check = errors.check
+
+---@class weft.QueryInfo
+---@field pointer any false once the core has freed it
+---@field arguments weft.Argument[]
+---@field world? weft.WorldState in the owner VM, as are the next two
+---@field key? string
+---@field loops? table<string, table<number, weft.QueryLoop>> by kind and the function's code
+
+---@class weft.QueryLoop
+---@field run function
+---@field iterator any
+---@field slot any
+---@field anchors any[]
+---@field is_busy boolean
+---@field spare? weft.QueryLoop for a call inside this one
+
+local methods = {}
+local Query = {
+  __index = methods,
+  __tostring = function()
+    return "a query"
+  end,
+}
+errors.handles[Query] = true
+
+local function query_of(handle)
+  if getmetatable(handle) ~= Query then
+    errors.fail("this is a method of a query; call it with a colon")
+  end
+  local query = handle["#query"]
+  if not (query.world.pointer and query.pointer) then
+    errors.fail("this query is gone: its world is closed, or its script failed to load")
+  end
+  return query
+end
+
+local LOOP = [[
+return function(body)
+  for _ = 1, 1e15 do
+    current[0] = next_batch(iterator[0])
+    if current[0] == nil then break end
+    $code
+  end
+end
+]]
+
+local function new_loop(query, kind)
+  local values = {
+    current = ffi.new("const weft_batch *[1]"),
+    iterator = ffi.new("weft_iterator *[1]"),
+    next_batch = C.weft_iterator_next,
+    slot = ffi.new("weft_lua_slot"),
+    anchors = {},
+  }
+  local code = loops[kind](query.world, query.arguments, values, "current[0]")
+  return {
+    run = source.run(kind, values, source.fill(LOOP, { code = code })),
+    iterator = values.iterator,
+    slot = values.slot,
+    anchors = values.anchors,
+    is_busy = false,
+  }
+end
+
+local function free_loop(query, kind, key)
+  local loop = query.loops[kind][key]
+  if not loop then
+    loop = new_loop(query, kind)
+    query.loops[kind][key] = loop
+  end
+  while loop.is_busy do
+    loop.spare = loop.spare or new_loop(query, kind)
+    loop = loop.spare
+  end
+  return loop
+end
+
+local function iterate(handle, kind, fn, area)
+  local query = query_of(handle)
+  local state = query.world
+  local loop = free_loop(query, kind, glue.code_key(arguments.callback(fn, "the loop's body")))
+  check(C.weft_query_begin(query.pointer, area, loop.iterator))
+  loop.is_busy, state.loops_open = true, state.loops_open + 1
+  local failed, raised = glue.protect(errors.pass, loop.run, fn)
+  C.weft_lua_expire(loop.slot)
+  loop.is_busy = false
+  local status = glue.iterator_end(loop.iterator)
+  state.loops_open = state.loops_open - 1
+  states.settle(state, failed and 0 or status)
+  if failed then
+    error(raised, 0)
+  end
+end
+
+function methods.each(handle, fn)
+  iterate(handle, "each", fn)
+end
+
+function methods.batch(handle, fn)
+  iterate(handle, "batch", fn)
+end
+
+---@type any, any
+local area, count = ffi.new("weft_area"), ffi.new("uint32_t[1]")
+
+function methods.each_in(handle, x0, y0, x1, y1, fn)
+  area.x0, area.y0 = arguments.number(x0, "x0"), arguments.number(y0, "y0")
+  area.x1, area.y1 = arguments.number(x1, "x1"), arguments.number(y1, "y1")
+  iterate(handle, "each", fn, area)
+end
+
+function methods.count(handle)
+  check(C.weft_query_count(query_of(handle).pointer, count))
+  return count[0]
+end
+
+local queries = {}
+
+--- world:query.
+function queries.query(world, list)
+  local state = states.of(world)
+  local items, given = terms.compile(state, list, "the query")
+  local key = source.write({ items, given })
+  if not state.query_handles[key] then
+    ---@type any
+    local made = ffi.new("weft_query *[1]")
+    check(C.weft_query_create(state.pointer, ffi.new("weft_term[?]", #items, items), #items, made))
+    local query = { world = state, pointer = made[0], arguments = given, key = key }
+    query.loops = { each = {}, batch = {} }
+    local handle = setmetatable({ ["#query"] = query }, Query)
+    state.query_handles[key], state.queries[handle] = handle, query
+    if state.stage then
+      table.insert(state.stage.queries, handle)
+    end
+  end
+  return state.query_handles[key]
+end
+jit.off(queries.query)
+
+return queries

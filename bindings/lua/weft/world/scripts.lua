@@ -1,0 +1,186 @@
+-- Loading and reloading. The core stages its declarations and the loader its modules; a weft.Stage
+-- holds the rest, and all three are kept or undone together.
+
+local C = require("weft.core")
+local arguments = require("weft.arguments")
+local errors = require("weft.errors")
+local glue = require("weft.glue")
+local loader = require("weft.loader")
+local schedules = require("weft.schedule.state")
+local states = require("weft.world.state")
+local types = require("weft.data.types")
+
+---@class weft.LoadedScript
+---@field file weft.loader.Script
+---@field args any
+---@field schedules weft.ScheduleState[] the one that it is given, then those that it makes
+---@field is_closed? boolean
+
+---@class weft.Stage
+---@field is_reload boolean
+---@field script weft.LoadedScript the one that is running
+---@field asked integer how many of its schedules it has got so far
+---@field changes weft.Change[]
+---@field made weft.ScheduleState[]
+---@field type_count integer
+---@field queries table[]
+---@field readers weft.ReaderState[]
+---@field tables string[] the names that world:state did not have before
+---@field closers table[]
+
+local methods = {}
+
+local function begin(state, is_reload)
+  -- While types are staged the core describes them as they will be, but stores them as they are.
+  local type_count = C.weft_type_count(state.pointer)
+  for id = 1, type_count do
+    types.by_id(state, id)
+  end
+  errors.check(C.weft_stage_begin(state.pointer))
+  local stage = { is_reload = is_reload, type_count = type_count, changes = {}, made = {} }
+  stage.queries, stage.readers, stage.tables, stage.closers = {}, {}, {}, {}
+  state.stage = stage
+  return stage
+end
+
+local function abort(state, stage)
+  errors.check(C.weft_stage_abort(state.pointer))
+  for _, change in ipairs(stage.changes) do
+    change.group:close()
+  end
+  for _, schedule in ipairs(stage.made) do
+    schedules.forget(schedule)
+  end
+  for id, info in pairs(state.infos) do
+    if id > stage.type_count then
+      state.infos[id], state.types[info.handle], info.id = nil, nil, false
+    end
+  end
+  for _, handle in ipairs(stage.queries) do
+    local query = state.queries[handle]
+    state.queries[handle], state.query_handles[query.key], query.pointer = nil, nil, false
+  end
+  for _, reader in ipairs(stage.readers) do
+    reader.pointer = false
+  end
+  for _, name in ipairs(stage.tables) do
+    state.tables[name] = nil
+  end
+end
+
+local function adopt_closers(state, stage)
+  local closers = {}
+  for _, closer in ipairs(state.closers) do
+    if not (stage.is_reload and closer.script and not closer.script.is_closed) then
+      closers[#closers + 1] = closer
+    end
+  end
+  for _, closer in ipairs(stage.closers) do
+    closers[#closers + 1] = closer
+  end
+  state.closers = closers
+end
+
+-- The FFI never frees a type, nor the JIT a trace of live code, so the workers start afresh.
+local function adopt(state, stage)
+  local has_changed = false
+  for _, info in pairs(state.infos) do
+    has_changed = types.refresh(state, info) or has_changed
+  end
+  if has_changed then
+    state.vm.generation = state.vm.generation + 1
+  end
+  for _, query in pairs(state.queries) do
+    query.loops = { each = {}, batch = {} }
+  end
+  glue.close_workers(state.runtime)
+  state.workers_open, state.loop_group, state.loop_bodies = false, nil, {}
+  for _, change in ipairs(stage.changes) do
+    schedules.adopt(change)
+  end
+  for _, schedule in ipairs(state.schedules) do
+    schedule.is_ready = false
+  end
+  adopt_closers(state, stage)
+  if stage.is_reload then
+    state.logged, state.advised = {}, {}
+    state.advice.list, state.advice.aborts, state.advice.advised = {}, {}, {}
+  end
+end
+
+local function transact(world, state, scripts, is_reload)
+  local stage, report = begin(state, is_reload), ""
+  local done, message = state.loader:transaction(function(run)
+    for _, script in ipairs(scripts) do
+      stage.script, stage.asked = script, 0
+      schedules.draft(script)
+      run(script.file, world, world:schedule(), script.args)
+    end
+    for _, change in ipairs(is_reload and stage.changes or {}) do
+      change.group:ship()
+      -- The hook may have been the old script's, and the host's worker bodies still need it.
+      if change.schedule.groups[1].channel then
+        schedules.refresh_each_tick(change.schedule, change.pointer)
+      end
+    end
+    local status
+    status, report = states.text_of(C.weft_stage_commit, state.pointer)
+    if status ~= 0 then
+      error(errors.last(), 0)
+    end
+  end, is_reload)
+  state.stage = nil
+  if not done then
+    abort(state, stage)
+    return nil, message
+  end
+  adopt(state, stage)
+  for line in report:gmatch("[^\n]+") do
+    states.log(state, "reload", line)
+  end
+  return true
+end
+
+local function require_unstaged(state, action)
+  states.require_idle(state, action)
+  if state.stage then
+    errors.fail("cannot %s while a script is loading; use require for its modules", action)
+  end
+end
+
+local LOAD_OPTIONS = arguments.set("args read mtime")
+
+function methods.load(world, path, options)
+  local state = states.of(world)
+  arguments.text(path, "the script's path")
+  options = arguments.options(options, LOAD_OPTIONS, "world:load")
+  for _, key in ipairs({ "read", "mtime" }) do
+    if type(options[key]) ~= "nil" then
+      arguments.callback(options[key], key)
+    end
+  end
+  require_unstaged(state, "load a script")
+  state.loader = state.loader or loader.new()
+  local script = { file = state.loader:add(path, options), args = options.args, schedules = {} }
+  script.args = script.args == nil and {} or script.args
+  local done, message = transact(world, state, { script }, false)
+  if not done then
+    state.loader:remove(script.file)
+    error(message, 0)
+  end
+  table.insert(state.scripts, script)
+  return schedules.handle(script.schedules[1])
+end
+
+function methods.reload(world)
+  local state = states.of(world)
+  require_unstaged(state, "reload")
+  if not state.scripts[1] then
+    return true
+  end
+  return transact(world, state, state.scripts, true)
+end
+
+jit.off(true, true)
+
+return methods

@@ -1,0 +1,140 @@
+-- What is behind a world's handle, and what all of its calls share.
+
+local C = require("weft.core")
+local errors = require("weft.errors")
+local ffi = require("ffi")
+local glue = require("weft.glue")
+
+local type = type
+
+---@class weft.WorldState: weft.Realm
+---@field objects weft.Objects
+---@field calls table<string, function> those that can run observers
+---@field observers integer how many are Lua functions
+---@field loops_open integer query loops and spawn_many calls that are in a user's function
+---@field last_id integer of bodies and channels
+---@field workers any the weft_lua_vm array
+---@field workers_open boolean
+---@field schedules weft.ScheduleState[]
+---@field schedule_handles table<weft.ScheduleState, table> weak
+---@field query_handles table<string, table> by their terms
+---@field dropped_readers weft.ReaderState[]
+---@field loop_group? weft.Group of the for_each bodies
+---@field loop_bodies table<integer, weft.Body> by the sender's id
+---@field scripts weft.LoadedScript[]
+---@field loader? weft.loader.Scripts
+---@field stage? weft.Stage
+---@field tables table<string, table> of world:state
+---@field closers { fn: function, script: weft.LoadedScript? }[]
+---@field log? fun(kind: string, message: string)
+---@field logged table<string, true>
+---@field advised string[]
+---@field trace? any
+---@field quitting boolean
+---@field closing? boolean
+---@field finalizer userdata
+
+local state = {}
+
+local function refuse(world)
+  if type(world) == "table" and rawget(world, "#world") then
+    errors.fail("the world is closed")
+  end
+  errors.fail("this is a method of a world; call it with a colon")
+end
+
+--- The state of an open world.
+---@param world any
+---@return weft.WorldState
+function state.of(world)
+  local self = type(world) == "table" and world["#world"]
+  if not (self and self.pointer) then
+    refuse(world)
+  end
+  return self --[[@as weft.WorldState]]
+end
+
+--- Raises unless the world is between runs and outside all loops.
+---@param self weft.WorldState
+---@param action string
+function state.require_idle(self, action)
+  if self.vm.slot ~= nil or self.loops_open > 0 then
+    errors.fail("cannot %s during a run, a query loop or an observer", action)
+  end
+end
+
+local DIRECT = {
+  entity_spawn = C.weft_entity_spawn,
+  entity_destroy = C.weft_entity_destroy,
+  entity_set = C.weft_entity_set,
+  entity_remove = C.weft_entity_remove,
+}
+
+--- Counts observers in or out. The FFI is quicker, but may serve only while there are none.
+---@param self weft.WorldState
+---@param change integer
+function state.count_observers(self, change)
+  self.observers = self.observers + change
+  self.calls = self.observers > 0 and glue or DIRECT
+end
+
+--- Ends a call that may have dropped objects.
+---@param self weft.WorldState
+---@param status integer
+function state.settle(self, status)
+  if self.objects.header.unused ~= 0 then
+    self.objects:sweep()
+  end
+  errors.check(status)
+end
+
+--- Hands a message to the world's log. A warning or advice is handed on only once.
+---@param self weft.WorldState
+---@param kind "warning"|"advice"|"reload"
+---@param message string
+function state.log(self, kind, message)
+  if kind ~= "reload" then
+    if self.logged[message] then
+      return
+    end
+    self.logged[message] = true
+  end
+  if kind == "advice" then
+    table.insert(self.advised, message)
+  end
+  if self.log then
+    self.log(kind, message)
+  else
+    glue.log_to_host(self.runtime, kind, message)
+  end
+end
+
+--- Logs what the VMs have noticed. No worker body may be running.
+---@param self weft.WorldState
+function state.gather_advice(self)
+  if not self.runtime.has_advice then
+    return
+  end
+  local texts = glue.collect_advice(self.runtime)
+  texts[#texts + 1] = table.concat(self.advice.list, "\0")
+  self.advice.list, self.runtime.has_advice = {}, false
+  for message in table.concat(texts, "\0"):gmatch("%Z+") do
+    state.log(self, "advice", message)
+  end
+end
+
+--- Calls a function of the core that writes text.
+---@param call function
+---@param subject any
+---@return integer status
+---@return string text
+function state.text_of(call, subject)
+  ---@type any
+  local sink = ffi.new("weft_lua_text")
+  local status = call(subject, C.weft_lua_text_write, sink)
+  local text = sink.length > 0 and ffi.string(sink.data, sink.length) or ""
+  C.weft_lua_text_free(sink)
+  return status, text
+end
+
+return state
