@@ -71,23 +71,22 @@ static weft_status derive_rights(weft_loop *loop) {
   weft_world *world = caller->context.world;
   bool inherits = !desc->reads.items && !desc->writes.items;
   loop->rights = (weft_rights){.title = "a for_each", .scripted = desc->scripted};
-  if (inherits && !caller->rights) {
-    return WEFT_OK;
-  }
+  /* An exclusive body may grant anything, but passes on only what its system declared. */
+  const weft_rights *held = caller->rights ? caller->rights : &caller->system->rights;
   struct weft_loop_store *store = caller->seat->loops;
-  loop->rights.limit = inherits ? caller->rights->limit : (uint32_t)world->types.count;
+  loop->rights.limit = inherits ? held->limit : (uint32_t)world->types.count;
   store->rights[loop->depth].count = 0;
   if (!WEFT_EXTEND(&world->memory, store->rights[loop->depth], (size_t)loop->rights.limit + 1)) {
     return WEFT_NO_MEMORY();
   }
   uint8_t *by_type = loop->rights.by_type = store->rights[loop->depth].items;
-  if (inherits) {
+  if (inherits && caller->rights) {
     loop->rights.title = caller->rights->title;
   }
   WEFT_TRY(grant(loop, desc->reads, WEFT_MAY_READ));
   WEFT_TRY(grant(loop, desc->writes, WEFT_MAY_WRITE));
   for (weft_type type = 1; type < loop->rights.limit; type++) {
-    unsigned outer = caller->rights ? weft_rights_on(caller->rights, type) : WEFT_MAY_GET;
+    unsigned outer = weft_rights_on(held, type);
     unsigned own = inherits ? outer : by_type[type];
     bool gets = world->types.items[type].kind == WEFT_KIND_COMPONENT && (own & WEFT_MAY_READ) &&
                 !(own & WEFT_MAY_WRITE) && (!caller->parallel || (outer & WEFT_MAY_GET)) &&
