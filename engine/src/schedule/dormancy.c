@@ -25,7 +25,10 @@ static void count_quiet_ticks(weft_schedule *schedule, uint64_t now) {
 /* Keeps the clusters awake whose turn in the system's rotation has not come since they woke. */
 static weft_status wait_for_turn(weft_schedule *schedule, weft_system *system) {
   weft_world *world = schedule->world;
-  WEFT_TRY(weft_query_refresh(world, &system->query));
+  if (system->query.seen < world->archetypes.count) {
+    system->plan.version = 0; /* it points into the matches, which are about to move */
+    WEFT_TRY(weft_query_refresh(world, &system->query));
+  }
   if (!WEFT_EXTEND(&world->memory, system->history.visits, world->clusters.count)) {
     return WEFT_NO_MEMORY();
   }
