@@ -386,6 +386,7 @@ WEFT_INLINE void execute_again(weft_system *system, weft_runtime *runtime) {
   if (WEFT_UNLIKELY(failure)) {
     note_failure(frame, failure);
   } else if (WEFT_LIKELY(!weft_is_stopping(runtime))) {
+    system->history.executions++;
     system->history.counts.runs++;
     system->history.counts.units += system->unit_count;
     if (WEFT_UNLIKELY(atomic_load_explicit(&system->effects, memory_order_relaxed))) {
