@@ -15,7 +15,9 @@ weft_bytes *weft_effect_stream(weft_frame *frame, weft_effect effect) {
     atomic_fetch_or_explicit(&system->effects, (unsigned char)(1U << effect), memory_order_relaxed);
   } else {
     const weft_order *last = &stream->segments.items[stream->segments.count - 1].order;
-    if (last->major == unit->order.major && last->minor == unit->order.minor) {
+    /* A unit keeps its one private copy across a for_each, whose items have none. */
+    if (last->major == unit->order.major &&
+        (last->minor == unit->order.minor || effect == WEFT_REDUCTIONS)) {
       return &stream->bytes;
     }
   }

@@ -109,6 +109,22 @@ TEST(bodies_read_the_old_value_and_a_failed_system_merges_nothing) {
   assert_int_equal(((Score *)data_of(SCORE))->total, 3);
 }
 
+static int count_around_loops(weft_context *context) {
+  Score *score = weft_context_write(context, SCORE, NULL);
+  for (int i = 0; i < 100; i++) {
+    weft_context_for_each(context, &(weft_for_each_desc){2, .body = do_nothing});
+    expect(weft_context_write(context, SCORE, NULL) == score);
+    score->total++;
+  }
+  return 0;
+}
+
+TEST(a_private_copy_lasts_for_its_unit_across_a_for_each) {
+  ADD("count", .body = count_around_loops, .reads = NO_TYPES, .reduce = ALL_OF_SCORE);
+  RUN(1);
+  assert_int_equal(((Score *)data_of(SCORE))->total, 100);
+}
+
 int main(void) {
   return run_all_tests();
 }
