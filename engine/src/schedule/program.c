@@ -188,8 +188,7 @@ weft_status weft_schedule_build(weft_schedule *schedule) {
   WEFT_TRY(weft_schedule_require_idle(schedule, "build a schedule"));
   weft_world *world = schedule->world;
   weft_program *program = &schedule->program;
-  const weft_grid_desc *grid = weft_declared_grid(world);
-  if (program->built && weft_grid_equal(grid, &program->grid)) {
+  if (weft_schedule_is_built(schedule)) {
     return WEFT_OK;
   }
   program->built = program->has_contexts = false;
@@ -203,7 +202,8 @@ weft_status weft_schedule_build(weft_schedule *schedule) {
   WEFT_TRY(weft_program_order(schedule));
   WEFT_TRY(weft_program_link(schedule));
   WEFT_TRY(needs_tracking ? weft_tracking_start(world) : WEFT_OK);
-  program->grid = *grid;
+  program->grid = *weft_declared_grid(world);
+  program->layout_version = world->layout_version;
   program->built = program->has_startups = schedule->was_built = true;
   weft_refresh_interests(world);
   return WEFT_OK;

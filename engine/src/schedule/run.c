@@ -222,9 +222,7 @@ static weft_status check_run(weft_schedule *schedule, const weft_run_desc *desc)
                      "before the next",
                      schedule->cancelled ? "was cancelled" : "failed");
   }
-  bool current = schedule->program.built &&
-                 weft_grid_equal(&schedule->world->grid.desc, &schedule->program.grid);
-  WEFT_TRY(current ? WEFT_OK : weft_schedule_build(schedule));
+  WEFT_TRY(weft_schedule_is_built(schedule) ? WEFT_OK : weft_schedule_build(schedule));
   return schedule->program.has_contexts ? check_bound(schedule) : WEFT_OK;
 }
 

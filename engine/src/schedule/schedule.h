@@ -43,7 +43,8 @@ typedef struct weft_program {
   weft_system *tick_hook;
 
   bool built, has_startups, has_contexts;
-  weft_grid_desc grid; /* that it was built for */
+  weft_grid_desc grid; /* that it was built for, as is the version */
+  uint64_t layout_version;
   weft_systems order;
   WEFT_ARRAY(weft_step) steps;
   WEFT_ARRAY(weft_edge) edges;
@@ -115,6 +116,12 @@ weft_system *weft_find_system(const weft_systems *systems, const char *name);
 weft_binding *weft_find_binding(const weft_schedule *schedule, weft_type type);
 /* Adds a binding, for which there is room, or replaces the one of its type. */
 void weft_put_binding(weft_schedule *schedule, weft_binding binding);
+
+static inline bool weft_schedule_is_built(const weft_schedule *schedule) {
+  const weft_program *program = &schedule->program;
+  return program->built && program->layout_version == schedule->world->layout_version &&
+         weft_grid_equal(weft_declared_grid(schedule->world), &program->grid);
+}
 
 /* Finds the schedule order. The systems are built. */
 weft_status weft_program_order(weft_schedule *schedule);

@@ -319,6 +319,7 @@ weft_status weft_stage_abort(weft_world *world) {
   while (world->owned && world->owned->stage == world->stage) {
     weft_owned_destroy(world->owned);
   }
+  world->layout_version++;
   weft_unstage(world);
   weft_types_truncate(world, world->unstaged_types);
   weft_refresh_interests(world);

@@ -197,6 +197,7 @@ static weft_status declare_again(weft_world *world, const weft_type_desc *desc, 
     }
     swap_forms(&known->staged, form);
     known->is_staged = true;
+    world->layout_version += !same;
   } else if (desc->defaults) {
     memcpy(present->defaults, desc->defaults, present->layout->size);
   }

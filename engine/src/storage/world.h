@@ -236,7 +236,8 @@ struct weft_world {
   weft_bytes watches;        /* rows that the owner got for writing */
   const weft_rights *rights; /* of the owner-thread body that is running, while shared */
 
-  uint64_t stage; /* counts the stages */
+  uint64_t stage;          /* counts the stages */
+  uint64_t layout_version; /* changes whenever the declared form of a type may have */
   size_t unstaged_types;
   weft_grid_desc staged_grid;
 
