@@ -94,4 +94,6 @@ function compare.is_structural(node)
   return not rawequal(metatable_of(object), node.metatable)
 end
 
+jit.off(compare.is_structural) -- see init.lua
+
 return compare

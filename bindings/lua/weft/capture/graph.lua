@@ -262,4 +262,6 @@ function Graph:write_all(writer)
   end
 end
 
+jit.off(true, true) -- see init.lua
+
 return Graph

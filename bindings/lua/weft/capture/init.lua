@@ -3,6 +3,9 @@
 -- One sender lives in the owner VM and one receiver in each worker VM. All that passes between
 -- them is strings: a receiver applies either every delta in order, or a snapshot and then the
 -- deltas that follow it. Deltas may be concatenated, and one that is already applied is skipped.
+--
+-- Code that builds or changes the graph is kept from the JIT. It would gain little, and LuaJIT of
+-- 2022 miscompiles it: `#` goes stale in a loop that appends, and `next` may skip entries.
 
 local capture = {}
 

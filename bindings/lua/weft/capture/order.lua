@@ -38,6 +38,7 @@ local function sorted_keys(object)
   table.sort(keys, precedes)
   return keys
 end
+jit.off(sorted_keys) -- see init.lua
 
 --- `next` for a captured table.
 ---@param record weft.capture.Record

@@ -199,4 +199,6 @@ function Receiver:get(id)
   return self.roots[id]
 end
 
+jit.off(true, true) -- see init.lua
+
 return Receiver

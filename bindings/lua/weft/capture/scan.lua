@@ -130,4 +130,6 @@ local function scan(fn)
   return result
 end
 
+jit.off(true, true) -- see init.lua
+
 return scan

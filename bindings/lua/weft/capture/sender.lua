@@ -273,4 +273,6 @@ function Sender:warnings()
   return list
 end
 
+jit.off(true, true) -- see init.lua
+
 return Sender

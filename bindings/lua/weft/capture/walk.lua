@@ -250,4 +250,6 @@ local function walk(graph, roots, shallow)
   return nodes, self.warnings
 end
 
+jit.off(true, true) -- see init.lua
+
 return walk
