@@ -1,6 +1,7 @@
 -- Notices bodies that the JIT cannot compile, and says why.
 
 local errors = require("weft.errors")
+local guard = require("weft.trace_guard")
 local util = require("jit.util")
 
 local advice = {}
@@ -106,7 +107,10 @@ local function count_abort(realm, spec, place, code, detail)
   end
 end
 
-local function on_trace(event, _, fn, position, code, detail)
+local function on_trace(event, trace, fn, position, code, detail)
+  if guard then
+    guard(event, trace, fn, position)
+  end
   if event == "start" then
     started_in, started_at, is_side_trace = fn, position, code ~= nil
     return
