@@ -209,7 +209,11 @@ local function describe(options)
   else
     desc.threads = arguments.optional_integer(threads, "threads", 1, C.WEFT_MAX_THREADS)
   end
-  desc.seed = ffi.cast("int64_t", arguments.optional_integer(options.seed, "seed", -2 ^ 53, 2 ^ 53))
+  local seed = options.seed
+  if not ffi.istype("uint64_t", seed) then
+    seed = ffi.cast("int64_t", arguments.optional_integer(seed, "seed", -2 ^ 53, 2 ^ 53))
+  end
+  desc.seed = seed
   desc.share_always = arguments.flag(options.share_always, "share_always")
   return desc
 end
