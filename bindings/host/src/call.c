@@ -1,0 +1,88 @@
+/* The one way into the owner VM. */
+#include "host.h"
+
+#include <stdlib.h>
+
+#include "module.h"
+
+typedef struct protected_call {
+  weft_host_action action;
+  weft_host_call_state state;
+} protected_call;
+
+const void *weft_host_this_thread(void) {
+  static _Thread_local char marker;
+  return &marker;
+}
+
+void *weft_host_reallocate(const weft_host_desc *desc, void *pointer, size_t old_size,
+                           size_t new_size) {
+  const weft_allocator *allocator = &desc->world.allocator;
+  if (allocator->reallocate != NULL) {
+    return allocator->reallocate(allocator->user, pointer, old_size, new_size);
+  }
+  if (new_size == 0) {
+    free(pointer);
+    return NULL;
+  }
+  return realloc(pointer, new_size);
+}
+
+void weft_host_method(lua_State *lua, int object, const char *name, int arguments, int results) {
+  lua_getfield(lua, object, name);
+  lua_insert(lua, -1 - arguments);
+  lua_pushvalue(lua, object);
+  lua_insert(lua, -1 - arguments);
+  lua_call(lua, arguments + 1, results);
+}
+
+static int enter(lua_State *lua) {
+  protected_call *call = lua_touserdata(lua, 1);
+  weft_host_call_state *state = &call->state;
+  lua_settop(lua, 0);
+  if (state->host->handles != LUA_NOREF) {
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, state->host->handles);
+    lua_rawgeti(lua, WEFT_HOST_HANDLES, WEFT_HOST_KEY_WORLD);
+    lua_pushlightuserdata(lua, state->schedule);
+    lua_rawget(lua, WEFT_HOST_HANDLES);
+    if (state->schedule != NULL && weft_lua_to_schedule(lua, WEFT_HOST_SCHEDULE) == NULL) {
+      state->on_error = WEFT_ERROR_ARGUMENT;
+      return luaL_error(lua, "the schedule is closed, or is not from this host's weft_host_load");
+    }
+  }
+  call->action(lua, state);
+  return 0;
+}
+
+weft_status weft_host_call(weft_host_action action, weft_host_call_state call) {
+  weft_host *host = call.host;
+  if (host == NULL) {
+    return weft_set_error(WEFT_ERROR_ARGUMENT, "the host is NULL");
+  }
+  if (host->owner != weft_host_this_thread()) {
+    return weft_set_error(WEFT_ERROR_THREAD, "only the thread that made a host may call it");
+  }
+  if (host->busy) {
+    return weft_set_error(WEFT_ERROR_STATE, "a body or callback may not call the host");
+  }
+  protected_call protected = {action, call};
+  host->busy = true;
+  int result = lua_cpcall(host->lua, enter, &protected);
+  host->busy = false;
+  if (result == 0) {
+    return WEFT_OK;
+  }
+  bool has_text = lua_type(host->lua, -1) == LUA_TSTRING;
+  weft_status status = weft_set_error(
+      result == LUA_ERRMEM ? WEFT_ERROR_MEMORY : protected.state.on_error,
+      has_text ? lua_tostring(host->lua, -1) : "a script raised an error that is not a string");
+  lua_pop(host->lua, 1);
+  return status;
+}
+
+weft_status weft_host_call_on_schedule(weft_host_action action, weft_host_call_state call) {
+  if (call.schedule == NULL) {
+    return weft_set_error(WEFT_ERROR_ARGUMENT, "the schedule is NULL");
+  }
+  return weft_host_call(action, call);
+}
