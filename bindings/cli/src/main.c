@@ -1,0 +1,107 @@
+/* The weft command. Its logic is in ../weft/cli; this file starts that, and lends it the system. */
+#define _XOPEN_SOURCE 700
+#include <lauxlib.h>
+#include <lualib.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "interrupt.h"
+#include "module.h"
+#include "sources.h"
+
+typedef struct command {
+  int word_count;
+  char **words;
+  int status;
+  char last_line[64];
+  int diverted_output; /* the real standard output while it is diverted, or -1 */
+} command;
+
+static int sleep_for(lua_State *lua) {
+  weft_clock_sleep(luaL_checknumber(lua, 1));
+  return 0;
+}
+
+static int watch(lua_State *lua) {
+  lua_settop(lua, 2);
+  interrupt_watch(weft_lua_to_world(lua, 1), weft_lua_to_token(lua, 2));
+  /* The signal handlers use both, so neither may be collected. */
+  lua_setfield(lua, LUA_REGISTRYINDEX, "weft.cli.token");
+  lua_setfield(lua, LUA_REGISTRYINDEX, "weft.cli.world");
+  return 0;
+}
+
+static int divert(lua_State *lua) {
+  command *self = lua_touserdata(lua, lua_upvalueindex(1));
+  fflush(stdout);
+  if (lua_toboolean(lua, 1)) {
+    self->diverted_output = dup(STDOUT_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+  } else {
+    dup2(self->diverted_output, STDOUT_FILENO);
+    close(self->diverted_output);
+    self->diverted_output = -1;
+  }
+  return 0;
+}
+
+static void preload_sources(lua_State *lua) {
+  lua_getglobal(lua, "package");
+  lua_getfield(lua, -1, "preload");
+  lua_pushcfunction(lua, luaopen_weft);
+  lua_setfield(lua, -2, "weft");
+  for (const cli_source *source = cli_sources; source->module != NULL; source++) {
+    if (luaL_loadbuffer(lua, (const char *)source->text, source->length, source->chunk_name) != 0) {
+      lua_error(lua);
+    }
+    lua_setfield(lua, -2, source->module);
+  }
+  lua_pop(lua, 2);
+}
+
+static int run_command(lua_State *lua) {
+  static const luaL_Reg system[] = {{"sleep", sleep_for}, {"watch", watch}, {NULL, NULL}};
+  command *self = lua_touserdata(lua, 1);
+  luaL_openlibs(lua);
+  preload_sources(lua);
+  lua_getglobal(lua, "require");
+  lua_pushliteral(lua, "weft.cli");
+  lua_call(lua, 1, 1);
+
+  lua_newtable(lua);
+  luaL_register(lua, NULL, system);
+  lua_pushlightuserdata(lua, self);
+  lua_pushcclosure(lua, divert, 1);
+  lua_setfield(lua, -2, "divert");
+  luaL_checkstack(lua, self->word_count, "too many arguments");
+  for (int index = 0; index < self->word_count; index++) {
+    lua_pushstring(lua, self->words[index]);
+  }
+  lua_call(lua, 1 + self->word_count, 2);
+  self->status = (int)lua_tointeger(lua, -2);
+  if (lua_isstring(lua, -1)) {
+    snprintf(self->last_line, sizeof self->last_line, "%s\n", lua_tostring(lua, -1));
+  }
+  return 0;
+}
+
+int main(int argc, char **argv) {
+  command self = {.word_count = argc - 1, .words = argv + 1, .status = 1, .diverted_output = -1};
+  lua_State *lua = luaL_newstate();
+  if (lua == NULL) {
+    fputs("weft: out of memory\n", stderr);
+    return 1;
+  }
+  if (lua_cpcall(lua, run_command, &self) != 0) {
+    fprintf(stderr, "weft: %s\n", lua_isstring(lua, -1) ? lua_tostring(lua, -1) : "unknown error");
+  }
+  interrupt_watch(NULL, NULL);
+  /* Finalizers may print, so the last line waits for them. */
+  lua_close(lua);
+  fputs(self.last_line, stdout);
+  if (fflush(stdout) != 0 || ferror(stdout)) {
+    fputs("weft: cannot write to standard output\n", stderr);
+    return 1;
+  }
+  return self.status;
+}

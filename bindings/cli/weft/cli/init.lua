@@ -1,0 +1,67 @@
+-- The `weft` command. main.c gives it the words of the command line and what Lua cannot do itself.
+
+local options = require("weft.cli.options")
+local report = require("weft.cli.report")
+local weft = require("weft")
+
+---@class weft.cli.System
+---@field sleep fun(seconds: number)
+---@field watch fun(world: table?, token: table?) Ctrl-C cancels the token, and looks into the world
+---@field divert fun(on: boolean) sends standard output to standard error, or back
+
+local commands = { run = require("weft.cli.run") }
+
+function commands.help()
+  io.stdout:write(options.HELP)
+  return 0
+end
+
+function commands.version()
+  io.stdout:write(("weft %s (%s)\n"):format(weft.version, jit.version))
+  return 0
+end
+
+-- The world is left to the collector: no game ran, so its `on_close` has nothing to sum up.
+local function load_and_build(parsed)
+  local schedule = weft.world():load(parsed.script, { args = parsed.args })
+  schedule:build()
+  return schedule
+end
+
+function commands.check(parsed)
+  local warnings = load_and_build(parsed):warnings()
+  for _, warning in ipairs(warnings) do
+    io.stdout:write("warning: ", warning, "\n")
+  end
+  local count = #warnings == 1 and "1 warning" or #warnings .. " warnings"
+  io.stdout:write(parsed.script, ": ok", #warnings > 0 and ", with " .. count or "", "\n")
+  return 0
+end
+
+function commands.graph(parsed, system)
+  -- What the script prints must not end up in the graph.
+  system.divert(true)
+  local graph = load_and_build(parsed):graph()
+  system.divert(false)
+  io.stdout:write(graph)
+  return 0
+end
+
+---@param system weft.cli.System
+---@param ... string
+---@return integer status
+---@return string? last_line to print after the VM has closed
+return function(system, ...)
+  local parsed, message = options.parse({ ... })
+  if not parsed then
+    report(message)
+    io.stderr:write("Usage: weft run|check|graph SCRIPT [OPTION...]; see weft --help\n")
+    return 2
+  end
+  local finished, status, last_line = pcall(commands[parsed.command], parsed, system)
+  if not finished then
+    report(status)
+    return 1
+  end
+  return status, last_line
+end

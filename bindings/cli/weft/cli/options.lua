@@ -1,0 +1,170 @@
+-- The command line's grammar, and its help.
+
+local options = {}
+
+options.HELP = [[
+Usage:
+  weft run SCRIPT [OPTION...] [-- ARGS]   run a game script
+  weft check SCRIPT [-- ARGS]             load and build it, and print the warnings
+  weft graph SCRIPT [-- ARGS]             print its systems as a Graphviz DOT graph
+  weft --help | --version
+
+Options of run:
+  --ticks N          run N ticks as fast as possible; default: until Ctrl-C or world:quit()
+  --rate HZ          ticks per second without --ticks; default: 60
+  --dt S             seconds that each tick simulates; default: 1 / rate
+  --threads N|auto   threads, the main one included; default: auto
+  --seed N           seed of every random stream; default: 0
+  --watch            reload the script and its modules when they are saved
+  --unchecked        give Lua bodies raw pointers, without bounds checks
+  --hash             print the world's hash as the last line
+  --stats            print where the time went
+  --trace FILE       write Chrome trace JSON, which Perfetto opens
+
+ARGS go to the script, as its third parameter.
+Exit status: 0, 1 if the script or a run failed, 2 for wrong usage.
+]]
+
+local MAX_THREADS, MAX_EXACT = 256, 2 ^ 53 - 1
+
+local function whole(low, high)
+  return function(text)
+    local number = text:find("^%d+$") and tonumber(text)
+    return number and number >= low and number <= high and number or nil
+  end
+end
+
+local function real(low)
+  return function(text)
+    local top, bottom = text:match("^(%d+)/(%d+)$")
+    local number = top and tonumber(top) / tonumber(bottom) or tonumber(text)
+    return number and number >= low and number < math.huge and number or nil
+  end
+end
+
+local RUN = {
+  ticks = { needs = "a whole number", parse = whole(0, MAX_EXACT) },
+  seed = { needs = "a whole number below 2^53", parse = whole(0, MAX_EXACT) },
+  dt = { needs = "a number of seconds, such as 0.01 or 1/60", parse = real(0) },
+  rate = { needs = "a number above 0", parse = real(1e-9) },
+  threads = {
+    needs = ("auto or a number from 1 to %d"):format(MAX_THREADS),
+    parse = function(text)
+      return text == "auto" and text or whole(1, MAX_THREADS)(text)
+    end,
+  },
+  trace = {
+    needs = "a file name",
+    parse = function(text)
+      return text ~= "" and not text:find("^%-%-") and text or nil
+    end,
+  },
+  watch = {},
+  unchecked = {},
+  hash = {},
+  stats = {},
+}
+local COMMANDS = { run = RUN, check = {}, graph = {} }
+
+local function distance(from, to)
+  local row = {}
+  for column = 0, #to do
+    row[column] = column
+  end
+  for line = 1, #from do
+    local diagonal = row[0]
+    row[0] = line
+    for column = 1, #to do
+      local replaced = diagonal + (from:byte(line) == to:byte(column) and 0 or 1)
+      diagonal, row[column] = row[column], math.min(replaced, row[column] + 1, row[column - 1] + 1)
+    end
+  end
+  return row[#to]
+end
+
+local function suggestion(word, known, prefix)
+  local best, least = nil, 3
+  for name in pairs(known) do
+    local steps = distance(word, name)
+    if steps < least or (steps == least and best and name < best) then
+      best, least = name, steps
+    end
+  end
+  return best and ("; did you mean %s%s?"):format(prefix, best)
+end
+
+---@return integer? used how many words the option took
+---@return string? message
+local function parse_option(parsed, word, following)
+  local flag, value = word:match("^([^=]*)=(.*)$")
+  flag = flag or word
+  local name = flag:match("^%-%-(.*)")
+  local option = COMMANDS[parsed.command][name]
+  if not option and RUN[name] then
+    return nil, ("%s is an option of weft run, not of weft %s"):format(flag, parsed.command)
+  elseif not option then
+    local hint = suggestion((flag:gsub("^%-+", "")), COMMANDS[parsed.command], "--")
+    return nil, ("unknown option %s%s"):format(flag, hint or "; the script's own go after --")
+  elseif not option.parse then
+    parsed[name] = true
+    return not value and 1 or nil, flag .. " takes no value"
+  end
+  local text = value or following
+  parsed[name] = text and option.parse(text)
+  if not parsed[name] then
+    local given = text and (", not '%s'"):format(text) or ""
+    return nil, ("%s needs %s%s"):format(flag, option.needs, given)
+  end
+  return value and 1 or 2
+end
+
+---@class weft.cli.Options
+---@field command "run"|"check"|"graph"|"help"|"version"
+---@field script string
+---@field args string[]
+---@field [string] any each option, by its name
+
+---@param words string[]
+---@return weft.cli.Options? options
+---@return string? message
+function options.parse(words)
+  local command = words[1]
+  for _, word in ipairs(words) do
+    if word == "--" then
+      break
+    elseif word == "--help" or word == "-h" or command == "help" then
+      return { command = "help", script = "", args = {} }
+    elseif word == "--version" or command == "version" then
+      return { command = "version", script = "", args = {} }
+    end
+  end
+  if not command then
+    return nil, "a command is missing: run, check or graph"
+  elseif not COMMANDS[command] then
+    local hint = command:find("%.lua$") and ("; did you mean weft run %s?"):format(command)
+      or suggestion(command, COMMANDS, "")
+    return nil, ("unknown command '%s'%s"):format(command, hint or "; use run, check or graph")
+  end
+  local parsed, index = { command = command }, 2
+  while words[index] and words[index] ~= "--" do
+    local word = words[index]
+    if word:find("^%-.") then
+      local used, message = parse_option(parsed, word, words[index + 1])
+      if not used then
+        return nil, message
+      end
+      index = index + used
+    elseif parsed.script then
+      return nil, ("unexpected '%s' after the script; its own arguments go after --"):format(word)
+    else
+      parsed.script, index = word, index + 1
+    end
+  end
+  if not parsed.script then
+    return nil, ("weft %s needs a script"):format(command)
+  end
+  parsed.args = { unpack(words, index + 1) }
+  return parsed
+end
+
+return options
