@@ -111,7 +111,7 @@ weft_status weft_schedule_write_graph(weft_schedule *schedule, weft_write_fn wri
   const weft_program *program = &schedule->program;
   weft_printer out = {write, user, false};
   weft_print(&out, "digraph schedule {\n"
-                   "  graph [fontname=\"sans-serif\", labeljust=l, color=gray60];\n"
+                   "  graph [fontname=\"sans-serif\", labeljust=l, color=gray60, newrank=true];\n"
                    "  node [fontname=\"sans-serif\", fontsize=11, shape=box, "
                    "style=\"rounded,filled\"];\n"
                    "  edge [fontname=\"sans-serif\", fontsize=9];\n");
