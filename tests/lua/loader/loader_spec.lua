@@ -64,6 +64,13 @@ describe("the loader", function()
       assert.equal("init lib.a", load(giving("require('lib.a')"), "mes jeux é 100%?;/game.lua"))
     end)
 
+    it("a module outside the script's folder, and sees it change", function()
+      assert.equal(1, load(giving("require('../helper').n"), "level/game.lua"))
+      folder:write("helper.lua", "return { n = 22 }")
+      assert.is_true(scripts:changed())
+      assert.equal(22, run(true))
+    end)
+
     it("a script by a relative path, also after the working folder changes", function()
       local start = ffi.string(ffi.C.getcwd(ffi.new("char[4096]"), 4096))
       folder:write("game.lua", USES_HELPER)
@@ -142,6 +149,7 @@ describe("the loader", function()
       ["return {}"] = "game.lua: the script returned table; it must return function",
       [" \n"] = "game.lua: the script is empty",
       ["\255\254r\0"] = "UTF-16",
+      ["return 1\194\160+ 1"] = "no-break space",
       ["\nrequire('absent')"] = "game.lua:2: module 'absent' not found",
       ["require('game')"] = "the module 'game' requires itself",
     }

@@ -136,6 +136,17 @@ describe("a reload", function()
     assert.equal("2", game:run())
   end)
 
+  it("covers a module that only a worker body requires", function()
+    local files = { ["late.lua"] = "return { n = 1 }" }
+    start(computing("require('late').n * require('ffi').sizeof('char')"), files)
+    assert.equal("1", game:run())
+    files["late.lua"] = "return {"
+    assert.matches("late.lua:1:", select(2, game.world:poll()))
+    files["late.lua"] = "return { n = 2 }"
+    assert.is_true(game.world:poll())
+    assert.equal("2", game:run())
+  end)
+
   it("applies a captured table that becomes a number, or gains a nested table", function()
     start("local t = { n = 1 } " .. computing("t.n"))
     assert.equal("1", game:run())

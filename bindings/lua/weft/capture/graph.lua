@@ -11,6 +11,7 @@ local same, is_simple = compare.same, compare.is_simple
 ---@field objects table<any, weft.capture.Node> by the value
 ---@field cells table<userdata, weft.capture.Node> by upvalue id
 ---@field scopes table<table, weft.capture.Node> by environment or library
+---@field modules table<string, any> the game's modules that bodies require, by name
 ---@field codes table<any, weft.capture.Node> by prototype
 ---@field shipped weft.capture.Node[] in an order that makes each after its parts
 ---@field writer weft.capture.Writer
@@ -37,6 +38,7 @@ function Graph.new(encode)
     cells = {},
     scopes = {},
     codes = {},
+    modules = {},
     shipped = {},
     writer = wire.writer(objects),
     stamp = 0,

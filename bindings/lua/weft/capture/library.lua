@@ -118,6 +118,7 @@ local STANDARD = require("weft.capture.names").libraries
 ---@class weft.capture.Library
 ---@field private replaced table<string, function>
 ---@field private originals table<string, table> each library's fields, before any patch
+---@field modules table<string, any> the game's, as they were shipped
 ---@field private proxies table<string, userdata>
 local Library = {}
 Library.__index = Library
@@ -125,11 +126,13 @@ Library.__index = Library
 ---@param random fun(m?: number, n?: number): number
 ---@return weft.capture.Library
 function Library.new(random)
-  local self = setmetatable({ originals = {}, proxies = {} }, Library)
+  local self = setmetatable({ originals = {}, proxies = {}, modules = {} }, Library)
   self.replaced = setmetatable({
     ["math:random"] = random,
     ["_G:require"] = function(name)
-      if not (package.loaded[name] or package.preload[name]) then
+      if self.modules[name] then
+        return self.modules[name]
+      elseif not (package.loaded[name] or package.preload[name]) then
         local text = "cannot require '%s' in a worker body; require it at the top of the script"
         error(text:format(tostring(name)), 2)
       end

@@ -14,9 +14,10 @@ for name in ("bit coroutine debug ffi io jit math os package string table"):gmat
   end
 end
 
---- Lua functions that stand in for a standard one in the owner VM.
----@type table<function, string>
-names.aliases = setmetatable({}, { __mode = "k" })
+--- The scripts' own `require` functions. With `true` as a second argument, one gives the module
+--- only if it is the game's.
+---@type table<function, true>
+names.requires = setmetatable({}, { __mode = "k" })
 
 -- Parts of LuaJIT that `require` opens on demand.
 local EXTENSIONS = { "table.new", "table.clear", "string.buffer", "jit.util" }
@@ -44,8 +45,8 @@ end
 function names.of(value)
   if names.libraries[value] then
     return names.libraries[value] .. ":"
-  elseif names.aliases[value] then
-    return names.aliases[value]
+  elseif names.requires[value] then
+    return "_G:require"
   elseif rawequal(value, ffi.C) then
     return "ffi:C"
   end

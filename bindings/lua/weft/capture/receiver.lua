@@ -138,7 +138,10 @@ end
 
 operations[wire.SET_SLOT] = function(self, id, reader)
   local scope, name, value = self.nodes[id], reader:value(), reader:value()
-  if type(scope) == "string" then
+  if scope == "require" then
+    self.library.modules[name] = value
+    return
+  elseif type(scope) == "string" then
     self.library:patch(scope, name, value)
     return
   elseif type(value) == "nil" then

@@ -8,6 +8,7 @@ local util = require("jit.util")
 ---@field name string
 ---@field line integer of the first use
 ---@field fields table<string, true> the names that index it directly, as in `math.floor`
+---@field arguments? table<string, true> the string constants that follow it, as in `require "a"`
 ---@field escapes? boolean some use does more than read a field of it
 
 ---@class weft.capture.Scan
@@ -27,6 +28,7 @@ end
 
 local GET_GLOBAL, SET_GLOBAL = opcode("a = g"), opcode("g = a")
 local GET_UPVALUE, GET_FIELD, POWER = opcode("a = u"), opcode("a = b.f"), opcode("a = a ^ b")
+local LOAD_STRING = opcode("a = 's'")
 local SETS_UPVALUE = {
   [opcode("u = a")] = true,
   [opcode("u = 's'")] = true,
@@ -82,6 +84,9 @@ local function scan_tree(result, tree, outer)
       if loaded and loaded_into == bit.rshift(d, 8) then
         loaded.fields[field] = true
       end
+    elseif op == LOAD_STRING and loaded then
+      loaded.arguments = loaded.arguments or {}
+      loaded.arguments[util.funck(prototype, -d - 1)] = true
     elseif op == POWER then
       result.powers[#result.powers + 1] = line_of(prototype, pc)
     elseif op == SET_GLOBAL then

@@ -101,8 +101,9 @@ end
 
 function Walk:scope(object, fn)
   local scopes = self.graph.scopes
+  local library = names.libraries[object] or (object == self.graph.modules and "require" or nil)
   local scope = scopes[object]
-    or register(scopes, object, { kind = "scope", slots = {}, library = names.libraries[object] })
+    or register(scopes, object, { kind = "scope", slots = {}, library = library })
   self:reach(scope, fn)
   return scope
 end
@@ -129,8 +130,24 @@ function Walk:slot(object, name, fn, line)
   return node
 end
 
+-- Workers read no files, so a module that a body requires is run here, and captured.
+function Walk:modules(require_module, use, fn)
+  for name in pairs(use.arguments or {}) do
+    local ran, module = pcall(require_module, name, true)
+    if not ran then
+      self.failure = self.failure or tostring(module)
+    elseif module then
+      self.graph.modules[name] = module
+      self:slot(self.graph.modules, name, fn, use.line)
+    end
+  end
+end
+
 -- A library goes by name, so the fields that a script put there have to go one by one.
 function Walk:library_fields(library, use, fn)
+  if names.requires[library] then
+    return self:modules(library, use, fn)
+  end
   local name = names.libraries[library]
   if name and not NEVER_PATCHED[name] then
     for field in pairs(use.fields) do

@@ -85,7 +85,9 @@ function Generation:compile(script, path, text)
   -- LuaJIT itself skips a byte order mark and a #! line, and takes any line ending.
   local chunk, message = loadstring(text, "@" .. path)
   if not chunk then
-    error(message, 0)
+    -- Code that was pasted from a web page has these, and they look like spaces.
+    local hidden = tostring(message):find("\194\160") and "; that has a no-break space" or ""
+    error(message .. hidden, 0)
   end
   return setfenv(chunk, self:environment(script))
 end
@@ -116,6 +118,9 @@ function Generation:run_module(script, name, path, text)
 end
 
 local function candidates(script, name)
+  if name:find("^%.%./") then
+    return { script.folder .. name .. ".lua", script.folder .. name .. "/init.lua" }
+  end
   local relative = name:gsub("%.", "/")
   local paths = { script.folder .. relative .. ".lua", script.folder .. relative .. "/init.lua" }
   for template in package.path:gmatch("[^;]+") do
@@ -152,7 +157,7 @@ function Generation:environment(script)
     return self.environments[script]
   end
   local required = {}
-  local function require_beside(name)
+  local function require_beside(name, only_beside)
     if type(name) ~= "string" then
       error("require needs a module's name, not a " .. type(name), 2)
     elseif required[name] ~= nil then
@@ -160,10 +165,10 @@ function Generation:environment(script)
     end
     local foreign = is_from_a_script(name)
     if (package.loaded[name] and not foreign) or package.preload[name] then
-      return require(name)
+      return only_beside ~= true and require(name)
     end
     required[name] = self:find_module(script, name)
-    if required[name] ~= nil then
+    if required[name] ~= nil or only_beside == true then
       return required[name]
     end
     package.loaded[name] = nil
@@ -176,7 +181,7 @@ function Generation:environment(script)
     end
     return value
   end
-  names.aliases[require_beside] = "_G:require"
+  names.requires[require_beside] = true
   self.environments[script] = setmetatable({ require = require_beside }, {
     __index = _G,
     __newindex = _G,
