@@ -77,6 +77,7 @@ typedef struct weft_context_calls {
   void *(*plan)(weft_context *, uint32_t);
   weft_status (*for_each)(weft_context *, const weft_for_each_desc *);
   const weft_layout *(*layout)(weft_context *, const char *);
+  weft_type (*find)(weft_context *, const char *);
 } weft_context_calls;
 
 /* Read-only, but for `status`. Only Weft makes these, and new fields are added at the end. */
@@ -127,6 +128,10 @@ static inline bool weft_context_cancelled(weft_context *context) {
 /* Draws from this unit's stream, in [0, 1). */
 static inline double weft_context_random(weft_context *context) {
   return WEFT_CONTEXT_CALL(context, 0.0, random(context));
+}
+/* The type of that name, for a body whose types a script declares. 0 only on failure. */
+static inline weft_type weft_context_find(weft_context *context, const char *name) {
+  return WEFT_CONTEXT_CALL(context, 0, find(context, name));
 }
 /* A declared resource or buffer; `length` may be NULL. NULL only on failure. */
 static inline const void *weft_context_read(weft_context *context, weft_type type,

@@ -1,6 +1,20 @@
 /* The context calls that read and write data in place. */
 #include "schedule/system.h"
 
+static weft_status find_type(weft_frame *frame, const char *name, weft_type *type) {
+  WEFT_TRY(weft_frame_check(frame));
+  *type = weft_type_find(frame->context.world, name);
+  return *type ? WEFT_OK
+               : WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s looks for \"%s\", which is not declared",
+                           weft_frame_title(frame), name ? name : "");
+}
+
+weft_type weft_call_find(weft_context *context, const char *name) {
+  weft_type type = 0;
+  weft_frame_answer((weft_frame *)context, find_type((weft_frame *)context, name, &type));
+  return type;
+}
+
 static weft_status find_shared(weft_frame *frame, weft_type type, unsigned right, void **data,
                                uint32_t *length) {
   WEFT_TRY(weft_frame_check(frame));

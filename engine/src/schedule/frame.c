@@ -167,4 +167,5 @@ const weft_context_calls weft_calls = {.next = weft_call_next,
                                        .defer = weft_call_defer,
                                        .plan = weft_call_plan,
                                        .for_each = weft_call_for_each,
-                                       .layout = weft_call_layout};
+                                       .layout = weft_call_layout,
+                                       .find = weft_call_find};

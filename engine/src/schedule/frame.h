@@ -141,6 +141,7 @@ weft_status weft_call_set_parent(weft_context *context, weft_entity entity, weft
 weft_status weft_call_emit(weft_context *context, weft_type event, const void *data);
 weft_status weft_call_events(weft_context *context, weft_type event, weft_events *events);
 weft_status weft_call_defer(weft_context *context, const char *name, const void *data);
+weft_type weft_call_find(weft_context *context, const char *name);
 const weft_layout *weft_call_layout(weft_context *context, const char *follow_up);
 void *weft_call_plan(weft_context *context, uint32_t count);
 weft_status weft_call_for_each(weft_context *context, const weft_for_each_desc *desc);

@@ -30,7 +30,7 @@ static int emit_event(weft_context *context) {
 }
 
 static int read_events(weft_context *context) {
-  weft_events events;
+  weft_events events = {0};
   weft_context_events(context, USER_TYPE, &events);
   return 0;
 }
@@ -224,6 +224,21 @@ TEST(a_type_declared_during_a_run_is_open_to_exclusive_bodies_only) {
   ADD("read", .body = read_events, .user = &late);
   ADD("nosy", .body = emit_event, .user = &late, .reads = NO_TYPES);
   assert_faults("nosy", WEFT_ERROR_ACCESS, "Late199");
+}
+
+static int find_score(weft_context *context) {
+  expect(weft_context_find(context, "Score") == SCORE);
+  return 0;
+}
+
+static int find_typo(weft_context *context) {
+  expect(weft_context_find(context, "Scoer") == 0);
+  return 0;
+}
+
+TEST(a_body_finds_a_type_by_name) {
+  assert_allowed(.body = find_score, .reads = NO_TYPES);
+  assert_denied(WEFT_ERROR_ARGUMENT, "Scoer", "not declared", .body = find_typo);
 }
 
 int main(void) {
