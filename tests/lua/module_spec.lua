@@ -112,6 +112,16 @@ describe("the module", function()
     end, "colon")
   end)
 
+  it("finds a library of native bodies on package.cpath", function()
+    local before = package.cpath
+    finally(function()
+      package.cpath = before
+    end)
+    assert.is_false((pcall(weft.native, "weft_spec_natives", "spec_move")))
+    package.cpath = support.build_dir .. "/tests/lua/?.so"
+    support.contains(weft.native("weft_spec_natives", "spec_move"), "spec_move")
+  end)
+
   it("names a missing library and a missing symbol", function()
     raises(function()
       weft.native("./no-such-library.so", "f")

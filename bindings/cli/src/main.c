@@ -3,6 +3,8 @@
 #include <lauxlib.h>
 #include <lualib.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "interrupt.h"
@@ -10,6 +12,7 @@
 #include "sources.h"
 
 typedef struct command {
+  const char *program;
   int word_count;
   char **words;
   int status;
@@ -59,11 +62,29 @@ static void preload_sources(lua_State *lua) {
   lua_pop(lua, 2);
 }
 
+/* Puts the module folder of this installation, or build tree, first on package.cpath. */
+static void add_own_modules(lua_State *lua, const char *program) {
+  char *path = realpath("/proc/self/exe", NULL);
+  path = path == NULL && strchr(program, '/') != NULL ? realpath(program, NULL) : path;
+  if (path == NULL) {
+    return;
+  }
+  *strrchr(path, '/') = '\0';
+  lua_getglobal(lua, "package");
+  lua_pushfstring(lua, "%s/../lib/lua/5.1/?.so;", path);
+  free(path);
+  lua_getfield(lua, -2, "cpath");
+  lua_concat(lua, 2);
+  lua_setfield(lua, -2, "cpath");
+  lua_pop(lua, 1);
+}
+
 static int run_command(lua_State *lua) {
   static const luaL_Reg system[] = {{"sleep", sleep_for}, {"watch", watch}, {NULL, NULL}};
   command *self = lua_touserdata(lua, 1);
   luaL_openlibs(lua);
   preload_sources(lua);
+  add_own_modules(lua, self->program);
   lua_getglobal(lua, "require");
   lua_pushliteral(lua, "weft.cli");
   lua_call(lua, 1, 1);
@@ -86,7 +107,11 @@ static int run_command(lua_State *lua) {
 }
 
 int main(int argc, char **argv) {
-  command self = {.word_count = argc - 1, .words = argv + 1, .status = 1, .diverted_output = -1};
+  command self = {.program = argv[0],
+                  .word_count = argc - 1,
+                  .words = argv + 1,
+                  .status = 1,
+                  .diverted_output = -1};
   lua_State *lua = luaL_newstate();
   if (lua == NULL) {
     fputs("weft: out of memory\n", stderr);

@@ -38,7 +38,7 @@ function weft.world(options) end
 function weft.token() end
 
 --- A C body or hook. Its library stays loaded.
----@param library string a path
+---@param library string a path, or a module name on `package.cpath`
 ---@param symbol string
 ---@return weft.Native
 function weft.native(library, symbol) end

@@ -36,6 +36,9 @@ local libraries = {}
 function natives.load(path, symbol)
   arguments.text(path, "the library's path")
   arguments.text(symbol, "the symbol")
+  if not path:find("[/\\]") then
+    path = package.searchpath(path, package.cpath) or path
+  end
   ---@type any, any
   local library, found = ffi.new("weft_library *[1]"), ffi.new("weft_symbol[1]")
   if not libraries[path] then
