@@ -59,8 +59,8 @@ expect_module() {
 
 # expect_colony COMMAND: that weft command runs a copy of the colony.
 expect_colony() {
-  cp -R "$snapshot/examples/ants" colony
-  expect_output delivered "$1" run colony/main.lua --ticks 5 --threads 2
+  cp -R "$snapshot/examples" .
+  expect_output delivered "$1" run examples/ants/main.lua --ticks 5 --threads 2
 }
 
 # expect_c_hosts PREFIX: copies of the C examples build against that installation, and run.
@@ -69,6 +69,7 @@ expect_c_hosts() {
   for example in embed c_only; do
     cp -R "$snapshot/examples/$example" "$example"
     build_project "$example" "$example/build" "-DCMAKE_PREFIX_PATH=$1"
-    (cd "$example" && quietly "build/$example")
   done
+  expect_output "10000 balls" embed/build/embed embed/game.lua 20
+  expect_output "[0-9]+ sparks" c_only/build/c_only
 }

@@ -1,0 +1,87 @@
+-- Hatching and walking. walk.c is the same walk in C.
+
+local terrain = require("terrain")
+local weft = require("weft")
+
+local bxor, lshift, rshift = bit.bxor, bit.lshift, bit.rshift
+local floor, sqrt, mut = math.floor, math.sqrt, weft.mut
+local WIDTH, NEST = terrain.WIDTH, terrain.NEST
+
+local SPEED = 0.8 -- tiles per tick
+local AHEAD, ASIDE = 5, 3 -- where the antennae are
+local TURN, WANDER = 0.6, 0.2 -- the most that scent, and chance, turn an ant in a tick
+local FAINT = 0.02 -- an ant hardly notices less scent than this
+local TIRING = 0.99 -- of its vigor an ant keeps each tick, so that scent fades with distance
+
+local ants = {}
+
+---@param world weft.World
+---@param T ants.Types
+---@param count integer
+function ants.hatch(world, T, count)
+  local values = { [T.Position] = true, [T.Heading] = true, [T.Ant] = true, [T.Whim] = true }
+  world:spawn_many(count, values, function(_, _, row)
+    local position, heading = row[T.Position], row[T.Heading]
+    local angle, distance = world:random() * 2 * math.pi, sqrt(world:random()) * NEST.radius * 4
+    heading.x, heading.y = math.cos(angle), math.sin(angle)
+    position.x, position.y = NEST.x + heading.x * distance, NEST.y + heading.y * distance
+    row[T.Whim].state = world:random(2 ^ 31 - 1)
+  end)
+end
+
+local function tile_at(x, y)
+  return floor(y) * WIDTH + floor(x)
+end
+
+--- Each ant has a xorshift generator of its own, which C can run for several ants at once.
+local function next_whim(state)
+  state = bxor(state, lshift(state, 13))
+  state = bxor(state, rshift(state, 17))
+  return bxor(state, lshift(state, 5))
+end
+
+---@param world weft.World
+---@param schedule weft.Schedule
+---@param T ants.Types
+---@param native? boolean
+function ants.declare(world, schedule, T, native)
+  local Ground, Scent = T.Ground, T.Scent
+
+  -- It has no branches, so it compiles to one straight trace.
+  local function walk(ctx, position, heading, ant, whim)
+    local ground, scent = ctx:read(Ground), ctx:read(Scent)
+    local x, y, dx, dy = position.x, position.y, heading.x, heading.y
+
+    local front_x, front_y = x + dx * AHEAD, y + dy * AHEAD
+    local left = scent[tile_at(front_x + dy * ASIDE, front_y - dx * ASIDE) * 2 + ant.laden]
+    local right = scent[tile_at(front_x - dy * ASIDE, front_y + dx * ASIDE) * 2 + ant.laden]
+    whim.state = next_whim(whim.state)
+    local turn = TURN * (right - left) / (right + left + FAINT) + WANDER * whim.state / 0x80000000
+    dx, dy = dx - dy * turn, dy + dx * turn
+    local shrink = 1 / sqrt(dx * dx + dy * dy)
+    dx, dy = dx * shrink, dy * shrink
+
+    -- Before rock, the ant stays and turns a quarter.
+    position.x, position.y = x + dx * SPEED, y + dy * SPEED
+    local open = ground[tile_at(position.x, position.y)]
+    position.x, position.y = x + dx * SPEED * open, y + dy * SPEED * open
+    heading.x, heading.y = dx * open - dy * (1 - open), dy * open + dx * (1 - open)
+    ant.vigor = ant.vigor * TIRING + 1e-9
+  end
+
+  local Gait = world:resource(
+    "Gait",
+    "int32_t width; float speed, ahead, aside, turn, wander, faint, tiring;",
+    { width = WIDTH, speed = SPEED, ahead = AHEAD, aside = ASIDE, turn = TURN, wander = WANDER, faint = FAINT, tiring = TIRING }
+  )
+
+  schedule:query_system("walk", {
+    query = { mut(T.Position), mut(T.Heading), mut(T.Ant), mut(T.Whim) },
+    reads = { Ground, Scent, Gait },
+    parallel = true,
+    each = not native and walk or nil,
+    native = native and weft.native("weft_examples", "ants_walk") or nil,
+  })
+end
+
+return ants
