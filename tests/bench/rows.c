@@ -1,0 +1,133 @@
+/* Every row: its work, its two sides, its target and how long its rounds are. A round is a few
+ * milliseconds where the work allows, so that both sides meet the same noise. */
+#include "workloads.h"
+
+enum { MILLION = 1000000, LATTICE = 1024 * 1024, VERTICES = 100 * 5184 };
+
+/* clang-format off */
+#define LUA(name, ...) \
+  {.open = bench_script, .script = "tests/bench/lua/" name ".lua", __VA_ARGS__}
+#define BARE(label, file, ...) \
+  {.open = bench_bare, .name = (label), .script = "tests/bench/lua/bare/" file ".lua", __VA_ARGS__}
+#define ENTT(function, ...) {.open = (function), .name = "EnTT", __VA_ARGS__}
+#define ARRAYS {.open = bench_move_arrays, .name = "C arrays"}
+#define CHUNKS {.open = bench_move_chunks, .name = "C loop over 1,024 chunks"}
+#define CALLS {.open = bench_systems_calls, .name = "100 C function calls"}
+#define TABLE {.open = bench_get_table, .name = "C id-to-row lookup"}
+#define ON_ONE_THREAD "itself on 1 thread"
+#define AT_A_MILLION "itself at 1M"
+
+#define MOVERS(n) .count = (n), .unit = "ns/entity", .result = "Position"
+#define LARGE MOVERS(MILLION), .settle = 8, .warm = 3, .steps = 4
+#define SMALL(n) MOVERS(n), .settle = 1000, .warm = 100, .steps = 200
+#define STEERED MOVERS(MILLION), .settle = 3, .warm = 1, .slow = true
+#define ONCE MOVERS(MILLION), .fresh = true
+#define TOGGLED .count = 100000, .unit = "ns/pair", .result = "Health", .settle = 2, .warm = 1
+#define GOT .count = MILLION, .unit = "ns/get", .result = "Total", .settle = 1, .warm = 1, .slow = true
+#define SYSTEMS .count = 100, .unit = "ns/system", .result = "Position", \
+  .settle = 1000, .warm = 100, .steps = 200
+#define HEAT .count = LATTICE, .unit = "ns/entity", .result = "Heat", .settle = 6, .warm = 1
+#define SKINNED .count = VERTICES, .unit = "ns/vertex", .result = "Skinned", .settle = 4, .warm = 1
+#define MEMORY(n, sum) .meter = BENCH_RESIDENT, .count = (n), .unit = "B/entity", .result = (sum)
+#define STEADY(what) .meter = BENCH_COUNTER, .count = 50000, .unit = (what), \
+  .settle = 500, .steps = 20, .slow = true
+#define BUILT .meter = BENCH_DURATION, .count = 1000, .unit = "ms", .fresh = true
+
+const bench_row bench_rows[] = {
+  {"1a", "move 1M, native", 1.1, {.open = bench_move}, ARRAYS, LARGE},
+  {"1b", "move 1M, native", 0.55, {.open = bench_move, .threads = 2}, ARRAYS, LARGE},
+  {"2a", "move 16,384, native", 1.4, {.open = bench_move}, ARRAYS, SMALL(16384)},
+  {"2b", "move 16,384, native", 1.5, {.open = bench_move, .threads = 2}, ARRAYS, SMALL(16384)},
+  {"3a", "move 1M, Lua", 1.15, LUA("move", ), BARE("bare FFI", "move", ), LARGE},
+  {"3b", "move 1M, Lua", 0.65, LUA("move", .threads = 2), BARE("bare FFI", "move", ), LARGE},
+  {"4a", "steer 1M, Lua", 1.1, LUA("steer", ), BARE("bare FFI", "steer", ), STEERED},
+  {"4b", "steer 1M, Lua", 0.6, LUA("steer", .threads = 2), BARE("bare FFI", "steer", ), STEERED},
+  {"5a", "move 10,000 in 1,024 archetypes, native", 2,
+   {.open = bench_move_archetypes}, CHUNKS, SMALL(10000)},
+  {"5b", "move 10,000 in 1,024 archetypes, native", 2.5,
+   {.open = bench_move_archetypes, .threads = 2}, CHUNKS, SMALL(10000)},
+  {"6", "move 10,000 in 1,024 archetypes, Lua", 1.5,
+   LUA("archetypes", ), BARE("bare FFI over the chunks", "chunks", ),
+   MOVERS(10000), .settle = 200, .warm = 20, .steps = 50},
+
+  {"7a", "spawn 1M singly, C", 0.8, {.open = bench_spawn}, ENTT(bench_entt_spawn, ), ONCE},
+  {"7b", "spawn 1M in bulk, C", 0.6,
+   {.open = bench_spawn, .mode = "bulk"}, ENTT(bench_entt_spawn, .mode = "bulk"), ONCE},
+  {"8", "spawn 1M singly, Lua", 0.7, LUA("spawn", ), BARE("a Lua table each", "spawn", ), ONCE},
+  {"9", "destroy 1M singly, C", 0.5, {.open = bench_destroy}, ENTT(bench_entt_destroy, ), ONCE},
+  {"10a", "add and remove Health, 100,000, C", 5,
+   {.open = bench_toggle}, ENTT(bench_entt_toggle, ), TOGGLED},
+  {"10b", "add and remove Health, 100,000, Lua", 10,
+   LUA("toggle", ), ENTT(bench_entt_toggle, ), TOGGLED},
+  {"11a", "random get, 1M, C", 2.5, {.open = bench_get}, TABLE, GOT},
+  {"11b", "random get, 1M, Lua", 4, LUA("get", ), TABLE, GOT},
+
+  {"12a", "100 systems of 16 entities, native", 7, {.open = bench_systems}, CALLS, SYSTEMS},
+  {"12b", "100 systems of 16 entities, native", 14,
+   {.open = bench_systems, .threads = 2}, CALLS, SYSTEMS},
+  {"13", "100 systems of 16 entities, Lua", 25, LUA("systems", ), CALLS, SYSTEMS},
+  {"14", "fork-join, both threads forced", 0.8,
+   {.open = bench_fork_join, .threads = 2}, {.open = bench_tbb_fork_join, .name = "oneTBB"},
+   .unit = "ns/join", .warm = 3000, .steps = 3000, .forced = true},
+
+  {"15a", "red/black diffusion, 1M, native", 0.58,
+   {.open = bench_diffusion, .threads = 2}, {.open = bench_diffusion, .name = ON_ONE_THREAD},
+   HEAT, .steps = 2},
+  {"15b", "red/black diffusion, 1M, Lua", 0.58,
+   LUA("diffusion", .threads = 2), LUA("diffusion", .name = ON_ONE_THREAD), HEAT},
+  {"16a", "skin 100 meshes with for_each, native", 0.56,
+   {.open = bench_skinning, .threads = 2},
+   {.open = bench_skinning, .name = "a serial loop", .mode = "serial"}, SKINNED, .steps = 2},
+  {"16b", "skin 100 meshes with for_each, Lua", 0.6,
+   LUA("skinning", .threads = 2), LUA("skinning", .name = "a serial loop", .mode = "serial"),
+   SKINNED, .slow = true},
+  {"17", "diffusion with 1% of cells awake, native", 0.05,
+   {.open = bench_diffusion, .mode = "dormant"},
+   {.open = bench_diffusion, .name = "itself without dormancy", .mode = "settled"},
+   HEAT, .steps = 4},
+  {"18", "move and rebin 1M, 2% crossing, native", 6,
+   {.open = bench_move, .threads = 2, .mode = "rebin"},
+   {.open = bench_move, .name = "itself without a grid", .threads = 2}, LARGE},
+
+  {"19a", "memory, 1M of 16 bytes", 36, {.open = bench_move}, MEMORY(MILLION, "Position")},
+  {"19b", "memory, 1M of 16 bytes, 4 to a cell", 100,
+   {.open = bench_move, .mode = "sparse"}, MEMORY(MILLION, "Position")},
+  {"20", "CPU at 60 Hz, one small parallel system", 1, {.open = bench_move_at_60_hz, .threads = 2},
+   .meter = BENCH_CPU, .count = 4096, .unit = "% of a core", .steps = 10, .slow = true},
+  {"21a", "C allocations in a steady tick, native", 0,
+   {.open = bench_steady, .threads = 2}, STEADY("per tick")},
+  {"21b", "C allocations in a steady tick, Lua", 0,
+   {.open = bench_script_allocations, .threads = 2, .script = "tests/bench/lua/steady.lua"},
+   STEADY("per tick")},
+  {"21c", "Lua garbage in a steady tick", 0,
+   {.open = bench_script_garbage, .threads = 2, .script = "tests/bench/lua/steady.lua"},
+   STEADY("B/tick")},
+  {"22", "reload 50 systems over 1M, and a tick", 16,
+   {.open = bench_script_reload, .threads = 2, .script = "tests/bench/lua/reload.lua"},
+   LUA("reload", .name = "less a tick alone", .threads = 2),
+   .meter = BENCH_DURATION, .count = MILLION, .unit = "ms", .settle = 4, .warm = 3, .slow = true},
+
+  {"23a", "time per entity at 10M: move", 1.5,
+   {.open = bench_move, .copies = 10}, {.open = bench_move, .name = AT_A_MILLION},
+   MOVERS(MILLION), .warm = 3, .steps = 2, .slow = true},
+  {"23b", "time per entity at 10M: spawn singly", 1.5,
+   {.open = bench_spawn, .copies = 10}, {.open = bench_spawn, .name = AT_A_MILLION}, ONCE},
+  {"23c", "time per entity at 10M: diffusion", 1.5,
+   {.open = bench_diffusion, .threads = 2, .copies = 10},
+   {.open = bench_diffusion, .name = AT_A_MILLION, .threads = 2}, HEAT, .slow = true},
+  {"23d", "memory per entity at 10M: move", 1.5,
+   {.open = bench_move, .copies = 10}, {.open = bench_move, .name = AT_A_MILLION},
+   MEMORY(MILLION, "Position")},
+  {"23e", "memory per entity at 10M: spawn singly", 1.5,
+   {.open = bench_spawn, .copies = 10}, {.open = bench_spawn, .name = AT_A_MILLION},
+   MEMORY(MILLION, "Position")},
+  {"23f", "memory per entity at 10M: diffusion", 1.5,
+   {.open = bench_diffusion, .threads = 2, .copies = 10},
+   {.open = bench_diffusion, .name = AT_A_MILLION, .threads = 2}, MEMORY(LATTICE, "Heat")},
+  {"24a", "build 1,000 systems, native", 50, {.open = bench_build}, BUILT},
+  {"24b", "build 1,000 systems, Lua", 50,
+   {.open = bench_script_build, .script = "tests/bench/lua/build.lua"}, BUILT},
+};
+/* clang-format on */
+
+const size_t bench_row_count = sizeof bench_rows / sizeof *bench_rows;

@@ -1,0 +1,76 @@
+/* The sides that rows.c pairs up. One that was not built is NULL. */
+#ifndef BENCH_WORKLOADS_H
+#define BENCH_WORKLOADS_H
+
+#include "harness/bench.h"
+
+WEFT_BEGIN_DECLS
+
+/* Modes: "" for no grid, "rebin" for 128 x 128 cells, "sparse" for four entities to a cell. */
+bench_side bench_move(const bench_setup *setup);
+bench_side bench_move_arrays(const bench_setup *setup);
+bench_side bench_move_archetypes(const bench_setup *setup);
+bench_side bench_move_chunks(const bench_setup *setup);
+bench_side bench_move_at_60_hz(const bench_setup *setup);
+
+/* Modes of a spawn: "" for one by one, or "bulk". */
+bench_side bench_spawn(const bench_setup *setup);
+bench_side bench_destroy(const bench_setup *setup);
+bench_side bench_toggle(const bench_setup *setup);
+
+bench_side bench_get(const bench_setup *setup);
+bench_side bench_get_table(const bench_setup *setup);
+
+bench_side bench_systems(const bench_setup *setup);
+bench_side bench_systems_calls(const bench_setup *setup);
+bench_side bench_build(const bench_setup *setup);
+
+bench_side bench_fork_join(const bench_setup *setup);
+
+/* Modes: "" for all cells conducting, "settled" for 1%, "dormant" for 1% with dormancy. */
+bench_side bench_diffusion(const bench_setup *setup);
+
+/* Modes: "" for a for_each, or "serial". */
+bench_side bench_skinning(const bench_setup *setup);
+
+bench_side bench_steady(const bench_setup *setup);
+
+#ifdef BENCH_HAS_LUA
+/* These load the setup's script, which gets the count and the mode as its arguments. */
+bench_side bench_script(const bench_setup *setup);
+bench_side bench_script_reload(const bench_setup *setup);
+bench_side bench_script_build(const bench_setup *setup);
+bench_side bench_script_allocations(const bench_setup *setup);
+bench_side bench_script_garbage(const bench_setup *setup);
+/* This gives it none. */
+bench_side bench_example(const bench_setup *setup);
+/* A script in a VM without Weft. */
+bench_side bench_bare(const bench_setup *setup);
+#else
+#define bench_script NULL
+#define bench_script_reload NULL
+#define bench_script_build NULL
+#define bench_script_allocations NULL
+#define bench_script_garbage NULL
+#define bench_example NULL
+#define bench_bare NULL
+#endif
+
+#ifdef BENCH_HAS_ENTT
+bench_side bench_entt_spawn(const bench_setup *setup);
+bench_side bench_entt_destroy(const bench_setup *setup);
+bench_side bench_entt_toggle(const bench_setup *setup);
+#else
+#define bench_entt_spawn NULL
+#define bench_entt_destroy NULL
+#define bench_entt_toggle NULL
+#endif
+
+#ifdef BENCH_HAS_TBB
+bench_side bench_tbb_fork_join(const bench_setup *setup);
+#else
+#define bench_tbb_fork_join NULL
+#endif
+
+WEFT_END_DECLS
+#endif
