@@ -49,7 +49,7 @@ TEST(each_item_runs_once_whatever_the_count_chunk_and_threads) {
   }
 }
 
-static int meet_all_threads(weft_context *context) {
+static int meet_and_visit(weft_context *context) {
   latch_meet(context->user, context->thread_count);
   return visit(context);
 }
@@ -57,7 +57,7 @@ static int meet_all_threads(weft_context *context) {
 TEST(items_run_at_once_on_the_workers_and_the_caller) {
   latch gate = 0;
   need_threads(4);
-  assert_ok(weft_world_for_each(world, FOR_EACH(4, meet_all_threads, &gate, .chunk = 1)));
+  assert_ok(weft_world_for_each(world, FOR_EACH(4, meet_and_visit, &gate, .chunk = 1)));
   assert_int_equal(1u << threads[0] | 1u << threads[1] | 1u << threads[2] | 1u << threads[3], 15);
   assert_visited_once(4);
 }
@@ -82,7 +82,7 @@ TEST(below_the_minimum_all_items_stay_on_the_caller) {
   uintptr_t caller = weft_thread_id();
   latch gate = 0;
   need_threads(4);
-  assert_ok(weft_world_for_each(world, FOR_EACH(4, meet_all_threads, &gate, .minimum = 4)));
+  assert_ok(weft_world_for_each(world, FOR_EACH(4, meet_and_visit, &gate, .minimum = 4)));
   assert_visited_once(4);
   assert_ok(weft_world_for_each(world, FOR_EACH(4, stay_on_thread, &caller, 1, .minimum = 5)));
   assert_notes("0 1 2 3");
@@ -107,7 +107,7 @@ TEST(one_inside_another_or_inside_a_parallel_body_stays_on_its_caller) {
 
 static int share_from_system(weft_context *context) {
   latch gate = 0;
-  return (int)weft_context_for_each(context, FOR_EACH(3, meet_all_threads, &gate, .chunk = 1));
+  return (int)weft_context_for_each(context, FOR_EACH(3, meet_and_visit, &gate, .chunk = 1));
 }
 
 TEST(one_inside_a_serial_system_uses_the_workers) {

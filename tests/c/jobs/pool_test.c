@@ -9,11 +9,6 @@
 
 #include "platform/platform.h"
 
-static int meet_all_threads(weft_context *context) {
-  latch_meet(context->user, context->thread_count);
-  return 0;
-}
-
 static weft_status occupy_all_threads(void) {
   latch gate = 0;
   weft_for_each_desc desc = {weft_world_thread_count(world), meet_all_threads, &gate, .chunk = 1};

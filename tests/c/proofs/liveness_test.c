@@ -31,11 +31,6 @@ TEST(many_short_runs_on_16_threads_never_hang) {
   assert_int_equal(calls, 4 * 100000);
 }
 
-static int meet_all_threads(weft_context *context) {
-  latch_meet(context->user, context->thread_count);
-  return 0;
-}
-
 static void wake_at_any_moment(uint64_t seed) {
   dice source = {seed};
   latch gate;

@@ -5,7 +5,11 @@
 
 WEFT_STRUCT_DEFINE(Heat, uint64_t level, gift;);
 
-enum { COLUMNS = 30, ROWS = 30, PER_CELL = 3, TICKS = 3 };
+enum { COLUMNS = 30, ROWS = 30, PER_CELL = 3, PLACES = COLUMNS * ROWS * PER_CELL, TICKS = 3 };
+
+typedef struct place {
+  int x, y, slot;
+} place;
 
 static weft_checkerboard board;
 static bool wrap;
@@ -58,36 +62,40 @@ static void sweep_row(int x, int y, Heat *own) {
   settle(own, sum);
 }
 
-#define FOR_EACH_ROW(x, y, slot)                                                                   \
-  for (int row = 0, x = 0, y = 0, slot = 0; y < ROWS;                                              \
-       row++, slot = row % PER_CELL, x = row / PER_CELL % COLUMNS, y = row / PER_CELL / COLUMNS)
+static place place_of(int row) {
+  return (place){row / PER_CELL % COLUMNS, row / PER_CELL / COLUMNS, row % PER_CELL};
+}
 
 static void sweep(void) {
-  FOR_EACH_ROW(x, y, slot) {
-    swept[y][x][slot] = (Heat){(uint64_t)row, 0};
+  for (int row = 0; row < PLACES; row++) {
+    place at = place_of(row);
+    swept[at.y][at.x][at.slot] = (Heat){(uint64_t)row, 0};
   }
   for (int pass = 0; pass < TICKS * (int)board; pass++) {
-    FOR_EACH_ROW(x, y, slot) {
-      const int colors[] = {[2] = (x + y) % 2,
-                            [4] = x % 2 + 2 * (y % 2),
-                            [5] = (x + 2 * y) % 5,
-                            [9] = x % 3 + 3 * (y % 3)};
-      if (colors[board] == pass % (int)board && occupied(x, y, slot)) {
-        sweep_row(x, y, &swept[y][x][slot]);
+    for (int row = 0; row < PLACES; row++) {
+      place at = place_of(row);
+      const int colors[] = {[2] = (at.x + at.y) % 2,
+                            [4] = at.x % 2 + 2 * (at.y % 2),
+                            [5] = (at.x + 2 * at.y) % 5,
+                            [9] = at.x % 3 + 3 * (at.y % 3)};
+      if (colors[board] == pass % (int)board && occupied(at.x, at.y, at.slot)) {
+        sweep_row(at.x, at.y, &swept[at.y][at.x][at.slot]);
       }
     }
   }
 }
 
 static void compare_engine(int32_t threads) {
-  static weft_entity entities[ROWS * COLUMNS * PER_CELL];
+  static weft_entity entities[PLACES];
   use_threads(threads);
   weft_type heat = DECLARE(WEFT_STRUCT_DESC(Heat, WEFT_KIND_COMPONENT));
   GRID(.cell_size = 1, .columns = COLUMNS, .rows = ROWS, .wrap = wrap);
-  FOR_EACH_ROW(x, y, slot) {
-    entities[row] = !occupied(x, y, slot) ? 0
-                                          : SPAWN(AT(x, y), DEFAULT(slot ? FROZEN : MARKED),
-                                                  {heat, &(Heat){(uint64_t)row, 0}, NULL});
+  for (int row = 0; row < PLACES; row++) {
+    place at = place_of(row);
+    entities[row] = !occupied(at.x, at.y, at.slot)
+                        ? 0
+                        : SPAWN(AT(at.x, at.y), DEFAULT(at.slot ? FROZEN : MARKED),
+                                {heat, &(Heat){(uint64_t)row, 0}, NULL});
   }
   around = QUERY(board >= WEFT_CHECKERBOARD_WRITE_4 ? WRITE(heat) : READ(heat));
   ADD_PARALLEL("spread", .body = spread, .query = TERMS(WRITE(heat)), .checkerboard = board);
@@ -95,9 +103,10 @@ static void compare_engine(int32_t threads) {
   ADD_QUERY("watch", .body = do_nothing, .query = TERMS(READ(heat)),
             .changed = threads % 2 ? (weft_types){0} : TYPES(heat));
   RUN(TICKS);
-  FOR_EACH_ROW(x, y, slot) {
+  for (int row = 0; row < PLACES; row++) {
+    place at = place_of(row);
     if (entities[row] != 0) {
-      assert_memory_equal(row_of(entities[row], heat), &swept[y][x][slot], sizeof(Heat));
+      assert_memory_equal(row_of(entities[row], heat), &swept[at.y][at.x][at.slot], sizeof(Heat));
     }
   }
 }

@@ -241,6 +241,16 @@ TEST(a_body_finds_a_type_by_name) {
   assert_denied(WEFT_ERROR_ARGUMENT, "Scoer", "not declared", .body = find_typo);
 }
 
+static int find_types(weft_context *context) {
+  expect(weft_context_find(context, "Score") == SCORE);
+  expect(weft_context_find(context, "Scores") == 0);
+  return 0;
+}
+
+TEST(a_body_finds_a_type_by_name_and_fails_on_an_unknown_one) {
+  assert_denied(WEFT_ERROR_ARGUMENT, "Scores", "", .body = find_types, .reads = NO_TYPES);
+}
+
 int main(void) {
   return run_all_tests();
 }

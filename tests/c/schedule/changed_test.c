@@ -2,11 +2,6 @@
 
 static weft_entity entities[3];
 
-static int note_column(weft_context *context) {
-  note("%d", context->cell_x);
-  return 0;
-}
-
 /* Three cells of one entity each, which the watcher has seen. */
 static void start_watching(void) {
   fill_grid(3, 1, false, entities);

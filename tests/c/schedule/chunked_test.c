@@ -154,6 +154,12 @@ TEST(a_pulling_body_that_stops_early_is_a_fault) {
   assert_faults("lazy", WEFT_ERROR_STATE, "weft_context_next");
 }
 
+TEST(only_a_pulling_body_may_pull) {
+  latch chunks = 0;
+  ADD_CHUNKED("eager", .body = count_pulled, .user = &chunks, .chunks = 3);
+  assert_faults("eager", WEFT_ERROR_STATE, "pull");
+}
+
 TEST(the_largest_count_runs_without_memory_for_each_chunk) {
   use_threads(2);
   ADD_CHUNKED("many", .body = break_down, .chunks = WEFT_MAX_CHUNKS);

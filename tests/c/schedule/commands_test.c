@@ -107,7 +107,7 @@ static int note_target(weft_context *context) {
 }
 
 static int note_hits(weft_context *context) {
-  weft_events events;
+  weft_events events = {0};
   weft_context_events(context, HIT, &events);
   for (uint32_t i = 0; i < events.count; i++) {
     note("hit%d", points_of((weft_entity)((const Hit *)events.data)[i].entity));
@@ -237,6 +237,16 @@ TEST(the_spawns_of_a_unit_reach_their_limit) {
   ADD("flood", .body = spawn_without_end, .user = &spawns, .reads = NO_TYPES);
   assert_faults("flood", WEFT_ERROR_LIMIT, "16777216");
   assert_int_equal(spawns, WEFT_MAX_UNIT_SPAWNS);
+}
+
+TEST(an_event_read_before_the_playback_holds_an_id_that_is_not_alive) {
+  SQUAD = DECLARE(WEFT_STRUCT_DESC(Squad, WEFT_KIND_COMPONENT));
+  subject = SPAWN(POINTS(0));
+  ADD("family", .body = spawn_family, .writes = TYPES(HIT));
+  ADD("greet", .kind = WEFT_SYSTEM_FOLLOW_UP, .body = do_nothing, .record = "weft_ref entity;");
+  ADD("early", .body = note_hits, .reads = TYPES(HIT, HEALTH), .body_on_owner = true);
+  RUN(1);
+  assert_notes("hit-2147483648");
 }
 
 int main(void) {

@@ -13,7 +13,7 @@ static int emit_ping(weft_context *context) {
 }
 
 static int note_pings(weft_context *context) {
-  weft_events events;
+  weft_events events = {0};
   if (weft_context_events(context, PING, &events) == WEFT_OK && events.lost > 0) {
     note("lost%d", (int)events.lost);
   }

@@ -114,7 +114,7 @@ static int emit_hit(weft_context *context) {
 }
 
 static int note_hits(weft_context *context) {
-  weft_events events;
+  weft_events events = {0};
   weft_context_events(context, HIT, &events);
   for (uint32_t i = 0; i < events.count; i++) {
     note("%s%d", context->system, ((const Hit *)events.data)[i].amount);
@@ -159,7 +159,7 @@ static int spawn_and_point(weft_context *context) {
 }
 
 static int note_living_hits(weft_context *context) {
-  weft_events events;
+  weft_events events = {0};
   weft_context_events(context, HIT, &events);
   for (uint32_t i = 0; i < events.count; i++) {
     note("%d", weft_context_alive(context, (weft_entity)((const Hit *)events.data)[i].entity));

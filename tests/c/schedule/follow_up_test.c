@@ -91,6 +91,30 @@ TEST(a_bad_field_list_is_refused_by_name) {
   assert_mentions(weft_last_error(), "act", "pointer");
 }
 
+TEST(a_disabled_follow_up_drops_its_calls) {
+  ADD("decide", .body = defer_named, .user = "act", .reads = NO_TYPES);
+  FOLLOW_UP("act", note_name, .user = NULL);
+  assert_ok(weft_schedule_enable(schedule, "act", false));
+  RUN(2);
+  assert_ok(weft_schedule_enable(schedule, "act", true));
+  RUN(1);
+  assert_notes("act");
+}
+
+static int note_layouts(weft_context *context) {
+  expect(weft_context_layout(context, NULL) == NULL);
+  note("%s", weft_context_layout(context, "act")->fields[0].name);
+  expect(weft_context_layout(context, "acts") == NULL);
+  return 0;
+}
+
+TEST(a_body_can_ask_for_the_layout_of_a_follow_up) {
+  ADD("ask", .body = note_layouts);
+  FOLLOW_UP("act", note_name, .record = "int amount;");
+  assert_faults("ask", WEFT_ERROR_ARGUMENT, "\"acts\"", "\"act\"");
+  assert_notes("amount");
+}
+
 int main(void) {
   return run_all_tests();
 }

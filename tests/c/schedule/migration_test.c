@@ -124,7 +124,28 @@ TEST(a_change_that_cannot_convert_is_refused_by_name) {
   SPAWN(DEFAULT(declare_before(WEFT_KIND_COMPONENT)));
   assert_refused(reload_thing(WEFT_KIND_COMPONENT, "float at;"), WEFT_ERROR_LAYOUT, "Thing", "at");
   assert_refused(reload_thing(WEFT_KIND_COMPONENT, "Position count;"), WEFT_ERROR_LAYOUT, "count");
+  assert_refused(reload_thing(WEFT_KIND_COMPONENT, "weft_ref count;"), WEFT_ERROR_LAYOUT, "count");
+  assert_refused(reload_thing(WEFT_KIND_COMPONENT, "float speeds;"), WEFT_ERROR_LAYOUT, "speeds");
   assert_refused(reload_thing(WEFT_KIND_RESOURCE, "int count;"), WEFT_ERROR_LAYOUT, "Thing");
+}
+
+TEST(narrower_numbers_and_shorter_arrays_keep_what_fits) {
+  weft_type thing =
+      RELOADABLE("Thing", .kind = WEFT_KIND_RESOURCE, .fields = "int real, low[3], flag;",
+                 .defaults = (int[]){7, -300, 300, 1, 256});
+  assert_ok(reload_thing(WEFT_KIND_RESOURCE, "float real; int8_t low[2]; bool flag;"));
+  assert_true(*(const float *)data_of(thing) == 7);
+  assert_memory_equal((char *)data_of(thing) + sizeof(float), ((int8_t[]){-128, 127, 1}), 3);
+  assert_mentions(notes(), "Thing.low", "index 2");
+}
+
+TEST(a_layout_bound_to_the_hosts_struct_cannot_change) {
+  Before mine;
+  weft_type thing = declare_before(WEFT_KIND_CONTEXT);
+  ADD("use", .body = do_nothing, .context = thing, .scripted = true);
+  assert_ok(weft_schedule_bind(schedule, thing, &mine));
+  assert_refused(reload_thing(WEFT_KIND_CONTEXT, "int count;"), WEFT_ERROR_LAYOUT, "Thing",
+                 "bound");
 }
 
 TEST(a_layout_that_c_declared_cannot_change) {
@@ -169,11 +190,6 @@ TEST(new_defaults_apply_to_new_rows_only) {
   assert_ok(end_stage());
   assert_int_equal(*(const int *)row_of(old, level), 1);
   assert_int_equal(*(const int *)row_of(SPAWN(DEFAULT(level)), level), 2);
-}
-
-static int note_cell(weft_context *context) {
-  note("%d,%d", context->cell_x, context->cell_y);
-  return 0;
 }
 
 static void stage_grid(const char *fields, double cell_size) {

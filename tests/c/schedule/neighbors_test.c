@@ -109,11 +109,6 @@ static int push_neighbors(weft_context *context) {
   return 0;
 }
 
-static int note_column(weft_context *context) {
-  note("%d", context->cell_x);
-  return 0;
-}
-
 TEST(positions_written_through_a_walk_are_rebinned) {
   GRID(.cell_size = 1, .columns = 3, .rows = 1);
   SPAWN(AT(0, 0), POINTS(1));

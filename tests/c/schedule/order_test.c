@@ -62,6 +62,12 @@ TEST(an_edge_against_phase_order_is_rejected) {
   }
 }
 
+TEST(an_edge_to_what_is_outside_the_order_is_rejected) {
+  ADD("populate", .kind = WEFT_SYSTEM_STARTUP, .body = do_nothing);
+  NOTING("eager", .after = NAMES("populate"));
+  assert_rejected("eager", "populate", "startup");
+}
+
 TEST(a_duplicate_name_is_rejected) {
   NOTING("twin", .user = NULL);
   ADD("twin", .kind = WEFT_SYSTEM_STARTUP, .body = do_nothing);

@@ -148,6 +148,35 @@ TEST(a_missing_zeroed_or_expired_context_fails_validation) {
   assert_int_equal(weft_world_entity_count(world), 1);
 }
 
+static void borrow_context(void *context) {
+  expect_fails(weft_context_emit(context, HIT, NULL), WEFT_ERROR_THREAD, "thread");
+  note("refused");
+}
+
+static int lend_context(weft_context *context) {
+  on_another_thread(borrow_context, context);
+  return 0;
+}
+
+TEST(a_context_is_refused_on_another_thread_without_failing_its_body) {
+  need_threads(2);
+  ADD("lend", .body = lend_context);
+  RUN(1);
+  assert_notes("refused");
+}
+
+static int leave_iterator_open(weft_context *context) {
+  return (int)weft_query_begin(query, NULL, context->user);
+}
+
+TEST(a_body_that_leaves_an_iterator_open_fails) {
+  weft_iterator *iterator;
+  query = QUERY(READ(HEALTH));
+  ADD("careless", .body = leave_iterator_open, .user = &iterator);
+  assert_fails(weft_schedule_run(schedule, DT), WEFT_ERROR_FAULT, "careless", "iterator");
+  assert_ok(weft_iterator_end(iterator));
+}
+
 static void play_own_world(void *hash) {
   game own;
   weft_world *made;

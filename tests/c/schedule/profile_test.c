@@ -140,9 +140,10 @@ TEST(a_spatial_system_after_a_position_writer_in_one_phase_gets_a_warning) {
   assert_int_equal(occurrences(notes(), "\n"), 1);
 }
 
-static int meet_all_threads(weft_context *context) {
-  latch_meet(context->user, context->thread_count);
-  return 0;
+TEST(a_tier_without_a_grid_gets_a_warning) {
+  ADD_QUERY("near", .body = do_nothing, .query = TERMS(READ(HEALTH)), .tiers = 1);
+  assert_ok(weft_schedule_write_warnings(schedule, write_notes, NULL));
+  assert_mentions(notes(), "near", "tier", "no grid");
 }
 
 TEST(a_trace_is_json_with_a_track_per_thread_and_stops_when_told) {

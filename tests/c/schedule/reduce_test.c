@@ -113,8 +113,8 @@ static int count_around_loops(weft_context *context) {
   Score *score = weft_context_write(context, SCORE, NULL);
   for (int i = 0; i < 100; i++) {
     weft_context_for_each(context, &(weft_for_each_desc){2, .body = do_nothing});
-    expect(weft_context_write(context, SCORE, NULL) == score);
     score->total++;
+    expect(weft_context_write(context, SCORE, NULL) == score);
   }
   return 0;
 }

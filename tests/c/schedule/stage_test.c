@@ -30,6 +30,34 @@ TEST(staging_calls_need_a_begin) {
   assert_fails(weft_stage_abort(world), WEFT_ERROR_STATE, "");
 }
 
+TEST(a_schedule_from_before_the_stage_changes_only_through_its_one_draft) {
+  weft_schedule *live = schedule, *second;
+  begin_reload();
+  assert_fails(weft_schedule_add(live, SYSTEM("new", .body = do_nothing)), WEFT_ERROR_STATE,
+               "undo");
+  assert_fails(weft_schedule_close(live), WEFT_ERROR_STATE, "undo");
+  assert_fails(weft_stage_replace(live, &second), WEFT_ERROR_STATE, "draft");
+  assert_fails(weft_schedule_close(schedule), WEFT_ERROR_STATE, "draft");
+  abort_stage();
+}
+
+TEST(a_running_schedule_cannot_be_reloaded_into_one_with_an_unbound_context) {
+  RUN(1);
+  begin_reload();
+  ADD("needy", .body = do_nothing,
+      .context = RELOADABLE("Input", .kind = WEFT_KIND_CONTEXT, .fields = "int n;"));
+  assert_fails(end_stage(), WEFT_ERROR_STATE, "needy", "Input");
+  RUN(1);
+}
+
+TEST(the_hosts_tick_hook_carries_on) {
+  assert_ok(weft_schedule_on_tick(schedule, spawn_marked, NULL));
+  begin_reload();
+  assert_ok(end_stage());
+  RUN(1);
+  assert_int_equal(COUNT(WITH(MARKED)), 1);
+}
+
 TEST(an_abort_forgets_all_that_was_staged) {
   weft_reader *reader;
   uint64_t hash = world_hash();
@@ -113,7 +141,7 @@ TEST(a_startup_runs_once_per_name_but_a_failed_one_runs_again_after_a_reload) {
 }
 
 static int note_hit_count(weft_context *context) {
-  weft_events events;
+  weft_events events = {0};
   weft_context_events(context, HIT, &events);
   note("%s%u", context->system, (unsigned)events.count);
   return 0;
@@ -194,11 +222,6 @@ TEST(many_reloads_keep_memory_flat) {
     begin_reload();
   }
   abort_stage();
-}
-
-static int note_column(weft_context *context) {
-  note("%d", context->cell_x);
-  return 0;
 }
 
 static void amortize_by_reload(bool measured) {

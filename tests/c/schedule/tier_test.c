@@ -3,11 +3,6 @@
 #define SET_TIER(tier, ...)                                                                        \
   assert_ok(weft_grid_set_tier(world, tier, &(weft_cell_range){__VA_ARGS__}))
 
-static int note_column(weft_context *context) {
-  note("%d", context->cell_x);
-  return 0;
-}
-
 TEST(a_system_keeps_to_the_cells_of_its_tiers) {
   fill_grid(6, 1, false, NULL);
   ADD_QUERY("near", .body = note_column, .query = TERMS(READ(HEALTH)), .tiers = 1 << 0 | 1 << 2);

@@ -58,6 +58,7 @@ TEST(unknown_names_and_types_are_rejected) {
   assert_invalid("999", CALLBACK_SYSTEM, .writes = TYPES(999));
   assert_invalid("Score", CALLBACK_SYSTEM, .kind = WEFT_SYSTEM_QUERY, .query = TERMS(READ(SCORE)));
   assert_invalid("Score", QUERY_SYSTEM, .changed = TYPES(SCORE));
+  assert_invalid("empty", QUERY_SYSTEM, .changed = NO_TYPES);
   assert_invalid("Score", CALLBACK_SYSTEM, .context = SCORE);
 }
 
@@ -92,6 +93,8 @@ TEST(chunk_options_are_rejected_on_other_kinds) {
   assert_invalid("chunks", CALLBACK_SYSTEM, .chunks = 2);
   assert_invalid("prepare", QUERY_SYSTEM, .prepare = no_plan);
   assert_invalid("record", CALLBACK_SYSTEM, .record = "int n;");
+  assert_invalid("pull", CALLBACK_SYSTEM, .pull = true);
+  assert_invalid("observed", QUERY_SYSTEM, .observed = HEALTH);
 }
 
 TEST(a_startup_takes_no_ordering_or_access) {
@@ -121,6 +124,8 @@ TEST(a_parallel_body_cannot_write_a_resource_or_stay_on_the_owner) {
 TEST(a_reduction_needs_a_numeric_field_of_a_resource) {
   weft_type mixed =
       DECLARE("Mixed", .kind = WEFT_KIND_RESOURCE, .fields = "Position at; weft_ref who;");
+  assert_invalid("both", CALLBACK_SYSTEM, .writes = TYPES(SCORE),
+                 .reduce = REDUCE({SCORE, "low", WEFT_MIN}));
   assert_invalid("Health", CHUNKED_SYSTEM, .reduce = REDUCE({HEALTH, "points", WEFT_SUM}));
   assert_invalid("nothing", CHUNKED_SYSTEM, .reduce = REDUCE({SCORE, "nothing", WEFT_SUM}));
   assert_invalid("at", CHUNKED_SYSTEM, .reduce = REDUCE({mixed, "at", WEFT_SUM}));

@@ -23,9 +23,10 @@ static uint32_t visit_area(weft_area area, uint8_t *visits) {
   return total;
 }
 
-TEST(an_area_includes_both_ends_and_only_entities_with_a_position) {
+TEST(an_area_includes_both_ends_and_only_matches_with_a_position) {
   fill_grid(4, 4, false, NULL);
   SPAWN(POINTS(0));
+  SPAWN(AT(1, 2));
   assert_int_equal(visit_area((weft_area){0.5, 1.5, 2.5, 2.5}, NULL), 6);
   assert_int_equal(visit_area((weft_area){0.6, 1.5, 2.4, 2.5}, NULL), 2);
   assert_int_equal(visit_area((weft_area){-INFINITY, -INFINITY, INFINITY, INFINITY}, NULL), 16);

@@ -82,15 +82,18 @@ TEST(what_was_read_lasts_while_more_is_emitted) {
   assert_memory_equal(events.data, ((int[]){0, 1, 2}), 3 * sizeof(int));
 }
 
-TEST(the_largest_capacity_is_not_allocated_in_advance) {
+TEST(the_largest_capacity_is_allocated_as_it_is_needed) {
   weft_type type;
   assert_refused(weft_type_declare(world,
                                    TYPE("Ping", .kind = WEFT_KIND_EVENT, .fields = "int n;",
                                         .capacity = WEFT_MAX_EVENT_CAPACITY + 1),
                                    &type),
                  WEFT_ERROR_LIMIT, "67108864");
-  emit_range(declare_ping(WEFT_MAX_EVENT_CAPACITY), 0, 10);
+  weft_type ping = declare_ping(WEFT_MAX_EVENT_CAPACITY);
+  emit_range(ping, 0, 10);
   assert_true(memory.peak_bytes < WEFT_MAX_EVENT_CAPACITY / 4);
+  emit_range(ping, 10, 2200000);
+  assert_reads(reader_of(ping), 0, 2200000, 0);
 }
 
 TEST(what_is_not_an_event_is_refused) {

@@ -6,11 +6,6 @@ static void note_cell_of(double x, double y) {
   note("%d,%d", cell_x, cell_y);
 }
 
-static int note_cell(weft_context *context) {
-  note("%d,%d", context->cell_x, context->cell_y);
-  return 0;
-}
-
 static int step_right(weft_context *context) {
   for (uint32_t i = 0; i < context->batch.count; i++) {
     ((Position *)context->batch.columns[0])[i].x++;
@@ -176,6 +171,15 @@ TEST(spatial_calls_need_a_grid) {
   assert_refused(weft_grid_set_tier(world, 1, NULL), WEFT_ERROR_STATE, "grid");
   assert_refused(weft_query_begin(QUERY(READ(POSITION)), &(weft_area){0, 0, 1, 1}, &iterator),
                  WEFT_ERROR_STATE, "grid");
+}
+
+TEST(a_partly_given_position_is_binned_with_the_defaults_of_the_rest) {
+  weft_type place = DECLARE("Place", .fields = "float x, y;", .defaults = &(Position){1, 2});
+  assert_ok(try_grid(place, 1, 5, 5));
+  SPAWN({place, &(Position){4, 4}, (uint8_t[]){1, 1, 1, 1, 0, 0, 0, 0}});
+  ADD_QUERY("look", .body = note_cell, .query = TERMS(READ(place)));
+  RUN(1);
+  assert_notes("4,2");
 }
 
 int main(void) {

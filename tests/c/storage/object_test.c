@@ -95,6 +95,13 @@ TEST(a_body_off_the_owner_cannot_queue_an_object) {
   assert_int_equal(counts[1], 0);
 }
 
+TEST(closing_the_world_gives_every_slot_back) {
+  declare_sprite();
+  SPAWN_MANY(20, SLOT(1));
+  close_fixture();
+  assert_notes("released1");
+}
+
 int main(void) {
   return run_all_tests();
 }

@@ -77,6 +77,9 @@ TEST(batches_are_bounded_aligned_and_never_empty) {
 
 TEST(bad_terms_are_refused) {
   assert_refused(try_query(TERMS(READ(SCORE))), WEFT_ERROR_ARGUMENT, "Score");
+  assert_refused(try_query(TERMS(WRITE(FROZEN))), WEFT_ERROR_ARGUMENT, "Frozen", "tag");
+  assert_refused(try_query(TERMS(READ(HEALTH), WRITE(HEALTH))), WEFT_ERROR_ARGUMENT, "Health",
+                 "twice");
   assert_refused(try_query(TERMS(READ(999))), WEFT_ERROR_ARGUMENT, "999");
   assert_refused(try_query(TERMS({HEALTH, .access = (weft_access)77})), WEFT_ERROR_ARGUMENT, "");
   assert_refused(try_query(TERMS({HEALTH, WEFT_WITHOUT, .optional = true})), WEFT_ERROR_ARGUMENT,

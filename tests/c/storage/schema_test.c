@@ -101,6 +101,10 @@ TEST(a_lone_type_is_one_field_named_value) {
   assert_string_equal(layout->fields[0].name, "value");
 }
 
+TEST(a_lone_struct_is_that_struct) {
+  assert_int_equal(signature_of("Position"), layout_of(POSITION)->signature);
+}
+
 TEST(only_a_buffer_may_be_a_lone_type) {
   weft_type type;
   assert_refused(weft_type_declare(world, TYPE("Lone", .fields = "float"), &type),
@@ -126,6 +130,8 @@ TEST(malformed_lists_are_refused) {
                          "float x[];",
                          "float x[2;",
                          "float x[n];",
+                         "float x[2u];",
+                         "float x[08];",
                          "int x : 3;",
                          "int x = 1;",
                          "float x; /* open",
@@ -179,9 +185,17 @@ TEST(the_field_count_reaches_its_limit) {
   assert_fails(parse_repeated("char f#;", WEFT_MAX_FIELDS + 1), WEFT_ERROR_LIMIT, "1024");
 }
 
+TEST(a_field_name_reaches_its_limit) {
+  char fields[sizeof "int " + WEFT_MAX_NAME_LENGTH + 1] = "int ";
+  memset(fields + 4, 'n', WEFT_MAX_NAME_LENGTH);
+  assert_ok(parse(fields));
+  fields[4 + WEFT_MAX_NAME_LENGTH] = 'n';
+  assert_fails(parse(fields), WEFT_ERROR_LIMIT, "127");
+}
+
 TEST(the_text_reaches_its_limit) {
   char *fields = repeated(" ", WEFT_MAX_SCHEMA_LENGTH + 1);
-  memcpy(fields + 1, "int x;", 6);
+  snprintf(fields + WEFT_MAX_SCHEMA_LENGTH - 5, 7, "int x;");
   assert_ok(parse(fields + 1));
   assert_fails(parse(fields), WEFT_ERROR_LIMIT, "65536");
   free(fields);

@@ -19,6 +19,16 @@ int note_name(weft_context *context) {
   return 0;
 }
 
+int note_column(weft_context *context) {
+  note("%d", context->cell_x);
+  return 0;
+}
+
+int note_cell(weft_context *context) {
+  note("%d,%d", context->cell_x, context->cell_y);
+  return 0;
+}
+
 int note_points(weft_context *context) {
   for (uint32_t i = 0; i < context->batch.count; i++) {
     note("%d", ((const Health *)context->batch.columns[0])[i].points);
@@ -40,6 +50,11 @@ int count_calls(weft_context *context) {
 
 int count_rows(weft_context *context) {
   atomic_fetch_add((latch *)context->user, context->batch.count);
+  return 0;
+}
+
+int meet_all_threads(weft_context *context) {
+  latch_meet(context->user, context->thread_count);
   return 0;
 }
 

@@ -73,7 +73,8 @@ void run_ticks(check_site site, uint32_t ticks) {
 void check_fault(check_site site, const char *system, int status, const char *const *words) {
   check_status(site, weft_schedule_run(schedule, DT), WEFT_ERROR_FAULT, NULL);
   const weft_failure *failure = weft_schedule_failure(schedule, 0);
-  if (check_true(site, failure != NULL, "there is a failure")) {
+  check_true(site, failure != NULL, "there is a failure");
+  if (failure != NULL) {
     check_mentions(site, failure->message, words);
     check_true(site, system == NULL || strcmp(failure->system, system) == 0, failure->system);
     check_true(site, failure->status == status, weft_status_name((weft_status)failure->status));

@@ -87,7 +87,8 @@ bool apply_step(model *state, model_step step) {
     *entity = (model_entity){.alive = true, .parent = NO_KEY};
     state->key_count++;
     store(state, step);
-  } else if (!entity->alive) {
+  } else if (!entity->alive || (step.action == DO_ATTACH && step.parent != NO_KEY &&
+                                !state->entities[step.parent].alive)) {
     return false;
   } else if (step.action == DO_DESTROY) {
     destroy(state, step.key);
@@ -96,11 +97,9 @@ bool apply_step(model *state, model_step step) {
     notify(state, SAW_SET, step.key, step.part);
   } else if (step.action == DO_REMOVE) {
     drop(state, step.key, step.part);
-  } else if (step.parent == NO_KEY || state->entities[step.parent].alive) {
+  } else {
     entity->parent = step.parent;
     entity->attached_at = ++state->attachments;
-  } else {
-    return false;
   }
   return true;
 }
