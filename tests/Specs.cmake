@@ -27,6 +27,8 @@ foreach(spec IN LISTS specs)
     add_test(NAME ${test} COMMAND ${BUSTED_EXECUTABLE} --lua=${LUAJIT_EXECUTABLE} ${spec}
       WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_property(TEST ${test} PROPERTY ENVIRONMENT "${environment}")
+    # A spec that lacks a program it needs shows as skipped, not as passed.
+    set_property(TEST ${test} PROPERTY SKIP_REGULAR_EXPRESSION "\n0 successes / 0 failures / 0 errors")
   endforeach()
   set_property(TEST ${name} PROPERTY LABELS lua)
   set_property(TEST ${name}:jit-off PROPERTY LABELS lua-jit-off)

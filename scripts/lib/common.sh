@@ -11,6 +11,7 @@ jobs=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
   core_packages=(gcc libc6-dev cmake ninja-build pkg-config)
   lua_packages=(luajit libluajit-5.1-dev libpng-dev)
   test_packages=(libcmocka-dev lua-busted)
+  love_packages=(love libgl1-mesa-dri xvfb xauth xdotool zip)
 }
 
 say() {

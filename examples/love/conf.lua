@@ -1,0 +1,8 @@
+---@param config table
+function love.conf(config)
+  config.version = "11.4"
+  config.window.title = "Weft survivors"
+  config.window.width, config.window.height = 1280, 720
+  config.window.resizable = true
+  config.modules.audio, config.modules.sound = false, false
+end

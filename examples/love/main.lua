@@ -1,0 +1,118 @@
+-- The host: it owns the world and the clock, and knows nothing of the game. All that game.lua loads
+-- is reloaded when it is saved; this file is not.
+--
+--   love examples/love [--threads N] [--enemies N]
+
+local weft = require("weft")
+
+local STEP = 1 / 60
+-- A machine that cannot keep up slows the game down, rather than fall ever further behind.
+local MOST_STEPS = 3
+
+---@type weft.World, weft.Schedule, weft.Schedule
+local world, update, draw
+local backlog = 0
+---@type string?, string?
+local fault, failed_reload
+
+---@param words string[]
+---@return { threads: integer?, enemies: integer? }
+local function parse(words)
+  local options = {}
+  for index = 1, #words, 2 do
+    local name, number = words[index], (words[index + 1] or ""):match("^%d+$")
+    if not number or (name ~= "--threads" and name ~= "--enemies") then
+      error("the options are --threads N and --enemies N, not: " .. table.concat(words, " "), 0)
+    end
+    options[name:sub(3)] = tonumber(number)
+  end
+  return options
+end
+
+---@param words string[]
+function love.load(words)
+  local options = parse(words)
+  world = weft.world({ threads = options.threads or "auto", log = print })
+  local args = { enemies = options.enemies }
+  -- LÖVE's file system is the same for a folder and an archive.
+  update = world:load("game.lua", {
+    args = args,
+    read = love.filesystem.read,
+    mtime = function(path)
+      local info = love.filesystem.getInfo(path)
+      return info and info.modtime
+    end,
+  })
+  draw = args.draw
+end
+
+local function resume()
+  update:reset()
+  draw:reset()
+  fault = nil
+end
+
+---@param schedule weft.Schedule
+---@param dt number
+local function run(schedule, dt)
+  local finished, failure = schedule:run(dt)
+  if not finished then
+    fault = tostring(failure)
+  end
+end
+
+---@param dt number
+function love.update(dt)
+  local reloaded, message = world:poll()
+  if reloaded then
+    failed_reload = nil
+    resume()
+  elseif message then
+    failed_reload = message
+  end
+
+  backlog = math.min(backlog + dt, MOST_STEPS * STEP)
+  while backlog >= STEP and not fault do
+    backlog = backlog - STEP
+    run(update, STEP)
+  end
+end
+
+---@param title string
+---@param text string
+local function show_problem(title, text)
+  local width, margin, font = love.graphics.getWidth(), 24, love.graphics.getFont()
+  text = title .. "\n\n" .. text:gsub("\t", "    ")
+  local _, lines = font:getWrap(text, width - 2 * margin)
+  love.graphics.setColor(0.35, 0.04, 0.08, 0.92)
+  love.graphics.rectangle("fill", 0, 0, width, #lines * font:getHeight() + 2 * margin)
+  love.graphics.setColor(1, 1, 1)
+  love.graphics.printf(text, margin, margin, width - 2 * margin)
+end
+
+function love.draw()
+  run(draw, love.timer.getDelta())
+  -- A body that failed may have left a transform or a colour behind.
+  love.graphics.reset()
+  if failed_reload then
+    show_problem("The reload failed, so the old code runs on.", failed_reload)
+  elseif fault then
+    show_problem("The game has stopped. Save a fix, or press Return to go on.", fault)
+  end
+end
+
+---@param key string
+function love.keypressed(key)
+  if key == "return" then
+    resume()
+  elseif key == "f5" then
+    love.event.quit("restart")
+  elseif key == "escape" then
+    love.event.quit()
+  end
+end
+
+function love.quit()
+  update:close()
+  world:close()
+end
