@@ -99,7 +99,7 @@ function support.meet(ctx, Flags, own, other)
   end
 end
 
---- Runs a Lua program in a process of its own. Returns what it printed and whether it exited with 0.
+--- Runs a Lua program in a process of its own. Returns its output and whether it exited with 0.
 function support.process(program, interpreter)
   local path = os.tmpname()
   local file = assert(io.open(path, "w"))

@@ -39,10 +39,6 @@ for index = 4, #arg do
   local path = arg[index]
   local file = path:sub(#root + 2)
   local text = read(path)
-  local compiled, message = loadstring(text, "@" .. path)
-  if not compiled then
-    fail(message)
-  end
   for name in text:gmatch("%f[%w_]C%.(weft_[%w_]+)") do
     used[name] = members[name] or fail(("%s: the headers have no function %s"):format(path, name))
   end
@@ -77,17 +73,28 @@ end
 
 add("static const struct weft_lua_functions functions = {%s};", table.concat(names, ", "))
 add("const void *const weft_lua_functions = &functions;")
-for index, source in ipairs(sources) do
-  local bytes = source.text:gsub(".", function(character)
-    return character:byte() .. (character == "\n" and ",\n" or ",")
-  end)
-  add("static const unsigned char text%d[] = {%s};", index, bytes)
+add('const char weft_lua_bytecode_version[] = "%s";', jit.version)
+
+local NUMBERS = {}
+for byte = 0, 255 do
+  NUMBERS[string.char(byte)] = byte .. (byte == 10 and ",\n" or ",")
 end
-add("const weft_lua_source weft_lua_sources[] = {")
+
+-- A module gets its `require` as an argument, and its top level is not worth compiling. This shares
+-- line 1, so the line numbers hold.
+local PREFIX = "local require = ...; jit.off(true); "
+
+local entries = {}
 for index, source in ipairs(sources) do
-  add('{"%s", "=[%s]", text%d, sizeof text%d},', source.module, source.file, index, index)
+  local text, name = PREFIX .. source.text, "[" .. source.file .. "]"
+  local compiled, message = loadstring(text, "=" .. name)
+  local bytecode = string.dump(compiled or fail(message))
+  add("static const unsigned char text%d[] = {%s};", index, (text:gsub(".", NUMBERS)))
+  add("static const unsigned char code%d[] = {%s};", index, (bytecode:gsub(".", NUMBERS)))
+  local entry = '{"%s", "=%s", text%d, %d, code%d, %d},'
+  entries[index] = entry:format(source.module, name, index, #text, index, #bytecode)
 end
-add("{NULL, NULL, NULL, 0}};\n")
+add("const weft_lua_source weft_lua_sources[] = {\n%s\n{0}};\n", table.concat(entries, "\n"))
 
 local file = assert(io.open(output, "wb"))
 assert(file:write(table.concat(lines, "\n")))

@@ -1,6 +1,7 @@
 ---@meta weft
 -- Annotations for lua-language-server. Add this folder to `workspace.library`.
 -- docs/lua.md says where each call is legal.
+-- luacheck: ignore 241
 
 ---@alias weft.Entity integer a generational id; 0 is none
 ---@alias weft.Row any a C struct, with the declared fields

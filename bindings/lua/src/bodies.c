@@ -92,6 +92,7 @@ static inline int enter(weft_context *context, double *result) {
   lua_State *lua = vm->thread;
   int handler = push_driver(vm, body->id);
   slot->context = context;
+  slot->dt = context->dt;
   slot->outer = vm->slot;
   vm->slot = slot;
   vm->depth++;

@@ -56,8 +56,9 @@ static int init_rows(void *user, uint32_t first, const weft_batch *batch) {
 static int entity_spawn_many(lua_State *lua) {
   lua_settop(lua, INIT_FUNCTION);
   weft_init_fn init = lua_isnil(lua, INIT_FUNCTION) ? NULL : init_rows;
-  push_status(lua, weft_entity_spawn_many(weft_lua_pointer_at(lua, 1), count_at(lua, 2),
-                                          weft_lua_pointer_at(lua, 3), count_at(lua, 4), init, lua));
+  push_status(lua,
+              weft_entity_spawn_many(weft_lua_pointer_at(lua, 1), count_at(lua, 2),
+                                     weft_lua_pointer_at(lua, 3), count_at(lua, 4), init, lua));
   lua_insert(lua, INIT_ERROR);
   return lua_gettop(lua) - INIT_FUNCTION;
 }
@@ -102,6 +103,12 @@ static int code_key(lua_State *lua) {
   return 1;
 }
 
+/* (cdata) returns where its contents are kept. */
+static int contents_of(lua_State *lua) {
+  lua_pushlightuserdata(lua, weft_lua_struct_at(lua, 1));
+  return 1;
+}
+
 const luaL_Reg weft_lua_call_functions[] = {
     {"entity_spawn", entity_spawn},
     {"entity_spawn_many", entity_spawn_many},
@@ -114,5 +121,7 @@ const luaL_Reg weft_lua_call_functions[] = {
     {"context_for_each", context_for_each},
     {"protect", protect},
     {"code_key", code_key},
+    {"contents_of", contents_of},
+    {"open_counter", weft_lua_open_counter},
     {NULL, NULL},
 };

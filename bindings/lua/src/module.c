@@ -31,8 +31,9 @@ int luaopen_weft(lua_State *lua) {
   }
   int core = weft_version();
   if (core != WEFT_VERSION) {
-    return luaL_error(lua, "the weft module is version %d.%d.%d, but the core library is %d.%d.%d; "
-                           "install both from one build",
+    return luaL_error(lua,
+                      "the weft module is version %d.%d.%d, but the core library is %d.%d.%d; "
+                      "install both from one build",
                       WEFT_VERSION_MAJOR, WEFT_VERSION_MINOR, WEFT_VERSION_PATCH, core / 10000,
                       core / 100 % 100, core % 100);
   }

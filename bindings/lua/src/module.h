@@ -17,7 +17,7 @@ __declspec(dllexport)
 #elif defined(__GNUC__) && !defined(_WIN32)
 __attribute__((visibility("default")))
 #endif
-int luaopen_weft(lua_State *lua);
+    int luaopen_weft(lua_State *lua);
 
 typedef struct weft_lua_options {
   weft_allocator allocator;

@@ -5,29 +5,6 @@
 #include "private.h"
 
 static const char loaded_key[] = "weft.loaded";
-/* It shares the first line, so line numbers are those of the file. */
-static const char prefix[] = "local require = ...; ";
-
-typedef struct reading {
-  const weft_lua_source *source;
-  int piece;
-} reading;
-
-static const char *read_piece(lua_State *lua, void *user, size_t *size) {
-  reading *self = user;
-  (void)lua;
-  switch (self->piece++) {
-  case 0:
-    *size = sizeof prefix - 1;
-    return prefix;
-  case 1:
-    *size = self->source->length;
-    return (const char *)self->source->text;
-  default:
-    *size = 0;
-    return NULL;
-  }
-}
 
 static int require_function(lua_State *lua) {
   weft_lua_require(lua, luaL_checkstring(lua, 1));
@@ -42,9 +19,36 @@ static void push_glue(lua_State *lua) {
   lua_setfield(lua, -2, "functions");
 }
 
+static bool is_the_builds_release(lua_State *lua) {
+  int top = lua_gettop(lua);
+  lua_getfield(lua, LUA_REGISTRYINDEX, "_LOADED");
+  lua_getfield(lua, -1, "jit");
+  const char *version = NULL;
+  if (lua_istable(lua, -1)) {
+    lua_getfield(lua, -1, "version");
+    version = lua_tostring(lua, -1);
+  }
+  bool same = version != NULL && strcmp(version, weft_lua_bytecode_version) == 0;
+  lua_settop(lua, top);
+  return same;
+}
+
+/* Bytecode spares each new worker VM the parser. LuaJIT refuses that of another configuration. */
+static bool load_bytecode(lua_State *lua, const weft_lua_source *source) {
+  if (!is_the_builds_release(lua)) {
+    return false;
+  }
+  const char *bytecode = (const char *)source->bytecode;
+  if (luaL_loadbuffer(lua, bytecode, source->bytecode_length, source->chunk_name) != 0) {
+    lua_pop(lua, 1);
+    return false;
+  }
+  return true;
+}
+
 static void run_source(lua_State *lua, const weft_lua_source *source) {
-  reading self = {source, 0};
-  if (lua_load(lua, read_piece, &self, source->chunk_name) != 0) {
+  if (!load_bytecode(lua, source) &&
+      luaL_loadbuffer(lua, (const char *)source->text, source->length, source->chunk_name) != 0) {
     lua_error(lua);
   }
   lua_pushcfunction(lua, require_function);

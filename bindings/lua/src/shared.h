@@ -16,14 +16,15 @@ typedef struct weft_lua_view {
   void *next;
 } weft_lua_view;
 
-/* One body on one thread. It fills a cache line, since its neighbours are other threads'. */
+/* One body on one thread. It is padded, since its neighbours are other threads'. */
 typedef struct weft_lua_slot {
   weft_context *context; /* NULL outside the body, which is how a ctx expires */
   void *views;
   struct weft_lua_slot *outer; /* the body that this one runs inside */
   int32_t body_id;
   int32_t generation; /* of the VM, when the driver was made */
-  uint64_t padding[12];
+  double dt;          /* here, even the interpreter reads it without making garbage */
+  uint64_t padding[11];
 } weft_lua_slot;
 
 typedef struct weft_lua_vm {
@@ -93,6 +94,11 @@ typedef struct weft_lua_objects {
   uint32_t unused; /* the head of that list, or 0 */
 } weft_lua_objects;
 
+typedef struct weft_lua_counter {
+  void *thread;       /* a coroutine that never runs, with the holder on its stack */
+  const void *holder; /* NULL unless tables are known to be laid out as keys.c expects */
+} weft_lua_counter;
+
 typedef struct weft_lua_text {
   char *data;
   size_t length;
@@ -109,6 +115,8 @@ int weft_lua_hook_prepare(weft_context *context, int64_t *chunks);
 
 /* Ends the views of a slot. */
 void weft_lua_expire(weft_lua_slot *slot);
+/* The number of keys in the table that is item 1 of the counter's holder. */
+int32_t weft_lua_count_keys(const weft_lua_counter *counter);
 /* A weft_count_fn for a weft_lua_objects. */
 void weft_lua_count_object(void *user, uint32_t slot, int32_t change);
 /* A weft_write_fn for a weft_lua_text. */

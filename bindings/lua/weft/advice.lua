@@ -2,6 +2,7 @@
 
 local errors = require("weft.errors")
 local guard = require("weft.trace_guard")
+---@type any
 local util = require("jit.util")
 
 local advice = {}
@@ -24,7 +25,8 @@ end
 local BYTECODES = { [opcode(makes_closure, 1)] = CLOSURE, [opcode(makes_closure, 2)] = CLOSURE }
 BYTECODES[opcode(function(...)
   return ...
-end, 1)] = 'it uses "..." in a way that the JIT lacks; name the parameters'
+end, 1)] =
+  'it uses "..." in a way that the JIT lacks; name the parameters'
 
 local function name_of(fn)
   for _, library in ipairs({ "_G", "string", "table", "math", "ffi", "bit", "io", "os" }) do
@@ -38,7 +40,7 @@ local function name_of(fn)
 end
 
 local TOO_LARGE = "one pass through it is too large for the JIT; split it or shorten its branches"
-local GAVE_UP = 5
+local GAVE_UP, NO_BYTECODE = 5, 7
 
 -- By the number of the trace error. Those that are missing are routine, and pass by themselves.
 local REASONS = {
@@ -46,7 +48,7 @@ local REASONS = {
   [3] = "its calls nest too deeply for the JIT",
   [4] = TOO_LARGE,
   [GAVE_UP] = "it has a loop or calls a function that the JIT has given up on",
-  [7] = function(code)
+  [NO_BYTECODE] = function(code)
     return BYTECODES[code] or "it uses a feature of Lua that the JIT lacks"
   end,
   [12] = "it calls a function for which the JIT is switched off",
@@ -86,12 +88,14 @@ local function is_hot(spec)
   return not is_side_trace and started_at > 0 and not errors.is_internal(origin)
 end
 
-local function place_of(fn, position)
+---@return string? place nil if the user is not to blame
+local function place_of(fn, position, code)
   local info = util.funcinfo(fn, position)
   if info.currentline and not errors.is_internal(info.source) then
     return info.source:match("^@") and info.source:sub(2) .. ":" .. info.currentline or info.loc
   end
-  return errors.caller()
+  -- Weft makes closures only to set something up, the first time that a body uses it.
+  return code ~= NO_BYTECODE and errors.caller() or nil
 end
 
 local function count_abort(realm, spec, place, code, detail)
@@ -101,7 +105,9 @@ local function count_abort(realm, spec, place, code, detail)
   local message, own = text:format(place, spec.title, reason), realm.advice
   local key = reason == CLOSURE and spec.title or message
   own.aborts[key] = (own.aborts[key] or 0) + 1
-  if own.aborts[key] == ABORTS_THAT_MATTER and not (code == GAVE_UP and own.advised[spec.title]) then
+  if
+    own.aborts[key] == ABORTS_THAT_MATTER and not (code == GAVE_UP and own.advised[spec.title])
+  then
     own.advised[spec.title] = true
     advice.add(realm, message)
   end
@@ -118,13 +124,18 @@ local function on_trace(event, trace, fn, position, code, detail)
   for realm in pairs(event == "abort" and REASONS[code] and started_in and realms or {}) do
     local slot = realm.pointer and realm.vm.slot
     local state = slot and slot ~= nil and realm.states[slot.body_id]
-    local place = state and is_hot(state.spec) and place_of(fn, position)
-    if place then
+    local place = state and is_hot(state.spec) and place_of(fn, position, code)
+    if state and place then
       count_abort(realm, state.spec, place, code, detail)
     end
   end
   started_in = nil
 end
+
+-- The first two are for many systems. The rest are for one body with many calls of ctx, which all
+-- become part of its trace.
+local LIMITS =
+  { "maxtrace=16000", "maxmcode=32768", "maxrecord=16000", "maxirconst=4000", "maxsnap=2000" }
 
 local is_watching = false
 
@@ -134,10 +145,10 @@ local is_watching = false
 function advice.watch(realm)
   if not is_watching and jit.opt then
     is_watching = true
-    jit.opt.start("maxtrace=16000", "maxmcode=32768")
+    jit.opt.start(unpack(LIMITS))
     -- A VM has room for one handler, and someone who runs jit.v or jit.dump wants theirs.
     if not next(debug.getregistry()._VMEVENTS or {}) then
-      jit.attach(on_trace, "trace")
+      jit.attach(on_trace, "trace") ---@diagnostic disable-line: undefined-field
     end
   end
   realms[realm] = true

@@ -1,24 +1,21 @@
 -- Checks on the Lua types of arguments and options. Their meaning is the core's to check.
 
+local count_keys = require("weft.keys").count
 local errors = require("weft.errors")
 local unwrap = require("weft.capture.proxy").unwrap
 
-local expected, type = errors.expected, type
+local expected, next, type = errors.expected, next, type
 
 local arguments = {}
 
---- For `for key, value in arguments.next, t do`. A loop that the parser knows to be over `next` or
---- `pairs` gets special code, which LuaJIT from before April 2022 can compile into a crash on x64.
-arguments.next = next
-local next_entry = next
-
 local function distance(first, second)
-  local before, above, row = nil, {}, {}
+  local above, row = {}, {}
   for j = 0, #second do
     row[j] = j
   end
   for i = 1, #first do
-    before, above, row = above, row, { [0] = i }
+    local before = above
+    above, row = row, { [0] = i }
     for j = 1, #second do
       local a, b = first:byte(i), second:byte(j)
       row[j] = math.min(above[j] + 1, row[j - 1] + 1, above[j - 1] + (a == b and 0 or 1))
@@ -36,7 +33,7 @@ end
 ---@return string
 function arguments.suggest(name, known)
   local best, least = nil, math.huge
-  for candidate in next_entry, type(name) == "string" and known or {} do
+  for candidate in pairs(type(name) == "string" and known or {}) do
     candidate = tostring(candidate)
     local cost = distance(name:sub(1, 64):lower(), candidate:lower())
     if cost < least or (cost == least and candidate < best) then
@@ -45,6 +42,7 @@ function arguments.suggest(name, known)
   end
   return best and ('; did you mean "%s"?'):format(best) or ""
 end
+jit.off(arguments.suggest)
 
 --- A set of the words in a string.
 ---@param words string
@@ -72,7 +70,9 @@ function arguments.options(value, known, owner)
   if type(value) ~= "table" then
     expected("the options of " .. owner, "a table", value)
   end
-  for key in next_entry, value do
+  local key
+  for _ = 1, count_keys(value) do
+    key = next(value, key)
     if not known[key] then
       errors.fail("%s has no option %s%s", owner, errors.show(key), arguments.suggest(key, known))
     end
@@ -89,9 +89,9 @@ function arguments.list(value, what)
   if type(value) ~= "table" or errors.handles[getmetatable(value) or NONE] then
     expected(what, "a list", value)
   end
-  local count = 0
-  for key in next_entry, value do
-    count = count + 1
+  local count, key = count_keys(value), nil
+  for _ = 1, count do
+    key = next(value, key)
     if type(key) ~= "number" then
       errors.fail("%s must be a list, but has the key %s", what, errors.show(key))
     end

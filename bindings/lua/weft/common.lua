@@ -5,6 +5,7 @@ local terms = require("weft.data.terms")
 
 local version = C.WEFT_HEADER_VERSION
 
+---@type table<string, any>
 local weft = {
   version = ("%d.%d.%d"):format(version / 10000, version / 100 % 100, version % 100),
 }

@@ -2,6 +2,7 @@
 
 local C = require("weft.core")
 local ffi = require("ffi")
+---@type any
 local util = require("jit.util")
 
 local errors = {}

@@ -116,13 +116,14 @@ end
 return function(address, thread_index)
   ---@type any
   local runtime = ffi.cast("weft_lua_runtime *", address)
+  ---@diagnostic disable-next-line: missing-fields
   realm = {
     pointer = runtime.world,
     runtime = runtime,
     vm = runtime.workers + thread_index,
     thread_index = thread_index,
     loop_body = loop_body,
-  } --[[@as weft.Realm]]
+  }
   runner.start(realm, services)
   if not runtime.compile then
     jit.off()

@@ -156,9 +156,12 @@ describe("ctx", function()
         position.y = position.x + 1
         expect(world:get(entity, Position).y == 2)
         world:destroy(entity)
-        message = select(2, pcall(function()
-          return position.x
-        end))
+        message = select(
+          2,
+          pcall(function()
+            return position.x
+          end)
+        )
       end,
     })
     support.run(schedule)
@@ -181,6 +184,27 @@ describe("ctx", function()
     end
     assert.same(draws(false), draws(true))
     assert.not_equal(unpack(draws(true)))
+  end)
+
+  it("gives a body with loops the right rows, however its loops compile", function()
+    for size = 1, 24 do
+      local values = { [Position] = {}, [Velocity] = size % 3 > 0, [world:tag("T" .. size)] = true }
+      world:spawn_many(size % 6 == 0 and 300 or size % 5 + 1, values, function(i, _, row)
+        row[Position].x = (size + i) % 4 * (size % 3)
+      end)
+    end
+    add_each(function(_, position, velocity)
+      for _ = 1, position.x do
+        position.y = position.y + 1
+      end
+      if velocity then
+        velocity.y = velocity.y + position.x
+      end
+    end, { query = { mut(Position), weft.optional(mut(Velocity)) } })
+    support.run(schedule, 300)
+    world:query({ Position, weft.optional(Velocity) }):each(function(position, velocity)
+      expect(position.y == 300 * position.x and (velocity or position).y == position.y)
+    end)
   end)
 
   describe("with checks", function()

@@ -103,7 +103,11 @@ describe("a fault", function()
     ["a table"] = { "table", error, {} },
     ["nil"] = { "nil", error },
     ["a message with a NUL"] = { "a\\0b", error, "a\0b" },
-    ["a broken __tostring"] = { "the body raised a", error, setmetatable({}, { __tostring = error }) },
+    ["a broken __tostring"] = {
+      "the body raised a",
+      error,
+      setmetatable({}, { __tostring = error }),
+    },
     ["a stack overflow"] = { "stack overflow", deeper, 1 },
     ["recursion through C"] = { "stack overflow", through_c },
     ["a lack of memory"] = { "not enough memory", string.rep, ("x"):rep(4096), 2 ^ 20 },

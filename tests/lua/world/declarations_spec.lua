@@ -63,7 +63,8 @@ describe("a declaration", function()
         float i; double j; bool k; char l; weft_ref m; int n;]]
     )
     local given = { a = -1, b = 255, c = -300, d = 65535, e = -7e4, f = 4e9, g = -5, i = 0.5 }
-    given.j, given.k, given.l, given.m, given.n, given.h = 0.1, true, 65, 2 ^ 45 - 1, 3, -1ULL
+    given.j, given.k, given.l, given.m, given.n = 0.1, true, 65, 2 ^ 45 - 1, 3
+    given.h = ffi.cast("uint64_t", ffi.new("int64_t", -1))
     local view = world:get(world:spawn({ [All] = given }), All)
     for name, value in pairs(given) do
       assert.is_true(view[name] == value, name)

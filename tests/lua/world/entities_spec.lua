@@ -100,7 +100,8 @@ describe("entities", function()
 
   describe("in a view", function()
     it("are followed through moves", function()
-      local first, entity = world:spawn({ [Position] = {} }), world:spawn({ [Position] = { x = 1 } })
+      local first, entity =
+        world:spawn({ [Position] = {} }), world:spawn({ [Position] = { x = 1 } })
       local view = world:mut(entity, Position)
       world:destroy(first)
       world:set(entity, Frozen)
@@ -186,7 +187,10 @@ describe("entities", function()
       local root, a, b = world:spawn(), world:spawn(), world:spawn()
       world:set_parent(b, root)
       world:set_parent(a, root)
-      assert.same({ { b, a }, root, 0 }, { world:children(root), world:parent(a), world:parent(root) })
+      assert.same(
+        { { b, a }, root, 0 },
+        { world:children(root), world:parent(a), world:parent(root) }
+      )
       raises(function()
         world:set_parent(root, a)
       end, "cycle")

@@ -1,3 +1,4 @@
+local ffi = require("ffi")
 local support = require("tests.lua.support")
 local weft = require("weft")
 
@@ -34,7 +35,7 @@ describe("the owner's", function()
 
   it("buffer view refuses what is no index into it", function()
     local heat = world:write(world:buffer("Heat", "float", 2))
-    for _, index in ipairs({ -1, 2, 0 / 0, math.huge, 2 ^ 32, 2LL }) do
+    for _, index in ipairs({ -1, 2, 0 / 0, math.huge, 2 ^ 32, ffi.new("int64_t", 2) }) do
       raises(function()
         heat[index] = 1
       end, "out of bounds", "Heat has 2 elements")
@@ -111,9 +112,12 @@ describe("the owner's", function()
     local state = world:state("game", { level = 1 })
     assert.equal(state, world:state("game", error))
     assert.same({}, world:state("other"))
-    assert.same({ 2 }, world:state("made", function()
-      return { 2 }
-    end))
+    assert.same(
+      { 2 },
+      world:state("made", function()
+        return { 2 }
+      end)
+    )
   end)
 
   it("wish to quit can be seen", function()

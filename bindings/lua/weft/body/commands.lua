@@ -60,7 +60,7 @@ local function follow_up_packer(state, c, name)
   local layout = c.calls.layout(c, name)
   check(c)
   if layout == nil then
-    errors.fail('the follow-up "%s" was declared without fields', name)
+    return errors.fail('the follow-up "%s" was declared without fields', name)
   end
   -- A for_each body may serve several schedules, each with its own follow-up of that name.
   local known = state.follow_ups[name]

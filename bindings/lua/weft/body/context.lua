@@ -106,15 +106,17 @@ function fields.context(c, state)
   return (state.bound(c.bound))
 end
 
+---@return any never
 local function refuse_field(key)
   local names = {}
   for _, part in ipairs({ fields, methods }) do
-    for name in arguments.next, part do
+    for name in pairs(part) do
       names[name] = true
     end
   end
-  errors.fail("ctx has no field %s%s", errors.show(key), arguments.suggest(key, names))
+  return errors.fail("ctx has no field %s%s", errors.show(key), arguments.suggest(key, names))
 end
+jit.off(refuse_field)
 
 local Context = {
   __index = function(ctx, key)
@@ -144,6 +146,7 @@ function context.new(realm, slot, spec)
   local state = { realm = realm, slot = slot, spec = spec }
   state.reads, state.writes, state.events, state.walks, state.follow_ups = {}, {}, {}, {}, {}
   spec.shared = spec.shared or {}
+  ---@type table<string, any>
   local ctx = { ["#body"] = state, dt = 0 }
   for name, method in pairs(methods) do
     ctx[name] = method

@@ -14,7 +14,7 @@ local drivers = {}
 
 local DRIVER = [[
 return function()
-  rawset(ctx, "dt", slot.context.dt)
+  rawset(ctx, "dt", slot.dt)
   local result
   $code
   rawset(ctx, "dt", nil)
@@ -22,17 +22,8 @@ return function()
 end
 ]]
 
--- A numeric loop, because a trace may enter another only there. With `while`, the way from the
--- function's start to the loop would stay interpreted.
-local PULL = [[
-for _ = 1, 1e15 do
-  if not slot.context.calls.next(slot.context) then break end
-  $code
-end
-]]
-
 local function pull(code)
-  return source.fill(PULL, { code = code })
+  return loops.pull("slot.context.calls.next(slot.context)", code)
 end
 
 local Plan = { __index = {} }
@@ -88,7 +79,9 @@ end
 function CODE.item(state, values)
   -- Inside a worker body, each call brings a new closure.
   values.spec = state.spec
-  return pull(state.spec.capture and "body(ctx, slot.context.index)" or "spec.fn(ctx, slot.context.index)")
+  return pull(
+    state.spec.capture and "body(ctx, slot.context.index)" or "spec.fn(ctx, slot.context.index)"
+  )
 end
 
 function CODE.run()

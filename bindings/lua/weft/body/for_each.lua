@@ -10,9 +10,16 @@ local states = require("weft.body.state")
 local types = require("weft.data.types")
 
 local OPTIONS = arguments.set("chunk minimum reads writes")
+local DESC_SIZE = assert(ffi.sizeof("weft_for_each_desc"))
 
 -- Descriptors are reused, so that a call makes no garbage. Each depth of nesting has its own.
 local frames = {}
+
+local function new_frame()
+  ---@type any
+  local desc = ffi.new("weft_for_each_desc")
+  return { desc = desc, lists = { reads = desc.reads, writes = desc.writes }, room = {} }
+end
 
 local function fill_access(realm, frame, key, given)
   if type(given) == "nil" then
@@ -25,13 +32,13 @@ local function fill_access(realm, frame, key, given)
   for index = 1, #list do
     frame[key][index - 1] = types.info(realm, list[index], types.OF.any).id
   end
-  frame.desc[key].items, frame.desc[key].count = frame[key], #list
+  frame.lists[key].items, frame.lists[key].count = frame[key], #list
 end
 
 local function describe(realm, frame, count, body, options)
   local desc = frame.desc
   options = arguments.options(options, OPTIONS, "for_each")
-  ffi.fill(desc, ffi.sizeof(desc))
+  ffi.fill(desc, DESC_SIZE)
   desc.count = arguments.integer(count, "the count of for_each", 0, C.WEFT_MAX_FOR_EACH_COUNT)
   desc.chunk = arguments.optional_integer(options.chunk, "chunk", 1)
   desc.minimum = arguments.optional_integer(options.minimum, "minimum", 0)
@@ -54,7 +61,7 @@ local depth = 0
 ---@param body any
 ---@param options any
 return function(realm, slot, count, body, options)
-  local frame = frames[depth] or { desc = ffi.new("weft_for_each_desc"), room = {} }
+  local frame = frames[depth] or new_frame()
   frames[depth] = frame
   describe(realm, frame, count, body, options)
   depth = depth + 1

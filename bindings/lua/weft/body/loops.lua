@@ -1,10 +1,31 @@
 -- The code that gives one batch to a function, for a system's driver and for an owner's query.
 
+local cursors = require("weft.body.cursors")
 local ffi = require("ffi")
 local source = require("weft.source")
 local views = require("weft.data.views")
 
 local loops = {}
+
+-- The JIT begins a trace at a loop that repeats often, or at a function's start if no loop follows.
+-- With one or two units or rows neither works. But it compiles anything that follows the exit of a
+-- compiled loop, which the empty one provides.
+-- The other is a numeric loop because a trace can lead into that, but not into a `while`.
+local PULL = [[
+for _ = 1, 6 do end
+for _ = 1, 1e15 do
+  if not $advance then break end
+  $code
+end
+]]
+
+--- Code that runs `code` for as long as the expression `advance` is true.
+---@param advance string
+---@param code string
+---@return string
+function loops.pull(advance, code)
+  return source.fill(PULL, { advance = advance, code = code })
+end
 
 -- The columns go through memory at a fixed address. As locals they would be allocated for each
 -- batch, where the outer loop's trace hands over to the inner one's.
@@ -23,8 +44,8 @@ end
 
 local function load_of(realm, values, index, argument)
   local info = argument.type and realm.infos[argument.type]
-  local row = ("cast(type%d, columns[%d])[i]"):format(index, index)
-  local ctype = "const int64_t *"
+  local column = ("cast(type%d, columns[%d])"):format(index, index)
+  local ctype, first, row = "const int64_t *", "", column .. "[i]"
   if not info then
     row = "tonumber(" .. row .. ")"
   elseif info.kind == "tag" then
@@ -33,11 +54,14 @@ local function load_of(realm, values, index, argument)
     ctype, values.objects, row = "const uint32_t *", realm.objects.values, "objects[" .. row .. "]"
   else
     ctype = argument.writable and info.row_pointer or info.const_pointer
+    if values.cursors then
+      first, row = cursors.add(values, index, ctype, column .. " + i")
+    end
   end
   values["type" .. index] = ffi.typeof(ctype)
-  local text = argument.optional and "local a%d if columns[$i] ~= nil then a$i = %s end"
-    or "local a%d = %s"
-  return source.fill(text, { i = index }):format(index, row)
+  local text = argument.optional and "local a$i if columns[$i] ~= nil then $first a$i = $row end"
+    or "$first local a$i = $row"
+  return source.fill(text, { i = index, first = first, row = row })
 end
 
 local function address_of(argument)
@@ -53,9 +77,13 @@ end
 ---@return string
 function loops.each(realm, list, values, batch, first)
   local copies, loads, names = {}, {}, { first }
+  -- The owner's code can keep a row in a variable, and would be surprised to see it change.
+  if realm.thread_index and cursors.are_needed(values.body) then
+    loads[1] = cursors.start(values, #list)
+  end
   for index, argument in ipairs(list) do
     copies[index] = ("columns[%d] = %s"):format(index, address_of(argument))
-    loads[index] = load_of(realm, values, index, argument)
+    loads[#loads + 1] = load_of(realm, values, index, argument)
     names[#names + 1] = "a" .. index
   end
   local memory = ffi.new("const void *[?]", #list + 1)

@@ -83,7 +83,7 @@ local function new_walk(state, handle)
   local code = source.fill(WALK, {
     takes = table.concat(takes, "\n"),
     results = table.concat(results, ", "),
-    size = ffi.sizeof("weft_neighbors"),
+    size = assert(ffi.sizeof("weft_neighbors")),
   })
   state.walks[handle] = source.run("neighbors", {
     VOID = ffi.typeof("void *"),

@@ -20,6 +20,7 @@ local followers = {}
 ---@field writable boolean
 ---@field shape? weft.Shape nil at the top, which follows a change of layout
 ---@field within? weft.Shape the declaration's shape, when the place was made
+---@field view? any the one view of a whole resource or buffer
 ---@field inner table<weft.Shape, weft.Place>
 
 ---@type table<integer, weft.Place>
@@ -36,7 +37,8 @@ end
 
 -- "#key" is an entity or the index of a buffer's element.
 ---@type any
-local Follower = rows.typeof("struct { double $; int32_t $; int32_t $; }", "#key", "#offset", "#place")
+local Follower =
+  rows.typeof("struct { double $; int32_t $; int32_t $; }", "#key", "#offset", "#place")
 ---@type any, any
 local found, found_length = ffi.new("void *[1]"), ffi.new("uint32_t[1]")
 local found_const = cast("const void **", found)
@@ -191,7 +193,8 @@ end
 function followers.of_shared(realm, info, writable)
   local place = top_place(realm, info, writable)
   locate_shared(place, writable)
-  return (Follower(0, 0, place.id))
+  place.view = place.view or Follower(0, 0, place.id)
+  return place.view
 end
 
 return followers

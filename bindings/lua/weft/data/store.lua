@@ -1,12 +1,13 @@
 -- Writes Lua values into C memory, with checks.
 
 local arguments = require("weft.arguments")
+local count_keys = require("weft.keys").count
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local source = require("weft.source")
 local unwrap = require("weft.capture.proxy").unwrap
 
-local cast, fill, next_entry, type = ffi.cast, ffi.fill, arguments.next, type
+local cast, fill, next, type = ffi.cast, ffi.fill, next, type
 local BYTES = ffi.typeof("uint8_t *")
 
 local store = {}
@@ -14,6 +15,7 @@ local store = {}
 --- Raises for a name that a struct does not have.
 ---@param shape weft.Shape
 ---@param key any
+---@return any never
 function store.unknown_field(shape, key)
   if #shape.fields == 0 then
     errors.fail("%s is opaque: C declared it without fields", shape.label)
@@ -22,13 +24,15 @@ function store.unknown_field(shape, key)
     errors.fail(text, shape.label, errors.show(key), shape.fields[1].name)
   end
   local hint = arguments.suggest(key, shape.by_name)
-  errors.fail("%s has no field %s%s", shape.label, errors.show(key), hint)
+  return errors.fail("%s has no field %s%s", shape.label, errors.show(key), hint)
 end
 
 local write
 
 local function write_struct(shape, address, value, mask)
-  for key in next_entry, value do
+  local key
+  for _ = 1, count_keys(value) do
+    key = next(value, key)
     if not shape.by_name[key] then
       store.unknown_field(shape, key)
     end
@@ -42,7 +46,9 @@ local function write_struct(shape, address, value, mask)
 end
 
 local function write_array(shape, address, value, mask)
-  for key, item in next_entry, value do
+  local key, item
+  for _ = 1, count_keys(value) do
+    key, item = next(value, key)
     if not (type(key) == "number" and key >= 1 and key <= shape.length and key % 1 == 0) then
       local text = "%s takes a list of at most %d items, from key 1, but has the key %s"
       errors.fail(text, shape.label, shape.length, errors.show(key))
@@ -97,8 +103,8 @@ function write(shape, address, value, mask)
 end
 store.write = write
 
--- It has no loop, so that it becomes part of its caller's trace. It steps through the keys once for
--- each field that it finds; a key that is left over is an unknown one.
+-- It has no loop, so that it becomes part of its caller's trace. A table with more keys than it
+-- finds fields has an unknown one.
 local PACK = [[
 local function slowly(value, defaults)
   write(shape, data, value, not defaults and mask or nil)
@@ -108,9 +114,9 @@ return function(value, defaults)
   if defaults then copy(data, defaults, $size) else fill(mask, $size) end
   value = unwrap(value)
   if type(value) ~= "table" then return slowly(value, defaults) end
-  local whole, key, item = $whole, next(value), nil
+  local whole, found, item = $whole, 0, nil
   $fields
-  if key ~= nil then return slowly(value, defaults) end
+  if count_keys(value) ~= found then return slowly(value, defaults) end
   return whole
 end
 ]]
@@ -120,7 +126,7 @@ item = value["$name"]
 if type(item) == "$accepts" then
   cast(pointer_$ctype, data + $offset)[0] = item
   if not defaults then fill(mask + $offset, $size, 1) end
-  key = next(value, key)
+  found = found + 1
 elseif type(item) == "nil" then
   whole = false
 else
@@ -132,7 +138,7 @@ local OTHER_FIELD = [[
 item, whole = value["$name"], false
 if type(item) ~= "nil" then
   write(shape.fields[$index].shape, data + $offset, item, not defaults and mask + $offset or nil)
-  key = next(value, key)
+  found = found + 1
 end
 ]]
 
@@ -151,7 +157,8 @@ local function make_packer(shape)
   local memory = ffi.new("uint64_t[?]", math.ceil(size * 3 / 8))
   local data = cast(BYTES, memory)
   local values = { shape = shape, data = data, mask = data + size, write = write, unwrap = unwrap }
-  values.cast, values.copy, values.fill, values.next, values.type = cast, ffi.copy, fill, next, type
+  values.cast, values.copy, values.fill, values.type = cast, ffi.copy, fill, type
+  values.count_keys = count_keys
   local fields = {}
   for index, field in ipairs(#shape.fields <= MOST_UNROLLED_FIELDS and shape.fields or {}) do
     local part = field.shape

@@ -160,7 +160,10 @@ types.OF = {
   buffer = { buffer = true, wanted = "a buffer" },
   event = { event = true, wanted = "an event" },
   context = { context = true, wanted = "a context" },
-  any = setmetatable({ wanted = "a component, resource, buffer or event" }, { __index = types.KINDS }),
+  any = setmetatable(
+    { wanted = "a component, resource, buffer or event" },
+    { __index = types.KINDS }
+  ),
 }
 
 local function refuse(handle, kinds, info)

@@ -2,6 +2,7 @@
 -- The results are in shared memory, and last until the next call.
 
 local C = require("weft.core")
+local count_keys = require("weft.keys").count
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local source = require("weft.source")
@@ -65,15 +66,15 @@ local function add(realm, count, handle, value)
 end
 
 local STEP = [[
-  handle, value = next(given, handle)
-  if handle == nil then return count end
+  if left == 0 then return count end
+  left, handle, value = left - 1, next(given, handle)
   count = add(realm, count, handle, value)
 ]]
 
 -- A loop here would be one trace for all callers, and would break each caller's own trace in two.
-local add_all = source.run("values", { add = add, next = next }, [[
+local add_all = source.run("values", { add = add, count_keys = count_keys, next = next }, [[
 return function(realm, given)
-  local count, handle, value = 0, nil, nil
+  local count, left, handle, value = 0, count_keys(given), nil, nil
 ]] .. STEP:rep(12) .. "while true do" .. STEP .. "end end")
 
 --- Fills the list for a `spawn`, and returns its length.

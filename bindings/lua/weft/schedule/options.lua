@@ -58,7 +58,9 @@ local REDUCE = 'a table such as { [Stats] = { count = "sum" } }'
 
 local function reductions(world, value, what)
   local items = {}
-  for handle, fields in pairs(type(value) == "table" and value or errors.expected(what, REDUCE, value)) do
+  for handle, fields in
+    pairs(type(value) == "table" and value or errors.expected(what, REDUCE, value))
+  do
     if not types.is_handle(handle) or type(fields) ~= "table" or not next(fields) then
       errors.fail("%s must be %s", what, REDUCE)
     end

@@ -123,7 +123,11 @@ local function system_method(kind, bodies)
   return function(handle, name, given)
     local self, title = schedules.of(handle), title_of("system", name)
     if type(given) ~= "table" then
-      errors.expected("the options of " .. title, ("a table with %s"):format(bodies:match("%S+")), given)
+      errors.expected(
+        "the options of " .. title,
+        ("a table with %s"):format(bodies:match("%S+")),
+        given
+      )
     end
     arguments.options(given, keys, title)
     local key, desc = pick_body(given, bodies, title), options.describe(self.world, given, title)

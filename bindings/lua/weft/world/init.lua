@@ -4,22 +4,21 @@
 -- collected in one piece, and one finalizer frees it all in the right order.
 
 local C = require("weft.core")
-local Channel = require("weft.world.channel")
-local Group = require("weft.world.group")
 local Objects = require("weft.world.objects")
 local arguments = require("weft.arguments")
 local errors = require("weft.errors")
 local ffi = require("ffi")
-local for_each = require("weft.body.for_each")
 local glue = require("weft.glue")
+local loops = require("weft.world.loops")
 local runner = require("weft.body.runner")
 local schedule_methods = require("weft.schedule")
 local schedules = require("weft.schedule.state")
 local states = require("weft.world.state")
 
-local methods = { schedule = schedule_methods.new }
+local methods = { schedule = schedule_methods.new, for_each = loops.for_each }
 
-for _, part in ipairs({ "declarations", "entities", "queries", "scripts", "shared", "spawn_many" }) do
+local PARTS = { "declarations", "entities", "queries", "scripts", "shared", "spawn_many" }
+for _, part in ipairs(PARTS) do
   for name, method in pairs(require("weft.world." .. part)) do
     methods[name] = method
   end
@@ -32,34 +31,6 @@ local World = {
   end,
 }
 errors.handles[World] = true
-
-local function loop_body(state, fn)
-  Channel.open_workers(state)
-  state.loop_group = state.loop_group or Group.new(state)
-  local channel = state.loop_group.channel or state.loop_group:open_channel()
-  local capture, message = channel.sender:add(fn, "for_each", true)
-  if not capture then
-    error(message, 0)
-  end
-  channel:publish(capture)
-  if not state.loop_bodies[capture] then
-    state.loop_bodies[capture] = state.loop_group:worker_body({ kind = "item", title = "for_each" })
-    Group.describe(state.loop_bodies[capture], capture)
-    for _, warning in ipairs(channel.sender:warnings()) do
-      states.log(state, "warning", warning)
-    end
-  end
-  return state.loop_bodies[capture].struct
-end
-
-function methods.for_each(world, count, body, options)
-  local state = states.of(world)
-  for_each(state, nil, count, body, options)
-  states.settle(state, 0)
-  if state.vm.slot == nil then
-    states.gather_advice(state)
-  end
-end
 
 function methods.poll(world)
   local loader = states.of(world).loader
@@ -158,7 +129,7 @@ local function destroy(state)
     if state.trace then
       C.weft_lua_file_close(state.trace)
     end
-    state.objects, state.tables, state.loop_group, state.loader = Objects.new(), {}, nil, nil
+    state.objects, state.tables, state.loops, state.loader = Objects.new(), {}, nil, nil
   end
   return status
 end
@@ -219,13 +190,14 @@ local function describe(options)
 end
 
 local function new_state(options)
-  local state = { observers = 0, loops_open = 0, last_id = 0, workers_open = false, quitting = false }
+  local state =
+    { observers = 0, loops_open = 0, last_id = 0, workers_open = false, quitting = false }
   state.schedules, state.schedule_handles = {}, setmetatable({}, { __mode = "v" })
-  state.query_handles, state.dropped_readers, state.loop_bodies = {}, {}, {}
+  state.query_handles, state.dropped_readers = {}, {}
   state.scripts, state.tables, state.closers, state.logged, state.advised = {}, {}, {}, {}, {}
-  state.objects, state.loop_body = Objects.new(), loop_body
+  state.objects, state.loop_body = Objects.new(), loops.body
   state.log = options.log ~= nil and arguments.callback(options.log, "log") or nil
-  state.runtime = ffi.new("weft_lua_runtime")
+  state.runtime = ffi.new("weft_lua_runtime") --[[@as any]]
   state.runtime.checks = options.checks == nil or arguments.flag(options.checks, "checks")
   state.runtime.compile, state.runtime.owner.generation = jit.status(), 1
   state.vm = ffi.cast("weft_lua_vm *", state.runtime.owner)

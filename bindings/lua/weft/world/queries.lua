@@ -48,12 +48,12 @@ local function query_of(handle)
 end
 
 local LOOP = [[
+local function advance()
+  current[0] = next_batch(iterator[0])
+  return current[0] ~= nil
+end
 return function(body)
-  for _ = 1, 1e15 do
-    current[0] = next_batch(iterator[0])
-    if current[0] == nil then break end
-    $code
-  end
+  $code
 end
 ]]
 
@@ -67,7 +67,7 @@ local function new_loop(query, kind)
   }
   local code = loops[kind](query.world, query.arguments, values, "current[0]")
   return {
-    run = source.run(kind, values, source.fill(LOOP, { code = code })),
+    run = source.run(kind, values, source.fill(LOOP, { code = loops.pull("advance()", code) })),
     iterator = values.iterator,
     slot = values.slot,
     anchors = values.anchors,

@@ -94,7 +94,7 @@ local function adopt(state, stage)
     query.loops = { each = {}, batch = {} }
   end
   glue.close_workers(state.runtime)
-  state.workers_open, state.loop_group, state.loop_bodies = false, nil, {}
+  state.workers_open, state.loops = false, nil
   for _, change in ipairs(stage.changes) do
     schedules.adopt(change)
   end

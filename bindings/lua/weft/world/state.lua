@@ -19,8 +19,7 @@ local type = type
 ---@field schedule_handles table<weft.ScheduleState, table> weak
 ---@field query_handles table<string, table> by their terms
 ---@field dropped_readers weft.ReaderState[]
----@field loop_group? weft.Group of the for_each bodies
----@field loop_bodies table<integer, weft.Body> by the sender's id
+---@field loops? weft.Loops
 ---@field scripts weft.LoadedScript[]
 ---@field loader? weft.loader.Scripts
 ---@field stage? weft.Stage
@@ -58,7 +57,7 @@ end
 ---@param self weft.WorldState
 ---@param action string
 function state.require_idle(self, action)
-  if self.vm.slot ~= nil or self.loops_open > 0 then
+  if self.vm.depth > 0 or self.loops_open > 0 then
     errors.fail("cannot %s during a run, a query loop or an observer", action)
   end
 end

@@ -1,0 +1,292 @@
+-- What can be counted about speed. The interpreter allocates for each FFI value that it touches, so
+-- a path that makes no garbage is compiled from end to end.
+
+local support = require("tests.lua.support")
+local weft = require("weft")
+
+-- busted finds a global through a chain of functions that does not compile.
+local mut, pcall, sqrt = weft.mut, pcall, math.sqrt
+
+if not support.compiles then
+  it("with the JIT off there is no advice about it", function()
+    local world = weft.world()
+    world:for_each(2000, function()
+      return function() end
+    end)
+    assert.same({}, world:advice())
+  end)
+  return
+end
+
+-- Rare paths compile late, so this takes the least of many stretches: the steady state.
+local function least_growth(step, size)
+  local least = math.huge
+  for _ = 1, 40 do
+    local before = size()
+    for _ = 1, 50 do
+      step()
+    end
+    least = math.min(least, (size() - before) * 1024)
+    if least <= 0 then
+      break
+    end
+  end
+  return least
+end
+jit.off(least_growth)
+
+local function owner_size()
+  collectgarbage("stop")
+  return collectgarbage("count")
+end
+
+describe("a steady tick makes no garbage", function()
+  local world, schedule, Position, Velocity, Size
+
+  before_each(function()
+    world, schedule, Position, Velocity = support.scene()
+    Size = world:buffer("Size", "double", 1)
+    world:grid({ position = Position, cell_size = 1, columns = 4, rows = 4 })
+    world:spawn_many(160, { [Position] = {}, [Velocity] = {} }, function(i, _, row)
+      row[Position], row[Velocity].x = { x = i % 4, y = i % 3 }, i % 5
+    end)
+    schedule:chunked_system("weigh", {
+      chunks = 1,
+      writes = { Size },
+      should_run = function(ctx)
+        return ctx.tick % 50 == 49
+      end,
+      execute = function(ctx)
+        collectgarbage("stop")
+        ctx.scratch.size = collectgarbage("count")
+        ctx:write(Size)[0] = ctx.scratch.size
+      end,
+    })
+  end)
+
+  after_each(function()
+    collectgarbage("restart")
+  end)
+
+  local function check()
+    local function tick()
+      assert(schedule:run(1))
+    end
+    local size = world:pointer(Size)
+    local function worker_size()
+      return size[0]
+    end
+    for _ = 1, 100 do
+      tick()
+    end
+    -- The weighing itself is too rare to compile, and takes a few hundred bytes in 50 ticks.
+    assert.is_true(least_growth(tick, worker_size) < 50 * 16)
+    local function bare_tick()
+      schedule:run(1)
+    end
+    assert.equal(0, least_growth(bare_tick, owner_size))
+    assert.same({}, world:advice())
+  end
+
+  local function add(parallel, options)
+    options.parallel, options.query = parallel, options.query or { Position, mut(Velocity) }
+    schedule:query_system("body", options)
+  end
+
+  for _, parallel in ipairs({ true, false }) do
+    local where = parallel and " in a worker VM" or " in the owner VM"
+
+    it("with a branchy each" .. where, function()
+      local limits = { 1, 3 }
+      add(parallel, {
+        each = function(ctx, position, velocity)
+          if velocity.x > limits[2] then
+            velocity.y = position.x * ctx.dt
+          elseif velocity.x > limits[1] then
+            velocity.y = sqrt(ctx:random()) + ctx.tick
+          end
+        end,
+      })
+      check()
+    end)
+
+    it("with a batch, a buffer and a reduction" .. where, function()
+      local Heat, Stats = world:buffer("Heat", "float", 4), world:resource("Stats", "float sum;")
+      add(parallel, {
+        reads = { Heat },
+        reduce = { [Stats] = { sum = "sum" } },
+        batch = function(ctx, n, position, velocity)
+          local heat, stats = ctx:read(Heat), ctx:write(Stats)
+          for i = 0, n - 1 do
+            velocity[i].y, stats.sum = heat[position[i].x], stats.sum + 1
+          end
+        end,
+      })
+      check()
+    end)
+
+    it("with commands and events" .. where, function()
+      local Hit, Mark = world:event("Hit", "weft_ref who;"), world:tag("Mark")
+      local values, fields = { [Mark] = true, [Velocity] = { x = 1 } }, { y = 1 }
+      add(parallel, {
+        query = { weft.Entity, Position },
+        writes = { Hit },
+        each = function(ctx, entity)
+          ctx:destroy(ctx:spawn(values))
+          ctx:set(entity, Velocity, fields)
+          ctx:remove(entity, Mark)
+          ctx:emit(Hit)
+        end,
+      })
+      check()
+    end)
+  end
+
+  it("with an each that has a loop", function()
+    add(true, {
+      each = function(_, position, velocity)
+        for step = 1, 20 do
+          velocity.y = position.x + step
+        end
+      end,
+    })
+    check()
+  end)
+
+  it("with get and neighbours", function()
+    local around = world:query({ Position })
+    add(true, {
+      query = { weft.Entity, mut(Velocity) },
+      reads = { Position },
+      neighbors = 4,
+      each = function(ctx, entity, velocity)
+        local x = ctx:get(entity, Position).x
+        for n, others in ctx:neighbors(around) do
+          for i = 0, n - 1 do
+            velocity.y = others[i].x - x
+          end
+        end
+      end,
+    })
+    check()
+  end)
+
+  it("with a batch body for one entity", function()
+    local Player = world:tag("Player")
+    world:spawn({ [Velocity] = {}, [Player] = true })
+    add(false, {
+      query = { mut(Velocity), Player },
+      batch = function(ctx, _, velocity)
+        velocity[0].x = ctx.dt
+      end,
+    })
+    check()
+  end)
+
+  it("with records", function()
+    schedule:chunked_system("records", {
+      chunks = 8,
+      record = "int count;",
+      prepare = function(_, plan)
+        local records = plan:reset(8)
+        for i = 0, 7 do
+          records[i].count = 20
+        end
+      end,
+      execute = function(ctx, record)
+        for i = 1, record.count do
+          record.count = ctx:slice(i)
+        end
+      end,
+    })
+    check()
+  end)
+
+  it("with the owner's calls", function()
+    local values, fields, query = { [Position] = { x = 1 } }, { x = 2 }, world:query({ Velocity })
+    local function visit(velocity)
+      fields.x = velocity.x
+    end
+    local function visit_batch(_, velocity)
+      fields.x = velocity[0].x
+    end
+    local function item(ctx, i)
+      return ctx.dt + i
+    end
+    schedule:system("churn", {
+      run = function()
+        for _ = 1, 20 do
+          local entity = world:spawn(values)
+          world:set(entity, Velocity, fields)
+          fields.y = world:get(entity, Velocity).x
+          world:mut(entity, Position).x = 1
+          world:remove(entity, Velocity)
+          world:destroy(entity)
+        end
+        query:each(visit)
+        query:batch(visit_batch)
+        world:for_each(100, item)
+      end,
+    })
+    check()
+  end)
+end)
+
+describe("advice", function()
+  for _, parallel in ipairs({ true, false }) do
+    it("names the system, the line and the cause, once", function()
+      local logged = {}
+      local world, schedule, Position = support.scene({
+        threads = 2,
+        log = function(kind, message)
+          logged[#logged + 1] = kind == "advice" and message or nil
+        end,
+      })
+      world:spawn_many(5000, { [Position] = {} })
+      local line = debug.getinfo(1, "l").currentline + 5
+      schedule:query_system("slow", {
+        query = { mut(Position) },
+        parallel = parallel,
+        each = function(_, position)
+          position.x = pcall(function() end) and 1
+        end,
+      })
+      schedule:system("once a tick", {
+        run = function()
+          pcall(function() end)
+        end,
+      })
+      support.run(schedule, 5)
+      assert.same(world:advice(), logged)
+      assert.equal(1, #logged)
+      support.contains(logged[1], "speed_spec.lua:" .. line .. ': system "slow"', "closure")
+    end)
+  end
+
+  it("is not needed for 200 branchy systems, whose traces all fit", function()
+    local world, schedule, Position = support.scene()
+    local Traces = world:buffer("Traces", "int", 1)
+    world:spawn_many(200, { [Position] = {} }, function(i, _, row)
+      row[Position].x = i % 8
+    end)
+    local branches = ("elseif p.x == %d then p.y = p.y + 1 "):rep(6):format(1, 2, 3, 4, 5, 6)
+    for index = 1, 200 do
+      local each = loadstring("local _, p = ... if p.x == 0 then " .. branches .. "end")
+      schedule:query_system(
+        "s" .. index,
+        { query = { mut(Position) }, parallel = true, each = each }
+      )
+    end
+    local traceinfo = require("jit.util").traceinfo
+    schedule:chunked_system("count", {
+      chunks = 1,
+      writes = { Traces },
+      after = "s200",
+      execute = function(ctx)
+        ctx:write(Traces)[0] = traceinfo(1200) and 1 or 0
+      end,
+    })
+    support.run(schedule, 10)
+    assert.same({ 1, {} }, { world:read(Traces)[0], world:advice() })
+  end)
+end)
