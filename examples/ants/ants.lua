@@ -8,10 +8,10 @@ local floor, sqrt, mut = math.floor, math.sqrt, weft.mut
 local WIDTH, NEST = terrain.WIDTH, terrain.NEST
 
 local SPEED = 0.8 -- tiles per tick
-local AHEAD, ASIDE = 5, 3 -- where the antennae are
-local TURN, WANDER = 0.6, 0.2 -- the most that scent, and chance, turn an ant in a tick
-local FAINT = 0.02 -- an ant hardly notices less scent than this
-local TIRING = 0.99 -- of its vigor an ant keeps each tick, so that scent fades with distance
+local AHEAD, ASIDE = 6, 3.5 -- where the antennae are
+local TURN, WANDER = 0.42, 0.27 -- the most that scent, and chance, turn an ant in a tick
+local FAINT = 1e-7 -- an ant hardly notices less scent than this
+local TIRING = 0.965 -- of its vigor an ant keeps each tick, so that scent fades with distance
 
 local ants = {}
 
@@ -25,7 +25,9 @@ function ants.hatch(world, T, count)
     local angle, distance = world:random() * 2 * math.pi, sqrt(world:random()) * NEST.radius * 4
     heading.x, heading.y = math.cos(angle), math.sin(angle)
     position.x, position.y = NEST.x + heading.x * distance, NEST.y + heading.y * distance
-    row[T.Whim].state = world:random(2 ^ 31 - 1)
+    -- Those that hardly heed the scent of food are the scouts.
+    local whim, keenness = row[T.Whim], world:random()
+    whim.state, whim.keenness = world:random(2 ^ 31 - 1), keenness * keenness
   end)
 end
 
@@ -56,7 +58,8 @@ function ants.declare(world, schedule, T, native)
     local left = scent[tile_at(front_x + dy * ASIDE, front_y - dx * ASIDE) * 2 + ant.laden]
     local right = scent[tile_at(front_x - dy * ASIDE, front_y + dx * ASIDE) * 2 + ant.laden]
     whim.state = next_whim(whim.state)
-    local turn = TURN * (right - left) / (right + left + FAINT) + WANDER * whim.state / 0x80000000
+    local pull = math.max(whim.keenness, ant.laden) * (right - left) / (right + left + FAINT)
+    local turn = TURN * pull + WANDER * whim.state / 0x80000000
     dx, dy = dx - dy * turn, dy + dx * turn
     local shrink = 1 / sqrt(dx * dx + dy * dy)
     dx, dy = dx * shrink, dy * shrink
@@ -66,7 +69,7 @@ function ants.declare(world, schedule, T, native)
     local open = ground[tile_at(position.x, position.y)]
     position.x, position.y = x + dx * SPEED * open, y + dy * SPEED * open
     heading.x, heading.y = dx * open - dy * (1 - open), dy * open + dx * (1 - open)
-    ant.vigor = ant.vigor * TIRING + 1e-9
+    ant.vigor = ant.vigor * TIRING + 1e-12 -- never a denormal number, which is slow
   end
 
   local Gait = world:resource(

@@ -12,8 +12,16 @@ local PILE_RADIUS, CRUMBS_PER_TILE = 9, 250
 local PILE = math.pi * PILE_RADIUS * PILE_RADIUS * CRUMBS_PER_TILE
 -- Piles come here in turn: the first few at once, and then one for each that has been eaten.
 local SITES = {
-  { 92, 62 }, { 432, 70 }, { 410, 240 }, { 78, 222 }, { 222, 248 }, { 205, 36 },
-  { 470, 140 }, { 36, 130 }, { 330, 42 },
+  { x = 112, y = 48 },
+  { x = 410, y = 52 },
+  { x = 398, y = 246 },
+  { x = 104, y = 238 },
+  { x = 446, y = 140 },
+  { x = 68, y = 128 },
+  { x = 214, y = 32 },
+  { x = 290, y = 256 },
+  { x = 470, y = 225 },
+  { x = 42, y = 64 },
 }
 local FIRST_PILES = 6
 
@@ -23,7 +31,7 @@ local function heap(crumbs, site)
   for dy = -PILE_RADIUS, PILE_RADIUS do
     for dx = -PILE_RADIUS, PILE_RADIUS do
       if dx * dx + dy * dy < PILE_RADIUS * PILE_RADIUS then
-        crumbs[(site[2] + dy) * WIDTH + site[1] + dx] = CRUMBS_PER_TILE
+        crumbs[(site.y + dy) * WIDTH + site.x + dx] = CRUMBS_PER_TILE
       end
     end
   end

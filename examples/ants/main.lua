@@ -31,7 +31,7 @@ return function(world, schedule, args)
     Heading = world:component("Heading", "float x, y;"),
     -- `laden` is 0 or 1, and `vigor` is how much scent the ant still lays.
     Ant = world:component("Ant", "int32_t laden; float vigor;", { vigor = 1 }),
-    Whim = world:component("Whim", "int32_t state;"),
+    Whim = world:component("Whim", "int32_t state; float keenness;"),
     Ground = world:buffer("Ground", "float", tiles), -- 1 where an ant can walk, 0 in rock
     Food = world:buffer("Food", "int32_t", tiles),
     -- Two values for each tile: the scent that leads to food, then the one that leads home.

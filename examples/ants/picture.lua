@@ -27,10 +27,16 @@ local function paint_rock(image, scale)
   end)
 end
 
+--- A trail is thousands of times stronger at its start than at its end.
+local function glow(strength)
+  return 0.55 * strength ^ 0.42
+end
+
 local function paint_scent(image, scale, scent, exposure)
   local to_home = scent + 1
   image:fill(scale, function(x, y)
-    local amber, blue = sample(scent, 2, x, y) * exposure, sample(to_home, 2, x, y) * exposure
+    local amber = glow(sample(scent, 2, x, y) * exposure)
+    local blue = glow(sample(to_home, 2, x, y) * exposure)
     return amber + blue * 0.03, amber * 0.33 + blue * 0.16, amber * 0.03 + blue * 0.45
   end)
 end
@@ -55,11 +61,11 @@ function picture.scene(world, T)
     paint_rock(image, scale)
     paint_scent(image, scale, world:pointer(T.Scent), 500 * per_ant)
     paint_food(image, scale, (world:pointer(T.Food)))
-    local glow = 2500 * per_ant * scale * scale
+    local spark = 6000 * per_ant * scale * scale
     colony:each(function(position, ant)
-      local amber, blue = glow * ant.laden, glow * (1 - ant.laden)
+      local amber, blue = spark * ant.laden, spark * 0.7 * (1 - ant.laden)
       local x, y = position.x * scale, position.y * scale
-      image:add(x, y, amber + blue * 0.06, amber * 0.4 + blue * 0.25, amber * 0.05 + blue * 0.55)
+      image:add(x, y, amber + blue * 0.02, amber * 0.36 + blue * 0.2, amber * 0.03 + blue * 0.55)
     end)
   end
 

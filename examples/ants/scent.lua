@@ -6,8 +6,8 @@ local floor, max, min = math.floor, math.max, math.min
 local WIDTH, HEIGHT, CELL = terrain.WIDTH, terrain.HEIGHT, terrain.CELL
 local ROW = WIDTH * 2
 
-local KEEP = 0.98 -- of a tile's scent is left after a tick
-local SPREAD = 0.04 -- of it goes to each of its four neighbours
+local KEEP = 0.99 -- of a tile's scent is left after a tick
+local SPREAD = 0.07 -- of it goes to each of its four neighbours
 local TRACE = 1e-12 -- is always left, since denormal numbers are slow
 local BAND = 8 -- rows in a chunk
 

@@ -11,17 +11,18 @@ local terrain = { WIDTH = WIDTH, HEIGHT = HEIGHT, CELL = 16 }
 ---@alias ants.Disc { x: number, y: number, radius: number }
 
 ---@type ants.Disc
-terrain.NEST = { x = 250, y = 150, radius = 12 }
+terrain.NEST = { x = 256, y = 144, radius = 12 }
 
 ---@type ants.Disc[]
 local BOULDERS = {
-  { x = 165, y = 108, radius = 24 },
-  { x = 148, y = 205, radius = 17 },
-  { x = 262, y = 66, radius = 15 },
-  { x = 345, y = 122, radius = 22 },
-  { x = 330, y = 215, radius = 19 },
-  { x = 420, y = 170, radius = 13 },
-  { x = 80, y = 140, radius = 13 },
+  { x = 170, y = 96, radius = 20 },
+  { x = 168, y = 208, radius = 17 },
+  { x = 268, y = 62, radius = 17 },
+  { x = 352, y = 112, radius = 19 },
+  { x = 318, y = 204, radius = 16 },
+  { x = 410, y = 188, radius = 13 },
+  { x = 112, y = 156, radius = 14 },
+  { x = 232, y = 244, radius = 11 },
 }
 
 --- About how far a point is from the nearest rock; negative inside it.

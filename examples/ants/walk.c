@@ -12,6 +12,11 @@ typedef struct ant {
   float vigor;
 } ant;
 
+typedef struct whim {
+  uint32_t state;
+  float keenness;
+} whim;
+
 typedef struct gait {
   int32_t width;
   float speed, ahead, aside, turn, wander, faint, tiring;
@@ -31,7 +36,7 @@ static inline uint32_t next_whim(uint32_t state) {
 
 /* `restrict` tells the compiler that no two of the arrays overlap. */
 static void walk(uint32_t count, vector *restrict positions, vector *restrict headings,
-                 ant *restrict ants, uint32_t *restrict whims, const float *restrict ground,
+                 ant *restrict ants, whim *restrict whims, const float *restrict ground,
                  const float *restrict scent, gait g) {
   for (uint32_t i = 0; i < count; i++) {
     float x = positions[i].x;
@@ -45,9 +50,10 @@ static void walk(uint32_t count, vector *restrict positions, vector *restrict he
     int32_t right_tile = tile_at(g.width, front_x - dy * g.aside, front_y + dx * g.aside);
     float left = scent[left_tile * 2 + ants[i].laden];
     float right = scent[right_tile * 2 + ants[i].laden];
-    whims[i] = next_whim(whims[i]);
-    float turn = g.turn * (right - left) / (right + left + g.faint) +
-                 g.wander * (float)(int32_t)whims[i] * 0x1p-31F;
+    whims[i].state = next_whim(whims[i].state);
+    float keenness = whims[i].keenness + (1 - whims[i].keenness) * (float)ants[i].laden;
+    float pull = keenness * (right - left) / (right + left + g.faint);
+    float turn = g.turn * pull + g.wander * (float)(int32_t)whims[i].state * 0x1p-31F;
     float turned_x = dx - dy * turn;
     float turned_y = dy + dx * turn;
     float shrink = 1 / sqrtf(turned_x * turned_x + turned_y * turned_y);
@@ -59,7 +65,7 @@ static void walk(uint32_t count, vector *restrict positions, vector *restrict he
     positions[i].y = y + dy * g.speed * open;
     headings[i].x = dx * open - dy * (1 - open);
     headings[i].y = dy * open + dx * (1 - open);
-    ants[i].vigor = ants[i].vigor * g.tiring + 1e-9F;
+    ants[i].vigor = ants[i].vigor * g.tiring + 1e-12F;
   }
 }
 
