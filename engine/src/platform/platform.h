@@ -5,7 +5,9 @@
 
 #include "weft/os.h"
 
-enum { WEFT_WORKER_STACK_SIZE = 64 << 20 };
+/* Address space, not memory. A script that recurses through string.gsub takes about 120 MB before
+ * LuaJIT reports the overflow. */
+enum { WEFT_WORKER_STACK_SIZE = (sizeof(void *) < 8 ? 64 : 160) << 20 };
 
 /* Storage for the system's own objects, so that its headers stay out of the core. */
 typedef struct weft_mutex {
@@ -35,9 +37,8 @@ void weft_condition_wait(weft_condition *condition, weft_mutex *mutex);
 void weft_condition_signal(weft_condition *condition);
 void weft_condition_broadcast(weft_condition *condition);
 
-/* Starts worker `index`, named "weft-<index>". It gets 64 MB of stack address space, since scripts
- * recurse through C, and blocks asynchronous signals, which belong to the host's threads. A failure
- * is WEFT_ERROR_PLATFORM, with a message. */
+/* Starts worker `index`, named "weft-<index>". It gets that stack, and blocks asynchronous signals,
+ * which belong to the host's threads. A failure is WEFT_ERROR_PLATFORM, with a message. */
 weft_status weft_thread_start(weft_thread *thread, uint32_t index, void (*entry)(void *),
                               void *argument);
 void weft_thread_join(weft_thread *thread);
