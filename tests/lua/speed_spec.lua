@@ -263,6 +263,26 @@ describe("advice", function()
     end)
   end
 
+  it("does not blame a body for the closures that Weft makes on a first use", function()
+    local world, schedule, Position = support.scene()
+    local events = {}
+    for index = 1, 600 do
+      events[index] = world:event("Event" .. index, "float x;")
+    end
+    world:spawn_many(#events, { [Position] = {} }, function(index, _, row)
+      row[Position].x = index + 1
+    end)
+    schedule:query_system("listen", {
+      query = { weft.mut(Position) },
+      reads = events,
+      each = function(ctx, position)
+        position.y = ctx:events(events[position.x]) and 1
+      end,
+    })
+    support.run(schedule)
+    assert.same({}, world:advice())
+  end)
+
   it("is not needed for 200 branchy systems, whose traces all fit", function()
     local world, schedule, Position = support.scene()
     local Traces = world:buffer("Traces", "int", 1)

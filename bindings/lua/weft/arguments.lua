@@ -174,6 +174,13 @@ end
 ---@return integer
 function arguments.entity(value)
   if type(value) ~= "number" or value % 1 ~= 0 then
+    local shape = errors.ask(value, "#shape")
+    if shape then
+      errors.fail(
+        "this is a row of %s, not an entity; the term weft.Entity gives that",
+        shape.label
+      )
+    end
     expected("an entity", "a whole number", value)
   end
   return value

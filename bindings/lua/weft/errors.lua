@@ -170,8 +170,9 @@ end
 --- The handler for a body: its message, a NUL and its traceback.
 ---@param value any
 ---@param title string? such as `system "move"`
+---@param explain? fun(message: string): string
 ---@return string
-function errors.report(value, title)
+function errors.report(value, title, explain)
   local trace = rawequal(value, passing_error) and passing_traceback or traceback()
   passing_error, passing_traceback = nil, nil
   local shown, message = pcall(tostring, value)
@@ -179,6 +180,7 @@ function errors.report(value, title)
     message = "the body raised " .. errors.show(value)
   end
   message = explain_constant(message)
+  message = explain and explain(message) or message
   local first, last = message:find(ANONYMOUS, 1, true)
   if first and title then
     message = message:sub(1, first - 1) .. title .. " writes" .. message:sub(last + 1)

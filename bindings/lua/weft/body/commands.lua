@@ -13,8 +13,9 @@ local entity_of, info_of, OF, list = arguments.entity, types.info, types.OF, val
 
 local commands = {}
 
-function commands.spawn(ctx, given)
+function commands.spawn(ctx, given, more)
   local state = state_of(ctx)
+  values.refuse_more(more)
   local c = context_of(state)
   local entity = c.calls.spawn(c, list, values.all(state.realm, given))
   check(c)

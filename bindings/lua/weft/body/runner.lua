@@ -6,9 +6,12 @@ local drivers = require("weft.body.drivers")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local glue = require("weft.glue")
+local parameters = require("weft.body.parameters")
 local types = require("weft.data.types")
 
 local runner = {}
+
+local LEADING = { each = { "ctx" }, batch = { "ctx", "n" } }
 
 --- The state of the innermost running body, or nil.
 ---@param realm weft.Realm
@@ -26,6 +29,10 @@ local function prepare(realm, id, body, spec, fn)
   end
   local slot = body.slots + (body.vm == nil and realm.thread_index or 0)
   local state = context.new(realm, slot, spec)
+  state.explain = LEADING[spec.kind]
+    and function(message)
+      return parameters.explain(message, realm, fn, LEADING[spec.kind], spec.arguments)
+    end
   realm.drivers[id], realm.states[id] = drivers.new(state, fn), state
   slot.body_id, slot.generation = id, realm.vm.generation
 end
@@ -48,7 +55,7 @@ function runner.start(realm, services)
 
   local function handler(value)
     local state = runner.current(realm)
-    return errors.report(value, state and state.spec.title)
+    return errors.report(value, state and state.spec.title, state and state.explain)
   end
 
   local function prepare_body(id, address)

@@ -22,6 +22,7 @@ local type = type
 ---@field realm weft.Realm
 ---@field slot any
 ---@field spec weft.Spec
+---@field explain? fun(message: string): string adds a likely cause to a failure
 ---@field ctx table
 ---@field reads table<table, { view: any, value: any, keeper: function? }> by handle
 ---@field writes table<table, { view: any, value: any, keeper: function? }>

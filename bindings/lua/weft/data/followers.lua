@@ -5,6 +5,7 @@ local C = require("weft.core")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local rows = require("weft.data.rows")
+local show = require("weft.data.show")
 local store = require("weft.data.store")
 
 local cast, check, fail, type = ffi.cast, errors.check, errors.fail, type
@@ -162,7 +163,11 @@ ffi.metatype(Follower, {
     if place and place.shape and place.shape.kind == "array" then
       return rows.text(place.shape, address_of(view, place_of(view)))
     end
-    return place and (place.shape or place.info.shape).label or "a view of a closed world"
+    if not place then
+      return "a view of a closed world"
+    end
+    local shape = place.shape or place.info.shape
+    return is_whole_buffer(place) and shape.label or show(shape, view)
   end,
 })
 

@@ -6,6 +6,7 @@
 
 local errors = require("weft.errors")
 local ffi = require("ffi")
+local show = require("weft.data.show")
 local store = require("weft.data.store")
 
 local cast, type = ffi.cast, type
@@ -91,8 +92,8 @@ local function struct_type(shape, writable, checked)
       end
       store.write(field.shape, cast(BYTES, row) + field.offset, value)
     end,
-    __tostring = function()
-      return shape.label
+    __tostring = function(row)
+      return (show(shape, row))
     end,
   })
 end

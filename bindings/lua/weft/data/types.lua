@@ -56,17 +56,30 @@ for name, kind in pairs(types.KINDS) do
   KIND_NAMES[kind] = name
 end
 
+local WAYS_IN = {
+  component = "name it in a query, or use get(entity, %s)",
+  object = "name it in a query, or use get(entity, %s)",
+  tag = "use has(entity, %s)",
+  resource = "use read(%s) or write(%s)",
+  buffer = "use read(%s) or write(%s)",
+  event = "use emit(%s, fields) or ctx:events(%s)",
+  context = "use ctx.context",
+}
+
+local function refuse_data(handle)
+  local mend = WAYS_IN[handle.kind]:format(handle.name, handle.name)
+  errors.fail("%s is a handle, and holds no data; %s", tostring(handle), mend)
+end
+
 local Type = {
   __tostring = function(handle)
     return handle.kind .. " " .. handle.name
   end,
-  __newindex = function(handle)
-    errors.fail("%s is a handle, and holds no data; get a view of it first", tostring(handle))
-  end,
+  __newindex = refuse_data,
   __index = function(handle, key)
     -- Test runners and inspectors probe any table for such keys.
     if type(key) == "string" and not key:find("^[_#]") then
-      errors.fail("%s is a handle, and holds no data; get a view of it first", tostring(handle))
+      refuse_data(handle)
     end
   end,
 }

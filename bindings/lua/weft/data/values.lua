@@ -55,6 +55,10 @@ function values.one(realm, handle, value)
 end
 
 local function add(realm, count, handle, value)
+  if type(handle) ~= "table" then
+    local text = "the keys of values are components in brackets, as in %s, but this is %s"
+    errors.fail(text, "{ [Position] = { x = 1 }, [Frozen] = true }", errors.show(handle))
+  end
   local info = info_of(realm, handle, OF_ENTITY)
   if value == false and info.kind ~= "object" then
     return count
@@ -89,6 +93,14 @@ function values.all(realm, given)
     errors.expected("the values", "a table such as { [Position] = { x = 1 } }", given)
   end
   return (add_all(realm, given))
+end
+
+--- Some libraries spawn from a list of arguments, which here would lose all but the first.
+---@param more any what followed the values
+function values.refuse_more(more)
+  if type(more) == "table" then
+    errors.fail("spawn takes all its values in one table, as in { [A] = {}, [B] = {} }")
+  end
 end
 
 --- The bytes of an event or a context, or nil for the defaults.

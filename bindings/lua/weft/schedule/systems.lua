@@ -118,6 +118,19 @@ end
 
 local SPEC_KINDS = { execute = "chunk", native = "run" }
 
+local METHOD_OF_BODY =
+  { run = "system", each = "query_system", batch = "query_system", execute = "chunked_system" }
+
+-- The nearest option's name would be a poor hint here.
+local function refuse_foreign_body(given, keys, bodies, title)
+  for key in ("run each batch execute"):gmatch("%S+") do
+    if not keys[key] and type(given[key]) ~= "nil" then
+      local text = '%s has no option "%s", which is for schedule:%s; its own body is %s'
+      errors.fail(text, title, key, METHOD_OF_BODY[key], (bodies:gsub(" ", " or ")))
+    end
+  end
+end
+
 local function system_method(kind, bodies)
   local keys = options.keys(bodies)
   return function(handle, name, given)
@@ -129,6 +142,7 @@ local function system_method(kind, bodies)
         given
       )
     end
+    refuse_foreign_body(given, keys, bodies, title)
     arguments.options(given, keys, title)
     local key, desc = pick_body(given, bodies, title), options.describe(self.world, given, title)
     desc.name, desc.kind = name, kind

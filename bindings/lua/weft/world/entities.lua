@@ -23,8 +23,9 @@ local made, const_row = cast("weft_entity *", results), cast("const void **", re
 ---@type any
 local row = cast("void **", results)
 
-function methods.spawn(world, given)
+function methods.spawn(world, given, more)
   local state = state_of(world)
+  values.refuse_more(more)
   local status = state.calls.entity_spawn(state.pointer, list, values.all(state, given), made)
   local entity = tonumber(results[0].entity)
   settle(state, status)

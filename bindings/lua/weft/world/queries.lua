@@ -6,6 +6,7 @@ local errors = require("weft.errors")
 local ffi = require("ffi")
 local glue = require("weft.glue")
 local loops = require("weft.body.loops")
+local parameters = require("weft.body.parameters")
 local source = require("weft.source")
 local states = require("weft.world.state")
 local terms = require("weft.data.terms")
@@ -100,7 +101,10 @@ local function iterate(handle, kind, fn, area)
   local status = glue.iterator_end(loop.iterator)
   state.loops_open = state.loops_open - 1
   states.settle(state, failed and 0 or status)
-  if failed then
+  if failed and type(raised) == "string" then
+    local leading = kind == "batch" and { "n" } or {}
+    error(parameters.explain(raised, state, fn, leading, query.arguments), 0)
+  elseif failed then
     error(raised, 0)
   end
 end
