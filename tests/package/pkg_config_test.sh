@@ -15,7 +15,7 @@ compile() {
 
 compile core_shared use_core.c weft
 expect_output "threads: 4" env "LD_LIBRARY_PATH=$libdir" ./core_shared
-compile core_static use_core.c "--static weft" -static
+quietly compile core_static use_core.c "--static weft" -static
 expect_output "threads: 4" ./core_static
 
 compile lua_shared use_lua.c weft-lua

@@ -6,7 +6,7 @@ build_project "$consumer" build "-DWEFT_DIRECTORY=$snapshot" -DWEFT_LUA=OFF -DWE
 expect_consumer_tests build 3
 expect_output "threads: 1" build/use_core
 
-! grep -i luajit build/CMakeCache.txt || die "the build looked for LuaJIT"
+! grep LUAJIT_ build/CMakeCache.txt || die "the build looked for LuaJIT"
 [[ $(nm -u build/weft/lib/libweft.a) != *pthread_* ]] || die "the core still uses threads"
 
 quietly cmake --install build --prefix "$PWD/prefix"

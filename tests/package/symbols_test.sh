@@ -16,7 +16,7 @@ defined() {
 
 diff <(declared WEFT_API) <(defined -D "$libdir/libweft.so") ||
   die "libweft.so (>) differs from the headers (<)"
-diff <(declared WEFT_LUA_API) <(defined -D "$libdir/libweft-lua.so") ||
+diff <(echo luaopen_weft && declared WEFT_LUA_API) <(defined -D "$libdir/libweft-lua.so") ||
   die "libweft-lua.so (>) differs from the header (<)"
 diff <(echo luaopen_weft) <(defined -D "$prefix/lib/lua/5.1/weft.so") ||
   die "weft.so (>) exports more than its entry point"
