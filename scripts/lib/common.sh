@@ -49,6 +49,7 @@ have_package() {
     libpng-dev) pkg-config --exists libpng ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     lua-busted) have busted ;;
+    xvfb) have xvfb-run ;;
     lua-check) have luacheck ;;
     *) have "$1" || [[ $(dpkg-query -W -f '${db:Status-Status}' "$1") == installed ]] ;;
   esac >/dev/null 2>&1
