@@ -132,7 +132,8 @@ static bool limit_address_space(const struct rlimit *usual, unsigned stacks) {
   assert_non_null(fgets(pages, sizeof pages, file));
   fclose(file);
   struct rlimit tight = *usual, actual;
-  tight.rlim_cur = strtoull(pages, NULL, 10) * 4096 + ((rlim_t)(32 + 64 * stacks) << 20);
+  tight.rlim_cur =
+      strtoull(pages, NULL, 10) * 4096 + (rlim_t)WEFT_WORKER_STACK_SIZE / 2 * (1 + 2 * stacks);
   return setrlimit(RLIMIT_AS, &tight) == 0 && getrlimit(RLIMIT_AS, &actual) == 0 &&
          actual.rlim_cur == tight.rlim_cur;
 }
