@@ -137,6 +137,23 @@ end
 local LIMITS =
   { "maxtrace=16000", "maxmcode=32768", "maxrecord=16000", "maxirconst=4000", "maxsnap=2000" }
 
+-- A VM has room for one handler, so one that was there, such as jit.v's, is called from this one.
+-- Its owner can then no longer detach it, and it fails once its output is closed.
+local function attach()
+  local before, previous = {}, nil
+  for key, handler in pairs(debug.getregistry()._VMEVENTS or {}) do
+    before[key] = handler
+  end
+  local function handler(...)
+    previous = previous and pcall(previous, ...) and previous
+    on_trace(...)
+  end
+  jit.attach(handler, "trace") ---@diagnostic disable-line: undefined-field
+  for key, attached in pairs(debug.getregistry()._VMEVENTS) do
+    previous = attached == handler and before[key] or previous
+  end
+end
+
 local is_watching = false
 
 --- Starts to watch a realm's bodies, and gives its VM the limits that many systems need.
@@ -146,10 +163,7 @@ function advice.watch(realm)
   if not is_watching and jit.opt then
     is_watching = true
     jit.opt.start(unpack(LIMITS))
-    -- A VM has room for one handler, and someone who runs jit.v or jit.dump wants theirs.
-    if not next(debug.getregistry()._VMEVENTS or {}) then
-      jit.attach(on_trace, "trace") ---@diagnostic disable-line: undefined-field
-    end
+    attach()
   end
   realms[realm] = true
   return { list = {}, aborts = {}, advised = {} }
