@@ -15,6 +15,7 @@ enum { MILLION = 1000000, LATTICE = 1024 * 1024, VERTICES = 100 * 5184 };
 #define CALLS {.open = bench_systems_calls, .name = "100 C function calls"}
 #define TABLE {.open = bench_get_table, .name = "C id-to-row lookup"}
 #define ON_ONE_THREAD "itself on 1 thread"
+#define ON_TWO_THREADS "itself on 2 threads"
 #define AT_A_MILLION "itself at 1M"
 
 #define MOVERS(n) .count = (n), .unit = "ns/entity", .result = "Position"
@@ -23,7 +24,8 @@ enum { MILLION = 1000000, LATTICE = 1024 * 1024, VERTICES = 100 * 5184 };
 #define STEERED MOVERS(MILLION), .settle = 3, .warm = 1, .slow = true
 #define ONCE MOVERS(MILLION), .fresh = true
 #define TOGGLED .count = 100000, .unit = "ns/pair", .result = "Health", .settle = 2, .warm = 1
-#define GOT .count = MILLION, .unit = "ns/get", .result = "Total", .settle = 1, .warm = 1, .slow = true
+#define GOT .count = MILLION, .unit = "ns/get", .result = "Total", \
+  .settle = 1, .warm = 1, .slow = true
 #define SYSTEMS .count = 100, .unit = "ns/system", .result = "Position", \
   .settle = 1000, .warm = 100, .steps = 200
 #define HEAT .count = LATTICE, .unit = "ns/entity", .result = "Heat", .settle = 6, .warm = 1
@@ -32,6 +34,18 @@ enum { MILLION = 1000000, LATTICE = 1024 * 1024, VERTICES = 100 * 5184 };
 #define STEADY(what) .meter = BENCH_COUNTER, .count = 50000, .unit = (what), \
   .settle = 500, .steps = 20, .slow = true
 #define BUILT .meter = BENCH_DURATION, .count = 1000, .unit = "ms", .fresh = true
+
+/* The checksum is the world's hash. Settling lets the entities spread from where they start. */
+#define EXAMPLE(folder, option, n, many, few, label) \
+  {.open = bench_example, .script = "examples/" folder "/main.lua", .mode = (option), \
+   .threads = (many)}, \
+  {.open = bench_example, .script = "examples/" folder "/main.lua", .mode = (option), \
+   .threads = (few), .name = (label)}, \
+  .count = (n), .unit = "ns/entity", .warm = 1
+#define COLONY(...) EXAMPLE("ants", "--ants", 100000, __VA_ARGS__), .settle = 100, .steps = 2
+#define BOIDS(...) EXAMPLE("boids", "--boids", 50000, __VA_ARGS__), .settle = 10, .slow = true
+#define SURVIVORS(...) EXAMPLE("survivors", "--enemies", 20000, __VA_ARGS__), \
+  .settle = 200, .steps = 4
 
 const bench_row bench_rows[] = {
   {"1a", "move 1M, native", 1.1, {.open = bench_move}, ARRAYS, LARGE},
@@ -104,7 +118,7 @@ const bench_row bench_rows[] = {
    STEADY("B/tick")},
   {"22", "reload 50 systems over 1M, and a tick", 16,
    {.open = bench_script_reload, .threads = 2, .script = "tests/bench/lua/reload.lua"},
-   LUA("reload", .name = "less a tick alone", .threads = 2),
+   LUA("reload", .name = "a tick alone, subtracted", .threads = 2),
    .meter = BENCH_DURATION, .count = MILLION, .unit = "ms", .settle = 4, .warm = 3, .slow = true},
 
   {"23a", "time per entity at 10M: move", 1.5,
@@ -127,6 +141,13 @@ const bench_row bench_rows[] = {
   {"24a", "build 1,000 systems, native", 50, {.open = bench_build}, BUILT},
   {"24b", "build 1,000 systems, Lua", 50,
    {.open = bench_script_build, .script = "tests/bench/lua/build.lua"}, BUILT},
+
+  {"25a", "the colony, 100,000 ants", 0.6, COLONY(2, 1, ON_ONE_THREAD)},
+  {"25b", "boids, 50,000", 0.6, BOIDS(2, 1, ON_ONE_THREAD)},
+  {"25c", "survivors, 20,000 enemies", 0.6, SURVIVORS(2, 1, ON_ONE_THREAD)},
+  {"26a", "the colony, 100,000 ants", 1.3, COLONY(8, 2, ON_TWO_THREADS)},
+  {"26b", "boids, 50,000", 1.3, BOIDS(8, 2, ON_TWO_THREADS)},
+  {"26c", "survivors, 20,000 enemies", 1.3, SURVIVORS(8, 2, ON_TWO_THREADS)},
 };
 /* clang-format on */
 

@@ -42,7 +42,7 @@ bench_side bench_script_reload(const bench_setup *setup);
 bench_side bench_script_build(const bench_setup *setup);
 bench_side bench_script_allocations(const bench_setup *setup);
 bench_side bench_script_garbage(const bench_setup *setup);
-/* This gives it none. */
+/* Here the mode is the example's option that takes the count. */
 bench_side bench_example(const bench_setup *setup);
 /* A script in a VM without Weft. */
 bench_side bench_bare(const bench_setup *setup);

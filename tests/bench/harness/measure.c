@@ -139,10 +139,11 @@ static void summarize(runner *weft, runner *baseline, bench_result *result) {
     figures[i] = figure_of(row, weft->readings[i], baseline->readings[i]);
   }
   result->low = quantile(figures, result->rounds, 0.25);
+  /* Neighbouring stretches meet the same noise, so their figure is steadier than either. */
+  result->figure = quantile(figures, result->rounds, 0.5);
   result->high = quantile(figures, result->rounds, 0.75);
   result->weft = quantile(weft->readings, result->rounds, 0.5);
   result->baseline = quantile(baseline->readings, result->rounds, 0.5);
-  result->figure = figure_of(row, result->weft, result->baseline);
   free(figures);
 }
 

@@ -22,8 +22,8 @@ typedef enum bench_outcome {
 typedef struct bench_result {
   bench_outcome outcome;
   uint32_t rounds;
-  double figure;         /* of the two medians; NaN if there is none */
-  double low, high;      /* the quartiles of the single rounds' figures */
+  double figure;         /* the median of the rounds' figures; NaN if there is none */
+  double low, high;      /* their quartiles */
   double weft, baseline; /* medians; NaN for a side that did not run */
   char note[96];
 } bench_result;

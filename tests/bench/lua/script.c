@@ -89,7 +89,8 @@ static bench_side open_script(const bench_setup *setup, flavor kind) {
   (void)snprintf(path, sizeof path, "%s/%s", BENCH_ROOT, setup->script);
   (void)snprintf(count, sizeof count, "%u", setup->count);
   const char *arguments[] = {count, setup->mode};
-  weft_names names = {arguments, kind == EXAMPLE ? 0 : 2};
+  const char *option[] = {setup->mode, count};
+  weft_names names = {kind == EXAMPLE ? option : arguments, 2};
   bench_check(weft_host_load(state->host, path, &names, &state->schedule));
   return (bench_side){
       .state = state, .step = tick, .warm = tick, .checksum = sum_result, .close = close_script};
