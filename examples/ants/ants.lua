@@ -4,7 +4,7 @@ local terrain = require("terrain")
 local weft = require("weft")
 
 local bxor, lshift, rshift = bit.bxor, bit.lshift, bit.rshift
-local floor, sqrt, mut = math.floor, math.sqrt, weft.mut
+local floor, max, sqrt, mut = math.floor, math.max, math.sqrt, weft.mut
 local WIDTH, NEST = terrain.WIDTH, terrain.NEST
 
 local SPEED = 0.8 -- tiles per tick
@@ -58,25 +58,31 @@ function ants.declare(world, schedule, T, native)
     local left = scent[tile_at(front_x + dy * ASIDE, front_y - dx * ASIDE) * 2 + ant.laden]
     local right = scent[tile_at(front_x - dy * ASIDE, front_y + dx * ASIDE) * 2 + ant.laden]
     whim.state = next_whim(whim.state)
-    local pull = math.max(whim.keenness, ant.laden) * (right - left) / (right + left + FAINT)
+    local pull = max(whim.keenness, ant.laden) * (right - left) / (right + left + FAINT)
     local turn = TURN * pull + WANDER * whim.state / 0x80000000
     dx, dy = dx - dy * turn, dy + dx * turn
     local shrink = 1 / sqrt(dx * dx + dy * dy)
     dx, dy = dx * shrink, dy * shrink
 
     -- Before rock, the ant stays and turns a quarter.
-    position.x, position.y = x + dx * SPEED, y + dy * SPEED
-    local open = ground[tile_at(position.x, position.y)]
+    local open = ground[tile_at(x + dx * SPEED, y + dy * SPEED)]
     position.x, position.y = x + dx * SPEED * open, y + dy * SPEED * open
     heading.x, heading.y = dx * open - dy * (1 - open), dy * open + dx * (1 - open)
     ant.vigor = ant.vigor * TIRING + 1e-12 -- never a denormal number, which is slow
   end
 
-  local Gait = world:resource(
-    "Gait",
-    "int32_t width; float speed, ahead, aside, turn, wander, faint, tiring;",
-    { width = WIDTH, speed = SPEED, ahead = AHEAD, aside = ASIDE, turn = TURN, wander = WANDER, faint = FAINT, tiring = TIRING }
-  )
+  -- A native body captures nothing, so it gets the constants in a resource.
+  local fields = "int32_t width; float speed, ahead, aside, turn, wander, faint, tiring;"
+  local Gait = world:resource("Gait", fields, {
+    width = WIDTH,
+    speed = SPEED,
+    ahead = AHEAD,
+    aside = ASIDE,
+    turn = TURN,
+    wander = WANDER,
+    faint = FAINT,
+    tiring = TIRING,
+  })
 
   schedule:query_system("walk", {
     query = { mut(T.Position), mut(T.Heading), mut(T.Ant), mut(T.Whim) },

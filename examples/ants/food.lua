@@ -61,6 +61,7 @@ function food.declare(world, schedule, T)
   local Food, Store = T.Food, T.Store
   local Arrivals = world:resource("Arrivals", "int32_t count;")
 
+  -- A reduction replaces its fields, so the running total is kept here.
   schedule:system("stock", {
     run = function()
       local store = world:write(Store)

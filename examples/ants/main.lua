@@ -1,7 +1,7 @@
 -- An ant colony. No ant knows where anything is: each lays a scent that says where it came from,
 -- and follows the scent of those that came from where it wants to go.
 --
---   weft run examples/ants/main.lua [-- --ants N --native --png FILE]
+--   weft run examples/ants/main.lua [-- --ants N --native --no-scent --png FILE]
 
 local ants = require("ants")
 local arguments = require("../common/arguments")
@@ -31,6 +31,7 @@ return function(world, schedule, args)
     Heading = world:component("Heading", "float x, y;"),
     -- `laden` is 0 or 1, and `vigor` is how much scent the ant still lays.
     Ant = world:component("Ant", "int32_t laden; float vigor;", { vigor = 1 }),
+    -- Its random numbers, and how much it heeds scent while it searches, from 0 to 1.
     Whim = world:component("Whim", "int32_t state; float keenness;"),
     Ground = world:buffer("Ground", "float", tiles), -- 1 where an ant can walk, 0 in rock
     Food = world:buffer("Food", "int32_t", tiles),

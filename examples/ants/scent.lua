@@ -2,7 +2,7 @@
 
 local terrain = require("terrain")
 
-local floor, max, min = math.floor, math.max, math.min
+local floor, max, min, rshift = math.floor, math.max, math.min, bit.rshift
 local WIDTH, HEIGHT, CELL = terrain.WIDTH, terrain.HEIGHT, terrain.CELL
 local ROW = WIDTH * 2
 
@@ -79,7 +79,7 @@ function scent.declare(world, schedule, T)
         for at = y * ROW + band.left * 2, y * ROW + band.right * 2 - 1 do
           local around = old[at - 2] + old[at + 2] + old[at - ROW] + old[at + ROW]
           local mixed = old[at] * (1 - 4 * SPREAD) + around * SPREAD
-          new[at] = (mixed * KEEP + TRACE) * ground[bit.rshift(at, 1)]
+          new[at] = (mixed * KEEP + TRACE) * ground[rshift(at, 1)]
         end
       end
     end,

@@ -18,7 +18,7 @@ return function(world, schedule, args)
 
   -- A cell is as wide as a boid can see, so all that it sees is in the nine cells around it.
   -- The sky grows with the flock.
-  local rows = math.max(math.ceil(math.sqrt(options.boids / BOIDS_PER_CELL * 9 / 16)), 4)
+  local rows = math.max(math.ceil(math.sqrt(options.boids / BOIDS_PER_CELL * 9 / 16)), 5)
   local columns = math.ceil(rows * 16 / 9)
 
   ---@class boids.Sky

@@ -19,7 +19,7 @@ function picture.scene(world, sky)
     image:fill(scale, function()
       return 0.002, 0.003, 0.007
     end)
-    local glow = 0.4 * math.min(scale * scale, 4)
+    local glow = 0.8 * math.min(scale * scale, 4)
     boids:each(function(position, velocity)
       local dx, dy = velocity.x, velocity.y
       local red = brightness(dx)

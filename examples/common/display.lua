@@ -6,6 +6,8 @@ local png = require("../common/png")
 local terminal = require("../common/terminal")
 local weft = require("weft")
 
+local floor = math.floor
+
 local FRAME_SECONDS = 1 / 20
 
 ---@class examples.Scene
@@ -39,7 +41,7 @@ end
 ---@param image? examples.Image reused if it has the right size
 ---@return examples.Image
 local function render(scene, scale, image)
-  local width, height = math.floor(scene.width * scale), math.floor(scene.height * scale)
+  local width, height = floor(scene.width * scale + 0.5), floor(scene.height * scale + 0.5)
   if not (image and image.width == width and image.height == height) then
     image = Image.new(width, height)
   end

@@ -41,7 +41,7 @@ return function(world, schedule, args)
   end
 
   -- An owner's query sees sleepers too, and wakes those that it changes.
-  local points = world:query({ plate.Position, mut(Heat) })
+  local points = world:query({ plate.Position, mut(Heat), weft.without(plate.Heater) })
   schedule:system("torch", {
     should_run = function()
       return not options["no-torch"]

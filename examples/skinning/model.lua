@@ -39,7 +39,8 @@ function model.pose(bones, meshes, time)
     local x, y, angle = (mesh % columns + 2) * SPACING, floor(mesh / columns) * ROW_HEIGHT + 1, 0
     for bone = 0, BONES - 1 do
       angle = angle + 0.06 * bone * sin(time * 2 + mesh * 0.35 - bone * 0.8)
-      local m, c, s, joint = bones[mesh * BONES + bone].m, cos(angle), sin(angle), bone * BONE_LENGTH
+      local m, c, s, joint =
+        bones[mesh * BONES + bone].m, cos(angle), sin(angle), bone * BONE_LENGTH
       m[0], m[1], m[3] = c, -s, x + s * joint
       m[4], m[5], m[7] = s, c, y - c * joint
       m[10] = 1

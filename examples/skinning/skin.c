@@ -39,8 +39,8 @@ int skinning_skin(weft_context *context) {
   for (uint32_t i = 0; i < vertex_count; i++) {
     const float *a = bones[rest[i].bone].m;
     const float *b = bones[rest[i].bone + 1].m;
-    skin[i] = (point){blend(a, b, rest[i]), blend(a + 4, b + 4, rest[i]),
-                      blend(a + 8, b + 8, rest[i])};
+    skin[i] =
+        (point){blend(a, b, rest[i]), blend(a + 4, b + 4, rest[i]), blend(a + 8, b + 8, rest[i])};
   }
   return 0;
 }
