@@ -127,7 +127,12 @@ return function(address, thread_index)
   runner.start(realm, services)
   if not runtime.compile then
     jit.off()
-  elseif not advice.probe() then
+    return
+  end
+  -- All that runs here is hot, and the interpreter is at its slowest with FFI values. Compiling
+  -- sooner shortens the first tick after a load.
+  jit.opt.start("hotloop=16", "hotexit=5")
+  if not advice.probe() then
     local text = "the VM of thread %d cannot make machine code, so its bodies run far slower; "
       .. "the process may forbid it, or have no free memory near LuaJIT"
     advice.add(realm, text:format(thread_index))
