@@ -39,7 +39,11 @@ function markdown.render(results)
   end
   local lines = {
     "",
-    ("Measured on %s with %d cores; %s."):format(results.processor, results.cores, results.software),
+    ("Measured on %s with %d cores; %s."):format(
+      results.processor,
+      results.cores,
+      results.software
+    ),
     ("%d of %d targets are met."):format(met, #results.rows),
     "",
     "| Row | Work | Threads | Against | Weft | Baseline | Figure | Spread | Target | Verdict |",
