@@ -263,25 +263,31 @@ describe("advice", function()
     end)
   end
 
-  it("does not blame a body for the closures that Weft makes on a first use", function()
-    local world, schedule, Position = support.scene()
-    local events = {}
-    for index = 1, 600 do
-      events[index] = world:event("Event" .. index, "float x;")
-    end
-    world:spawn_many(#events, { [Position] = {} }, function(index, _, row)
-      row[Position].x = index + 1
+  -- Each entity is the first to use its type, for which Weft makes closures, C types or code.
+  for kind, use in pairs({ event = "events", resource = "read", component = "set" }) do
+    it("does not blame a body for what Weft sets up at its first " .. use, function()
+      local world, schedule, Position = support.scene()
+      local handles = {}
+      for index = 1, 400 do
+        handles[index] = world[kind](world, kind .. index, "float x;")
+      end
+      world:spawn_many(#handles, { [Position] = {} }, function(index, _, row)
+        row[Position].x = index + 1
+      end)
+      local text = use == "set" and "ctx:set(e, handle, { x = 1 })" or "ctx:" .. use .. "(handle)"
+      local make = "local list = ... return function(ctx, e, p) local handle = list[p.x] %s end"
+      schedule:query_system("first", {
+        query = { weft.Entity, Position },
+        reads = use ~= "set" and handles or nil,
+        each = loadstring(make:format(text))(handles),
+      })
+      support.run(schedule)
+      -- With nothing but first uses, the JIT may really give up.
+      for _, message in ipairs(world:advice()) do
+        support.contains(message, "has given up on")
+      end
     end)
-    schedule:query_system("listen", {
-      query = { weft.mut(Position) },
-      reads = events,
-      each = function(ctx, position)
-        position.y = ctx:events(events[position.x]) and 1
-      end,
-    })
-    support.run(schedule)
-    assert.same({}, world:advice())
-  end)
+  end
 
   it("is not needed for 200 branchy systems, whose traces all fit", function()
     local world, schedule, Position = support.scene()

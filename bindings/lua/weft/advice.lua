@@ -40,7 +40,8 @@ local function name_of(fn)
 end
 
 local TOO_LARGE = "one pass through it is too large for the JIT; split it or shorten its branches"
-local GAVE_UP, NO_BYTECODE = 5, 7
+local GAVE_UP, NO_BYTECODE, SWITCHED_OFF, NO_BUILTIN = 5, 7, 12, 15
+local IN_SETUP = { [NO_BYTECODE] = true, [SWITCHED_OFF] = true, [NO_BUILTIN] = true }
 
 -- By the number of the trace error. Those that are missing are routine, and pass by themselves.
 local REASONS = {
@@ -51,8 +52,8 @@ local REASONS = {
   [NO_BYTECODE] = function(code)
     return BYTECODES[code] or "it uses a feature of Lua that the JIT lacks"
   end,
-  [12] = "it calls a function for which the JIT is switched off",
-  [15] = function(fn)
+  [SWITCHED_OFF] = "it calls a function for which the JIT is switched off",
+  [NO_BUILTIN] = function(fn)
     return ("it calls %s in a way that the JIT lacks"):format(name_of(fn))
   end,
   [20] = "it uses a table with numeric keys that is partly a list and partly sparse",
@@ -94,8 +95,10 @@ local function place_of(fn, position, code)
   if info.currentline and not errors.is_internal(info.source) then
     return info.source:match("^@") and info.source:sub(2) .. ":" .. info.currentline or info.loc
   end
-  -- Weft makes closures only to set something up, the first time that a body uses it.
-  return code ~= NO_BYTECODE and errors.caller() or nil
+  -- Weft's own code does what the JIT lacks only to set something up, at its first use. The
+  -- exception is the code that stands in for the standard library in a worker.
+  local is_setup = IN_SETUP[code] and not (info.source or ""):find("=[weft/capture/", 1, true)
+  return not is_setup and errors.caller() or nil
 end
 
 local function count_abort(realm, spec, place, code, detail)
