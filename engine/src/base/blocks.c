@@ -30,7 +30,7 @@ static bool add_slab(weft_memory *memory, weft_blocks *blocks, size_t size) {
   if (!WEFT_RESERVE_MORE(memory, blocks->slabs, 1)) {
     return false;
   }
-  char *slab = weft_allocate_aligned(memory, room, WEFT_CACHE_LINE);
+  char *slab = weft_allocate_aligned(memory, room, room >= WEFT_HUGE_PAGE ? WEFT_HUGE_PAGE : 0);
   if (!slab) {
     return false;
   }

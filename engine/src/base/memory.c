@@ -9,7 +9,11 @@ static void *system_reallocate(void *user, void *pointer, size_t old_size, size_
     free(pointer);
     return NULL;
   }
-  return realloc(pointer, new_size);
+  pointer = realloc(pointer, new_size);
+  if (pointer && new_size >= WEFT_HUGE_PAGE) {
+    weft_ask_for_huge_pages(pointer, new_size);
+  }
+  return pointer;
 }
 
 weft_allocator weft_allocator_or_default(weft_allocator allocator) {

@@ -11,6 +11,7 @@
 #include <dlfcn.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -20,6 +21,18 @@ uint64_t weft_clock_nanoseconds(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return (uint64_t)now.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+void weft_ask_for_huge_pages(void *block, size_t size) {
+#ifdef MADV_HUGEPAGE
+  /* From the start of its page: advice on part of a mapping would stop realloc from remapping it.
+   */
+  size_t before = (uintptr_t)block % (uintptr_t)sysconf(_SC_PAGESIZE);
+  (void)madvise((char *)block - before, before + size, MADV_HUGEPAGE);
+#else
+  (void)block;
+  (void)size;
+#endif
 }
 
 void weft_system_sleep(uint64_t nanoseconds) {

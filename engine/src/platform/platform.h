@@ -66,4 +66,8 @@ static inline void weft_cpu_relax(void) {
 
 uint64_t weft_clock_nanoseconds(void);
 
+/* A hint, for a block from malloc. Lookups by entity miss the TLB far less with these. */
+enum { WEFT_HUGE_PAGE = 2 << 20 };
+void weft_ask_for_huge_pages(void *block, size_t size);
+
 #endif

@@ -13,22 +13,24 @@ void weft_frame_open_rows(weft_frame *frame, const weft_entry *entry);
 WEFT_INLINE void weft_frame_show(weft_frame *frame, const weft_entry *entry, uint32_t stride) {
   weft_context *context = &frame->context;
   const weft_cluster *cluster = entry->cluster;
-  bool has_cell = cluster->cell != WEFT_NO_CELL;
   frame->entry = entry;
   frame->entities += cluster->count;
   context->index = entry->unit;
   context->batch.count = cluster->count;
   context->batch.entities = weft_cluster_entities(cluster);
-  context->cell_x = has_cell ? (int32_t)weft_cell_x(cluster->cell) : -1;
-  context->cell_y = has_cell ? (int32_t)weft_cell_y(cluster->cell) : -1;
-  weft_fill_columns(cluster, entry->slots, stride, (void **)context->batch.columns);
+  if (WEFT_UNLIKELY(cluster->cell != frame->cell)) {
+    bool has_cell = cluster->cell != WEFT_NO_CELL;
+    frame->cell = cluster->cell;
+    context->cell_x = has_cell ? (int32_t)weft_cell_x(cluster->cell) : -1;
+    context->cell_y = has_cell ? (int32_t)weft_cell_y(cluster->cell) : -1;
+  }
+  weft_fill_columns(cluster, entry->slots, stride, frame->seat->columns);
 }
 
 /* Calls a native body with each entry of the claim. Returns its failure, or 0. */
 WEFT_INLINE int weft_frame_drive_entries(weft_frame *frame, weft_body_fn body) {
   weft_runtime *runtime = frame->context.world->runtime;
   const weft_system *system = frame->system;
-  uint32_t stride = system->query.stride;
   const weft_entry *end = frame->entries + frame->stop;
   for (const weft_entry *entry = frame->entries + frame->next; entry < end; entry++) {
     if (WEFT_UNLIKELY(weft_is_stopping(runtime))) {
@@ -37,7 +39,7 @@ WEFT_INLINE int weft_frame_drive_entries(weft_frame *frame, weft_body_fn body) {
     if (WEFT_UNLIKELY(system->opens_rows)) {
       weft_frame_open_rows(frame, entry);
     }
-    weft_frame_show(frame, entry, stride);
+    weft_frame_show(frame, entry, system->query.stride);
     int failure = weft_frame_outcome(frame, body(&frame->context));
     if (WEFT_UNLIKELY(failure)) {
       return failure;

@@ -119,6 +119,7 @@ static bool run_hooks(weft_system *system, uint32_t thread) {
   context->color = 0;
   context->cell_x = context->cell_y = -1;
   context->record = NULL;
+  frame->cell = WEFT_NO_CELL;
   frame->entry = NULL;
   bool run = true;
   weft_frame_enter(frame);

@@ -11,6 +11,7 @@ void weft_frame_init(weft_frame *frame, weft_world *world, uint32_t thread) {
                                     .calls = &weft_calls},
                         .seat = &world->runtime->seats[thread],
                         .role = WEFT_ROLE_BODY,
+                        .cell = WEFT_NO_CELL,
                         .unit_frame = frame};
   frame->context.batch.columns = frame->seat->columns;
 }

@@ -53,6 +53,7 @@ struct weft_frame {
   bool parallel, pulls, no_entities, has_message;
   bool yields, yielded; /* to the owner's own work, between claims */
   uint32_t emptied;
+  uint32_t cell; /* that the context shows */
   uint64_t entities;
   weft_unit unit;
   weft_frame *unit_frame; /* itself, unless it is nested */

@@ -25,29 +25,21 @@ static uint32_t key_of(const weft_system *system, uint32_t cell) {
   return color << COLOR_SHIFT | (weft_cell_number(&system->world->grid, cell) + 1);
 }
 
-/* A stable radix sort of `matched`, which uses `chosen` as its other half. */
-static void sort_by_key(weft_plan *plan) {
+static void sort_by_color(weft_system *system) {
+  weft_plan *plan = &system->plan;
   size_t count = plan->matched.count;
-  for (uint32_t shift = 0; shift < 32 && count > 1; shift += 8) {
-    const weft_entry *from = plan->matched.items;
-    uint32_t starts[257] = {0};
-    for (size_t i = 0; i < count; i++) {
-      starts[(from[i].unit >> shift & 0xff) + 1]++;
-    }
-    if (starts[(from[0].unit >> shift & 0xff) + 1] == count) {
-      continue;
-    }
-    for (size_t digit = 1; digit < 256; digit++) {
-      starts[digit] += starts[digit - 1];
-    }
-    for (size_t i = 0; i < count; i++) {
-      plan->chosen.items[starts[from[i].unit >> shift & 0xff]++] = from[i];
-    }
-    weft_entries sorted = plan->chosen;
-    plan->chosen = plan->matched;
-    plan->matched = sorted;
-    plan->matched.count = count;
+  for (uint32_t i = 0; i < count; i++) {
+    plan->keys.items[i] = (weft_keyed){key_of(system, plan->matched.items[i].cluster->cell), i};
   }
+  const weft_keyed *sorted = weft_sort_by_key(plan->keys.items, count);
+  for (size_t i = 0; i < count; i++) {
+    plan->chosen.items[i] = plan->matched.items[sorted[i].number];
+    plan->chosen.items[i].unit = sorted[i].key;
+  }
+  weft_entries entries = plan->chosen;
+  plan->chosen = plan->matched;
+  plan->matched = entries;
+  plan->matched.count = count;
 }
 
 static weft_status match(weft_system *system) {
@@ -62,7 +54,8 @@ static weft_status match(weft_system *system) {
   bool colored = system->desc.checkerboard != WEFT_CHECKERBOARD_NONE;
   if (!WEFT_RESERVE(memory, plan->matched, room) ||
       ((colored || system->filtered) && !WEFT_RESERVE(memory, plan->chosen, room)) ||
-      (colored && !WEFT_RESERVE(memory, plan->start_storage, room))) {
+      (colored && !WEFT_RESERVE(memory, plan->start_storage, room)) ||
+      (colored && !WEFT_RESERVE(memory, plan->keys, 2 * room))) {
     return WEFT_NO_MEMORY();
   }
   uint32_t count = 0;
@@ -70,14 +63,12 @@ static weft_status match(weft_system *system) {
     const weft_archetype *archetype = query->matches.items[m];
     const uint16_t *slots = query->slots.items + m * query->stride;
     for (size_t c = 0; c < archetype->clusters.count; c++, count++) {
-      weft_cluster *cluster = archetype->clusters.items[c];
-      plan->matched.items[count] =
-          (weft_entry){cluster, slots, colored ? key_of(system, cluster->cell) : count};
+      plan->matched.items[count] = (weft_entry){archetype->clusters.items[c], slots, count};
     }
   }
   plan->matched.count = count;
   if (colored) {
-    sort_by_key(plan);
+    sort_by_color(system);
   }
   return WEFT_OK;
 }
@@ -198,5 +189,6 @@ void weft_plan_release(weft_system *system) {
   WEFT_RELEASE_ARRAY(memory, system->plan.matched);
   WEFT_RELEASE_ARRAY(memory, system->plan.chosen);
   WEFT_RELEASE_ARRAY(memory, system->plan.start_storage);
+  WEFT_RELEASE_ARRAY(memory, system->plan.keys);
   system->plan = (weft_plan){0};
 }

@@ -5,6 +5,7 @@
 #ifndef WEFT_SCHEDULE_SYSTEM_H
 #define WEFT_SCHEDULE_SYSTEM_H
 
+#include "base/sort.h"
 #include "schedule/effects.h"
 
 enum { WEFT_MOST_COLORS = 9 };
@@ -19,6 +20,7 @@ typedef struct weft_plan {
   weft_entries matched;   /* with a checkerboard: by colour and cell, whose key `unit` holds */
   weft_entries chosen;
   WEFT_ARRAY(uint32_t) start_storage;
+  WEFT_ARRAY(weft_keyed) keys;
 } weft_plan;
 
 typedef struct weft_reducer {

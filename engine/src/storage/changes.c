@@ -18,7 +18,7 @@ static size_t stamps_size(const weft_cluster *cluster) {
 bool weft_track_open(weft_world *world, const weft_cluster *cluster) {
   weft_track *track = &world->tracks.items[cluster->index];
   if (!track->stamps) {
-    track->stamps = weft_block_take(&world->memory, &world->headers, stamps_size(cluster), 0);
+    track->stamps = weft_block_take(&world->memory, &world->blocks, stamps_size(cluster), 0);
   }
   if (!track->stamps) {
     return false;
@@ -32,7 +32,7 @@ bool weft_track_open(weft_world *world, const weft_cluster *cluster) {
 void weft_track_close(weft_world *world, const weft_cluster *cluster) {
   if (cluster->index < world->tracks.count) {
     weft_track *track = &world->tracks.items[cluster->index];
-    weft_block_give(&world->memory, &world->headers, track->stamps, stamps_size(cluster), 0);
+    weft_block_give(&world->memory, &world->blocks, track->stamps, stamps_size(cluster), 0);
     track->stamps = NULL;
   }
 }

@@ -1,74 +1,56 @@
 #include "storage/cluster.h"
 
-static size_t column_start(size_t end_of_previous, const weft_column *column) {
-  return weft_align_up(end_of_previous, WEFT_MAX_OF(column->alignment, (uint32_t)WEFT_CACHE_LINE));
+static weft_blocks *pool_of(weft_world *world, const weft_column *column) {
+  return &world->column_pools[column->type ? 1 + column->type % (WEFT_COLUMN_POOLS - 1) : 0];
 }
 
-static size_t block_size(const weft_column *columns, uint32_t column_count, uint32_t capacity,
-                         size_t *alignment) {
-  size_t size = capacity * sizeof(weft_entity);
-  *alignment = WEFT_CACHE_LINE;
-  for (uint32_t i = 0; i < column_count; i++) {
-    size = column_start(size, &columns[i]) + (size_t)capacity * columns[i].size;
-    *alignment = WEFT_MAX_OF(*alignment, (size_t)columns[i].alignment);
-  }
-  return weft_align_up(size, WEFT_CACHE_LINE);
+static size_t column_size(const weft_column *column, uint32_t capacity) {
+  return weft_align_up((size_t)capacity * column->size, WEFT_CACHE_LINE);
 }
 
-void *weft_cluster_block_take(weft_world *world, const weft_column *columns, uint32_t column_count,
-                              uint32_t capacity) {
-  size_t alignment;
-  size_t size = block_size(columns, column_count, capacity, &alignment);
-  return weft_block_take(&world->memory, &world->blocks, size, alignment);
+weft_column_block weft_column_take(weft_world *world, const weft_column *column,
+                                   uint32_t capacity) {
+  return (weft_column_block){weft_block_take(&world->memory, pool_of(world, column),
+                                             column_size(column, capacity), column->alignment),
+                             *column, capacity};
 }
 
-void weft_cluster_block_give(weft_world *world, const weft_column *columns, uint32_t column_count,
-                             uint32_t capacity, void *block) {
-  size_t alignment;
-  size_t size = block_size(columns, column_count, capacity, &alignment);
-  weft_block_give(&world->memory, &world->blocks, block, size, alignment);
-}
-
-void weft_cluster_block_divide(const weft_column *columns, uint32_t column_count, uint32_t capacity,
-                               char *block, void **slots) {
-  slots[WEFT_SLOT_ABSENT] = NULL;
-  slots[WEFT_SLOT_ENTITIES] = block;
-  size_t offset = capacity * sizeof(weft_entity);
-  for (uint32_t i = 0; i < column_count; i++) {
-    offset = column_start(offset, &columns[i]);
-    slots[WEFT_SLOT_DATA + i] = block + offset;
-    offset += (size_t)capacity * columns[i].size;
-  }
+void weft_column_give(weft_world *world, weft_column_block block) {
+  weft_block_give(&world->memory, pool_of(world, &block.column), block.data,
+                  column_size(&block.column, block.capacity), block.column.alignment);
 }
 
 void weft_outgrown_release(weft_world *world) {
-  weft_block_give(&world->memory, &world->blocks, world->outgrown.block, world->outgrown.size,
-                  world->outgrown.alignment);
-  world->outgrown.block = NULL;
+  while (world->outgrown.count > 0) {
+    weft_column_give(world, world->outgrown.items[--world->outgrown.count]);
+  }
 }
 
+/* The new columns wait in `outgrown` until all are there, and then trade places with the old. */
 static bool set_capacity(weft_world *world, weft_cluster *cluster, uint32_t capacity) {
-  const weft_column *columns = cluster->archetype->columns;
-  uint32_t column_count = cluster->archetype->column_count;
-  char *block = weft_cluster_block_take(world, columns, column_count, capacity);
-  if (!block) {
+  uint32_t slots = weft_slot_count(cluster->archetype);
+  weft_outgrown_release(world);
+  if (!WEFT_RESERVE(&world->memory, world->outgrown, slots)) {
     return false;
   }
-  if (cluster->capacity > 0) {
-    size_t offset = capacity * sizeof(weft_entity);
-    memcpy(block, weft_cluster_entities(cluster), cluster->count * sizeof(weft_entity));
-    for (uint32_t i = 0; i < column_count; i++) {
-      offset = column_start(offset, &columns[i]);
-      memcpy(block + offset, cluster->columns[WEFT_SLOT_DATA + i],
-             (size_t)cluster->count * columns[i].size);
-      offset += (size_t)capacity * columns[i].size;
+  for (uint32_t slot = WEFT_SLOT_ENTITIES; slot < slots; slot++) {
+    weft_column_block block =
+        weft_column_take(world, weft_column_at(cluster->archetype, slot), capacity);
+    if (!block.data) {
+      return false;
     }
-    weft_outgrown_release(world);
-    world->outgrown.block = weft_cluster_entities(cluster);
-    world->outgrown.size =
-        block_size(columns, column_count, cluster->capacity, &world->outgrown.alignment);
+    world->outgrown.items[world->outgrown.count++] = block;
   }
-  weft_cluster_block_divide(columns, column_count, capacity, block, cluster->columns);
+  for (uint32_t slot = WEFT_SLOT_ENTITIES; slot < slots; slot++) {
+    weft_column_block *block = &world->outgrown.items[slot - WEFT_SLOT_ENTITIES];
+    void *old = cluster->columns[slot];
+    if (old) {
+      memcpy(block->data, old, (size_t)cluster->count * block->column.size);
+    }
+    cluster->columns[slot] = block->data;
+    block->data = old;
+    block->capacity = cluster->capacity;
+  }
   cluster->capacity = (uint16_t)capacity;
   return true;
 }
@@ -111,15 +93,15 @@ void weft_cluster_reorder(weft_world *world, weft_cluster *cluster) {
 }
 
 static size_t header_size(const weft_archetype *archetype) {
-  return sizeof(weft_cluster) + (WEFT_SLOT_DATA + archetype->column_count) * sizeof(void *);
+  return sizeof(weft_cluster) + weft_slot_count(archetype) * sizeof(void *);
 }
 
 /* Frees what a cluster holds, also one that was only partly made, and its index. */
 static void release(weft_world *world, weft_cluster *cluster) {
   const weft_archetype *archetype = cluster->archetype;
-  if (cluster->capacity > 0) {
-    weft_cluster_block_give(world, archetype->columns, archetype->column_count, cluster->capacity,
-                            weft_cluster_entities(cluster));
+  for (uint32_t slot = WEFT_SLOT_ENTITIES;
+       cluster->capacity > 0 && slot < weft_slot_count(archetype); slot++) {
+    weft_column_give(world, weft_cluster_block(cluster, slot));
   }
   if (cluster->cell != WEFT_NO_CELL) {
     weft_cell_close(world, cluster->cell);
@@ -147,8 +129,8 @@ static bool reserve_index(weft_world *world) {
   return true;
 }
 
-static weft_cluster *create(weft_world *world, weft_archetype *archetype, uint32_t cell,
-                            uint32_t capacity) {
+weft_cluster *weft_cluster_create(weft_world *world, weft_archetype *archetype, uint32_t cell,
+                                  uint32_t capacity) {
   if (!WEFT_RESERVE_MORE(&world->memory, archetype->clusters, 1) || !reserve_index(world)) {
     return NULL;
   }
@@ -161,9 +143,10 @@ static weft_cluster *create(weft_world *world, weft_archetype *archetype, uint32
                             .cell = cell,
                             .index = world->free_cluster,
                             .position = (uint32_t)archetype->clusters.count};
+  memset(cluster->columns, 0, weft_slot_count(archetype) * sizeof *cluster->columns);
   world->free_cluster = world->links.items[cluster->index].next;
   if ((cell != WEFT_NO_CELL && !weft_cell_open(world, cell)) ||
-      !set_capacity(world, cluster, capacity) ||
+      (capacity > 0 && !set_capacity(world, cluster, capacity)) ||
       (world->tracking && !weft_track_open(world, cluster))) {
     release(world, cluster);
     return NULL;
@@ -176,26 +159,24 @@ static weft_cluster *create(weft_world *world, weft_archetype *archetype, uint32
 }
 
 static uint32_t capacity_for(const weft_archetype *archetype, uint64_t rows) {
-  uint32_t capacity = archetype->first_rows;
-  while (capacity < rows && capacity < archetype->most_rows) {
-    capacity *= 2;
-  }
-  return capacity;
+  return (uint32_t)weft_align_up((size_t)WEFT_MIN_OF(rows, archetype->most_rows),
+                                 archetype->first_rows);
 }
 
 weft_cluster *weft_cluster_make_room(weft_world *world, weft_archetype *archetype, uint32_t cell,
                                      uint32_t wanted) {
   weft_cluster *cluster = weft_cluster_with_room(world, archetype, cell);
-  if (cluster) {
-    uint32_t capacity = capacity_for(archetype, (uint64_t)cluster->count + wanted);
-    if (capacity > cluster->capacity && !set_capacity(world, cluster, capacity)) {
-      cluster = NULL;
-    }
-  } else {
+  if (!cluster) {
     /* An archetype that has filled a cluster is likely to fill the next. */
     bool populous = cell == WEFT_NO_CELL && archetype->ring != 0;
-    cluster = create(world, archetype, cell,
-                     populous ? archetype->most_rows : capacity_for(archetype, wanted));
+    cluster = weft_cluster_create(
+        world, archetype, cell, populous ? archetype->most_rows : capacity_for(archetype, wanted));
+  } else if (capacity_for(archetype, (uint64_t)cluster->count + wanted) > cluster->capacity) {
+    /* Spare rows are read from memory along with the others, so large clusters grow gently. */
+    uint64_t grown = cluster->capacity +
+                     WEFT_MAX_OF(cluster->capacity / 2U, WEFT_MIN_OF(cluster->capacity, 32U));
+    uint64_t rows = WEFT_MAX_OF(grown, (uint64_t)cluster->count + wanted);
+    cluster = set_capacity(world, cluster, capacity_for(archetype, rows)) ? cluster : NULL;
   }
   if (!cluster) {
     (void)WEFT_NO_MEMORY();

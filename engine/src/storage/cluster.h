@@ -29,15 +29,29 @@ static inline void weft_count_object(const weft_declaration *type, const void *v
 void weft_count_objects(const weft_world *world, const weft_cluster *cluster, uint32_t first,
                         uint32_t count, int32_t change);
 
-/* The block of a cluster with those columns. */
-void *weft_cluster_block_take(weft_world *world, const weft_column *columns, uint32_t column_count,
-                              uint32_t capacity);
-void weft_cluster_block_give(weft_world *world, const weft_column *columns, uint32_t column_count,
-                             uint32_t capacity, void *block);
+static inline uint32_t weft_slot_count(const weft_archetype *archetype) {
+  return WEFT_SLOT_DATA + archetype->column_count;
+}
+
+/* Also for WEFT_SLOT_ENTITIES. */
+static inline const weft_column *weft_column_at(const weft_archetype *archetype, uint32_t slot) {
+  static const weft_column entities = {0, sizeof(weft_entity), _Alignof(weft_entity)};
+  return slot == WEFT_SLOT_ENTITIES ? &entities : &archetype->columns[slot - WEFT_SLOT_DATA];
+}
+
+static inline weft_column_block weft_cluster_block(const weft_cluster *cluster, uint32_t slot) {
+  return (weft_column_block){cluster->columns[slot], *weft_column_at(cluster->archetype, slot),
+                             cluster->capacity};
+}
+
+/* Its `data` is NULL when out of memory. */
+weft_column_block weft_column_take(weft_world *world, const weft_column *column, uint32_t capacity);
+void weft_column_give(weft_world *world, weft_column_block block);
 void weft_outgrown_release(weft_world *world);
-/* Fills `slots` with the columns' addresses in a block. */
-void weft_cluster_block_divide(const weft_column *columns, uint32_t column_count, uint32_t capacity,
-                               char *block, void **slots);
+
+/* An empty cluster, or NULL. With a capacity of 0 it has no columns, and frees none. */
+weft_cluster *weft_cluster_create(weft_world *world, weft_archetype *archetype, uint32_t cell,
+                                  uint32_t capacity);
 
 static inline bool weft_cluster_is_full(const weft_cluster *cluster) {
   return cluster->count == cluster->archetype->most_rows;
@@ -90,13 +104,18 @@ static inline bool weft_cluster_is_sparse(const weft_cluster *cluster) {
                                  cluster->capacity > cluster->archetype->first_rows);
 }
 
+WEFT_INLINE void weft_record_place(weft_world *world, weft_entity entity,
+                                   const weft_cluster *cluster, uint32_t row) {
+  uint32_t generation = (uint32_t)(entity >> WEFT_INDEX_BITS);
+  world->records.items[weft_entity_index(entity)] =
+      (weft_record){cluster->index, generation << WEFT_ROW_BITS | row};
+}
+
 /* Gives the entity the next row, which must exist, and leaves the ring to the caller. */
 WEFT_INLINE uint32_t weft_row_push(weft_world *world, weft_cluster *cluster, weft_entity entity) {
   uint32_t row = cluster->count++;
   weft_cluster_entities(cluster)[row] = entity;
-  uint32_t generation = (uint32_t)(entity >> WEFT_INDEX_BITS);
-  world->records.items[weft_entity_index(entity)] =
-      (weft_record){cluster->index, generation << WEFT_ROW_BITS | row};
+  weft_record_place(world, entity, cluster, row);
   weft_note_arrival(world, cluster);
   return row;
 }
@@ -118,7 +137,7 @@ WEFT_INLINE void weft_row_pop(weft_world *world, weft_cluster *cluster, uint32_t
   const weft_archetype *archetype = cluster->archetype;
   weft_entity *entities = weft_cluster_entities(cluster);
   entities[row] = entities[last];
-  world->records.items[weft_entity_index(entities[last])].place -= last - row;
+  weft_record_place(world, entities[row], cluster, row);
   for (uint32_t i = 0, count = archetype->column_count; i < count; i++) {
     size_t size = archetype->columns[i].size;
     char *column = cluster->columns[WEFT_SLOT_DATA + i];

@@ -37,7 +37,7 @@ uint32_t weft_cell_at(const weft_grid_desc *grid, double x, double y) {
 bool weft_cell_open(weft_world *world, uint32_t cell) {
   uint32_t **page = &world->grid.pages[weft_cell_number(&world->grid, cell) / WEFT_PAGE_CELLS];
   if (!*page) {
-    *page = weft_block_take(&world->memory, &world->headers, PAGE_SIZE, 0);
+    *page = weft_block_take(&world->memory, &world->blocks, PAGE_SIZE, 0);
     if (*page) {
       memset(*page, 0, PAGE_SIZE);
     }
@@ -52,7 +52,7 @@ void weft_cell_close(weft_world *world, uint32_t cell) {
     occupied |= (*page)[i];
   }
   if (!occupied) {
-    weft_block_give(&world->memory, &world->headers, *page, PAGE_SIZE, 0);
+    weft_block_give(&world->memory, &world->blocks, *page, PAGE_SIZE, 0);
     *page = NULL;
   }
 }
@@ -109,7 +109,7 @@ weft_status weft_grid_create(weft_world *world, const weft_grid_desc *desc, weft
 
 void weft_grid_destroy(weft_world *world, weft_grid *grid) {
   for (size_t i = 0; i < grid->page_count; i++) {
-    weft_block_give(&world->memory, &world->headers, grid->pages[i], PAGE_SIZE, 0);
+    weft_block_give(&world->memory, &world->blocks, grid->pages[i], PAGE_SIZE, 0);
   }
   weft_release(&world->memory, grid->pages, grid->page_count * sizeof *grid->pages);
   weft_release(&world->memory, grid->tiers, tiers_size(grid));

@@ -13,52 +13,37 @@ weft_status weft_migration_check(const weft_world *world, weft_printer *report) 
   return WEFT_OK;
 }
 
-static void *copy_cluster(weft_world *world, const weft_cluster *cluster,
-                          const weft_column *columns) {
-  uint32_t count = cluster->archetype->column_count;
-  char *block = weft_cluster_block_take(world, columns, count, cluster->capacity);
-  if (!block) {
-    return NULL;
+static weft_column declared_column(const weft_world *world, weft_type type) {
+  const weft_layout *layout = weft_declared_form(world, type)->layout;
+  return (weft_column){type, layout->size, layout->alignment};
+}
+
+static bool copy_column(weft_world *world, weft_migration *migration, weft_cluster *cluster,
+                        weft_type type) {
+  if (!WEFT_RESERVE_MORE(&world->memory, migration->columns, 1)) {
+    return false;
   }
-  void *slots[WEFT_SLOT_DATA + WEFT_MAX_ENTITY_COMPONENTS];
-  weft_cluster_block_divide(columns, count, cluster->capacity, block, slots);
-  memcpy(block, weft_cluster_entities(cluster), cluster->count * sizeof(weft_entity));
-  for (uint32_t i = 0; i < count; i++) {
-    const weft_form *form = weft_declared_form(world, columns[i].type);
-    weft_layout_convert(world->types.items[columns[i].type].form.layout,
-                        cluster->columns[WEFT_SLOT_DATA + i], form->layout,
-                        slots[WEFT_SLOT_DATA + i], form->defaults, cluster->count);
+  weft_column column = declared_column(world, type);
+  weft_moved_column moved = {cluster, weft_column_take(world, &column, cluster->capacity)};
+  if (!moved.block.data) {
+    return false;
   }
-  return block;
+  const weft_declaration *known = &world->types.items[type];
+  weft_layout_convert(known->form.layout, cluster->columns[weft_slot_of(cluster->archetype, type)],
+                      known->staged.layout, moved.block.data, known->staged.defaults,
+                      cluster->count);
+  migration->columns.items[migration->columns.count++] = moved;
+  return true;
 }
 
 static bool copy_archetype(weft_world *world, weft_migration *migration,
-                           weft_archetype *archetype) {
-  bool changes = false;
+                           const weft_archetype *archetype) {
   for (uint32_t i = 0; i < archetype->column_count; i++) {
-    changes |= weft_layout_will_change(world, archetype->columns[i].type);
-  }
-  if (!changes) {
-    return true;
-  }
-  weft_moved_archetype moved = {archetype,
-                                weft_arena_copy(&world->memory, &migration->arena,
-                                                archetype->columns,
-                                                archetype->column_count * sizeof(weft_column)),
-                                weft_arena_copy(&world->memory, &migration->arena, NULL,
-                                                archetype->clusters.count * sizeof(void *))};
-  if (!moved.columns || !moved.blocks || !WEFT_PUSH(&world->memory, migration->archetypes, moved)) {
-    return false;
-  }
-  for (uint32_t i = 0; i < archetype->column_count; i++) {
-    const weft_layout *layout = weft_declared_form(world, moved.columns[i].type)->layout;
-    moved.columns[i].size = layout->size;
-    moved.columns[i].alignment = layout->alignment;
-  }
-  for (size_t i = 0; i < archetype->clusters.count; i++) {
-    moved.blocks[i] = copy_cluster(world, archetype->clusters.items[i], moved.columns);
-    if (!moved.blocks[i]) {
-      return false;
+    weft_type type = archetype->columns[i].type;
+    for (size_t c = 0; weft_layout_will_change(world, type) && c < archetype->clusters.count; c++) {
+      if (!copy_column(world, migration, archetype->clusters.items[c], type)) {
+        return false;
+      }
     }
   }
   return true;
@@ -110,31 +95,21 @@ weft_status weft_migration_prepare(weft_world *world, weft_migration *migration)
                 : WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory while migrating the world's data");
 }
 
-static void release_blocks(weft_world *world, weft_moved_archetype *moved) {
-  for (size_t i = 0; moved->blocks && i < moved->archetype->clusters.count; i++) {
-    weft_cluster_block_give(world, moved->columns, moved->archetype->column_count,
-                            moved->archetype->clusters.items[i]->capacity, moved->blocks[i]);
+static void swap_columns(weft_world *world, weft_migration *migration) {
+  for (size_t i = 0; i < migration->columns.count; i++) {
+    weft_moved_column *moved = &migration->columns.items[i];
+    uint32_t slot = weft_slot_of(moved->cluster->archetype, moved->block.column.type);
+    weft_column_block old = weft_cluster_block(moved->cluster, slot);
+    moved->cluster->columns[slot] = moved->block.data;
+    moved->block = old;
+    weft_note_arrival(world, moved->cluster);
   }
-  moved->blocks = NULL;
-}
-
-static void swap_archetype(weft_world *world, weft_moved_archetype *moved) {
-  weft_archetype *archetype = moved->archetype;
-  for (uint32_t i = 0; i < archetype->column_count; i++) {
-    weft_column old = archetype->columns[i];
-    archetype->columns[i] = moved->columns[i];
-    moved->columns[i] = old;
+  for (size_t a = 0; a < world->archetypes.count; a++) {
+    weft_archetype *archetype = world->archetypes.items[a];
+    for (uint32_t i = 0; i < archetype->column_count; i++) {
+      archetype->columns[i] = declared_column(world, archetype->columns[i].type);
+    }
   }
-  for (size_t i = 0; i < archetype->clusters.count; i++) {
-    weft_cluster *cluster = archetype->clusters.items[i];
-    void *old = weft_cluster_entities(cluster);
-    weft_cluster_block_divide(archetype->columns, archetype->column_count, cluster->capacity,
-                              moved->blocks[i], cluster->columns);
-    moved->blocks[i] = old;
-    weft_note_arrival(world, cluster);
-  }
-  /* Now, since a new grid is about to change the clusters. */
-  release_blocks(world, moved);
 }
 
 static void swap_data(weft_world *world, weft_moved_data *moved) {
@@ -151,9 +126,7 @@ static void swap_data(weft_world *world, weft_moved_data *moved) {
 }
 
 void weft_migration_apply(weft_world *world, weft_migration *migration) {
-  for (size_t i = 0; i < migration->archetypes.count; i++) {
-    swap_archetype(world, &migration->archetypes.items[i]);
-  }
+  swap_columns(world, migration);
   for (size_t i = 0; i < migration->data.count; i++) {
     swap_data(world, &migration->data.items[i]);
   }
@@ -175,15 +148,14 @@ void weft_migration_apply(weft_world *world, weft_migration *migration) {
 }
 
 void weft_migration_destroy(weft_world *world, weft_migration *migration) {
-  for (size_t i = 0; i < migration->archetypes.count; i++) {
-    release_blocks(world, &migration->archetypes.items[i]);
+  for (size_t i = 0; i < migration->columns.count; i++) {
+    weft_column_give(world, migration->columns.items[i].block);
   }
   for (size_t i = 0; i < migration->data.count; i++) {
     weft_release_aligned(&world->memory, migration->data.items[i].data);
   }
-  WEFT_RELEASE_ARRAY(&world->memory, migration->archetypes);
+  WEFT_RELEASE_ARRAY(&world->memory, migration->columns);
   WEFT_RELEASE_ARRAY(&world->memory, migration->data);
-  weft_arena_release(&world->memory, &migration->arena);
   weft_grid_destroy(world, &migration->grid);
 }
 

@@ -4,11 +4,10 @@
 
 #include "storage/grid.h"
 
-typedef struct weft_moved_archetype {
-  weft_archetype *archetype;
-  weft_column *columns;
-  void **blocks; /* by cluster */
-} weft_moved_archetype;
+typedef struct weft_moved_column {
+  weft_cluster *cluster;
+  weft_column_block block;
+} weft_moved_column;
 
 /* A resource, a buffer or an event queue. */
 typedef struct weft_moved_data {
@@ -19,9 +18,8 @@ typedef struct weft_moved_data {
 
 /* It starts zeroed. */
 typedef struct weft_migration {
-  WEFT_ARRAY(weft_moved_archetype) archetypes;
+  WEFT_ARRAY(weft_moved_column) columns;
   WEFT_ARRAY(weft_moved_data) data;
-  weft_arena arena;
   weft_grid grid;
 } weft_migration;
 

@@ -14,7 +14,14 @@
 #include <emmintrin.h>
 #endif
 
-enum { GROUP_CLUSTERS = 32, WORTH_SHARING = 16384, MOST_PLACERS = 8 };
+enum {
+  GROUP_CLUSTERS = 32,
+  WORTH_SHARING = 16384,
+  WORTH_PLACING_TOGETHER = 512,
+  MOST_PLACERS = 8,
+  LEAVERS_IN_FLIGHT = 48,
+  ARRIVALS_IN_FLIGHT = 32
+};
 
 /* A lifted row, followed by its components. Without an entity, it is a note that the cluster with
  * the index `cell` needs care. */
@@ -132,10 +139,73 @@ static bool lift(weft_world *world, mover_list *list, weft_cluster *cluster, uin
   return true;
 }
 
+static void prefetch_row(const weft_cluster *cluster, uint32_t row) {
+  const weft_archetype *archetype = cluster->archetype;
+  WEFT_PREFETCH(weft_cluster_entities(cluster) + row);
+  for (uint32_t i = 0; i < archetype->column_count; i++) {
+    WEFT_PREFETCH((char *)cluster->columns[WEFT_SLOT_DATA + i] +
+                  (size_t)row * archetype->columns[i].size);
+  }
+}
+
+typedef struct leaver {
+  weft_cluster *cluster;
+  uint32_t row, cell;
+} leaver;
+
+/* Rows that were found to have left. They are lifted a little later, when their other columns have
+ * arrived from memory. */
+typedef struct scan {
+  weft_world *world;
+  mover_list *list;
+  group *work;
+  uint32_t count;
+  leaver leavers[LEAVERS_IN_FLIGHT];
+} scan;
+
+static void note_cluster(const scan *s, const weft_cluster *cluster, bool was_full) {
+  weft_bytes *bytes = &s->list->bytes;
+  *(mover *)(bytes->items + bytes->count) =
+      (mover){.cell = cluster->index, .size = sizeof(mover), .was_full = was_full};
+  bytes->count += sizeof(mover);
+  atomic_store_explicit(&s->work->unfinished, true, memory_order_relaxed);
+}
+
+static void lift_leavers(scan *s) {
+  for (uint32_t i = 0; i < s->count; i++) {
+    const weft_cluster *cluster = s->leavers[i].cluster;
+    weft_entity last = weft_cluster_entities(cluster)[cluster->count - 1];
+    WEFT_PREFETCH(&s->world->records.items[weft_entity_index(last)]);
+  }
+  for (uint32_t i = 0; i < s->count; i++) {
+    weft_cluster *cluster = s->leavers[i].cluster;
+    bool was_full = weft_cluster_is_full(cluster);
+    bool was_sparse = weft_cluster_is_sparse(cluster);
+    if (!lift(s->world, s->list, cluster, s->leavers[i].row, s->leavers[i].cell)) {
+      s->world->moved.items[cluster->index] = 1;
+    } else if (was_full || cluster->count == 0 ||
+               (!was_sparse && weft_cluster_is_sparse(cluster))) {
+      note_cluster(s, cluster, was_full);
+    }
+  }
+  s->count = 0;
+}
+
+static void add_leaver(scan *s, leaver found) {
+  if (s->count == 0 || s->leavers[s->count - 1].cluster != found.cluster) {
+    prefetch_row(found.cluster, found.cluster->count - 1U);
+  }
+  prefetch_row(found.cluster, found.row);
+  s->leavers[s->count++] = found;
+  if (s->count == LEAVERS_IN_FLIGHT) {
+    lift_leavers(s);
+  }
+}
+
 /* Goes from the last row down, so that a row that fills a hole has been checked. */
-static bool scan_cluster(weft_world *world, mover_list *list, weft_cluster *cluster) {
-  const weft_grid *grid = &world->grid;
-  size_t size = world->types.items[grid->desc.position].size;
+static void scan_cluster(scan *s, weft_cluster *cluster) {
+  const weft_grid *grid = &s->world->grid;
+  size_t size = s->world->types.items[grid->desc.position].size;
   const char *rows = cluster->columns[weft_slot_of(cluster->archetype, grid->desc.position)];
   bool has_bounds =
       cluster->cell != WEFT_NO_CELL && grid->x.scalar == WEFT_FLOAT && grid->y.scalar == WEFT_FLOAT;
@@ -144,47 +214,46 @@ static bool scan_cluster(weft_world *world, mover_list *list, weft_cluster *clus
              &box.low[0], &box.high[0]);
   bound_axis(&grid->desc, grid->desc.origin_y, weft_cell_y(cluster->cell), grid->desc.rows,
              &box.low[1], &box.high[1]);
-  for (uint32_t stop = cluster->count; stop > 0;) {
-    uint32_t first = (stop - 1) / 64 * 64;
-    uint64_t suspects = UINT64_MAX >> (64 - (stop - first));
+  /* Memory is read forwards, which is faster. */
+  uint64_t suspects[(WEFT_CLUSTER_ROWS + 63) / 64];
+  uint32_t words = 0;
+  for (uint32_t first = 0; first < cluster->count; first += 64, words++) {
+    uint32_t count = WEFT_MIN_OF(cluster->count - first, 64U);
+    suspects[words] = UINT64_MAX >> (64 - count);
     if (has_bounds) {
-      suspects &= find_suspects(grid, &box, rows + first * size, size, stop - first);
+      suspects[words] &= find_suspects(grid, &box, rows + first * size, size, count);
     }
-    while (suspects) {
-      uint32_t bit = highest_bit(suspects);
-      suspects ^= UINT64_C(1) << bit;
-      uint32_t cell = weft_cell_of_value(grid, rows + (first + bit) * size);
-      if (cell != cluster->cell && !lift(world, list, cluster, first + bit, cell)) {
-        return false;
+  }
+  while (words-- > 0) {
+    for (uint64_t bits = suspects[words]; bits;) {
+      uint32_t bit = highest_bit(bits);
+      uint32_t row = words * 64 + bit;
+      uint32_t cell = weft_cell_of_value(grid, rows + row * size);
+      bits ^= UINT64_C(1) << bit;
+      if (cell != cluster->cell) {
+        add_leaver(s, (leaver){cluster, row, cell});
       }
     }
-    stop = first;
   }
-  return true;
 }
 
 static void scan_group(weft_world *world, uint32_t thread, uint32_t number) {
-  group *work = &world->rebin->groups.items[number];
-  mover_list *list = &world->rebin->lists[thread];
-  size_t stop = WEFT_MIN_OF((size_t)work->first_cluster + GROUP_CLUSTERS, world->clusters.count);
-  work->thread = thread;
-  work->begin = list->bytes.count;
-  for (size_t index = work->first_cluster; index < stop; index++) {
-    if (!world->moved.items[index]) {
-      continue;
-    }
-    weft_cluster *cluster = world->clusters.items[index];
-    uint32_t before = cluster->count;
-    bool was_full = weft_cluster_is_full(cluster);
-    world->moved.items[index] = !scan_cluster(world, list, cluster);
-    if (cluster->count < before && (was_full || weft_cluster_is_sparse(cluster))) {
-      *(mover *)(list->bytes.items + list->bytes.count) =
-          (mover){.cell = cluster->index, .size = sizeof(mover), .was_full = was_full};
-      list->bytes.count += sizeof(mover);
-      atomic_store_explicit(&work->unfinished, true, memory_order_relaxed);
+  scan s;
+  s.world = world;
+  s.list = &world->rebin->lists[thread];
+  s.work = &world->rebin->groups.items[number];
+  s.count = 0;
+  size_t stop = WEFT_MIN_OF((size_t)s.work->first_cluster + GROUP_CLUSTERS, world->clusters.count);
+  s.work->thread = thread;
+  s.work->begin = s.list->bytes.count;
+  for (size_t index = s.work->first_cluster; index < stop; index++) {
+    if (world->moved.items[index]) {
+      world->moved.items[index] = 0;
+      scan_cluster(&s, world->clusters.items[index]);
     }
   }
-  work->end = list->bytes.count;
+  lift_leavers(&s);
+  s.work->end = s.list->bytes.count;
 }
 
 static mover *mover_at(const weft_world *world, const group *work, size_t offset) {
@@ -200,28 +269,58 @@ static void copy_in(weft_cluster *cluster, uint32_t row, const mover *lifted) {
   }
 }
 
+typedef struct arrival {
+  mover *lifted;
+  group *work;
+} arrival;
+
 /* It never fills a cluster, since that would reorder its ring. */
+static void place_arrivals(weft_world *world, const arrival *arrivals, uint32_t count) {
+  weft_cluster *targets[ARRIVALS_IN_FLIGHT];
+  for (uint32_t i = 0; i < count; i++) {
+    const mover *lifted = arrivals[i].lifted;
+    targets[i] = weft_cluster_with_room(world, lifted->archetype, lifted->cell);
+    WEFT_PREFETCH(&world->records.items[weft_entity_index(lifted->entity)]);
+    if (targets[i]) {
+      prefetch_row(targets[i], targets[i]->count);
+    }
+  }
+  for (uint32_t i = 0; i < count; i++) {
+    mover *lifted = arrivals[i].lifted;
+    weft_cluster *cluster = targets[i];
+    if (cluster && cluster->count < cluster->capacity &&
+        cluster->count + 1 < lifted->archetype->most_rows) {
+      copy_in(cluster, weft_row_push(world, cluster, lifted->entity), lifted);
+    } else {
+      lifted->unplaced = true;
+      atomic_store_explicit(&arrivals[i].work->unfinished, true, memory_order_relaxed);
+    }
+  }
+}
+
+/* A placer has a band of the grid's rows. Where entities are spread evenly, that is also the
+ * part that its thread scanned. */
 static void place_share(weft_world *world, uint32_t thread, uint32_t placer) {
   (void)thread;
   struct weft_rebin *rebin = world->rebin;
+  arrival arrivals[ARRIVALS_IN_FLIGHT];
+  uint32_t count = 0;
+  uint32_t first_cell = weft_cell(0, world->grid.desc.rows * placer / rebin->placers);
+  uint32_t cells = weft_cell(0, world->grid.desc.rows * (placer + 1) / rebin->placers) - first_cell;
   for (size_t g = 0; g < rebin->groups.count; g++) {
     group *work = &rebin->groups.items[g];
     for (size_t offset = work->begin; offset < work->end;) {
       mover *lifted = mover_at(world, work, offset);
       offset += lifted->size;
-      if (!lifted->entity || (weft_cell_y(lifted->cell) / 2 & (rebin->placers - 1)) != placer) {
-        continue;
-      }
-      weft_cluster *cluster = weft_cluster_with_room(world, lifted->archetype, lifted->cell);
-      if (cluster && cluster->count < cluster->capacity &&
-          cluster->count + 1 < lifted->archetype->most_rows) {
-        copy_in(cluster, weft_row_push(world, cluster, lifted->entity), lifted);
-      } else {
-        lifted->unplaced = true;
-        atomic_store_explicit(&work->unfinished, true, memory_order_relaxed);
+      arrivals[count] = (arrival){lifted, work};
+      count += lifted->entity && lifted->cell - first_cell < cells;
+      if (count == ARRIVALS_IN_FLIGHT) {
+        place_arrivals(world, arrivals, count);
+        count = 0;
       }
     }
   }
+  place_arrivals(world, arrivals, count);
 }
 
 /* Every lifted row left a hole in its archetype, and no cluster has been trimmed yet. So without
@@ -250,7 +349,7 @@ static void do_chore(weft_world *world, const mover *item, chore now) {
   weft_cluster *noted = world->clusters.items[item->cell];
   if (now == REORDER && item->was_full) {
     weft_cluster_reorder(world, noted);
-  } else if (now == TRIM && weft_cluster_is_sparse(noted)) {
+  } else if (now == TRIM && noted && weft_cluster_is_sparse(noted)) {
     weft_cluster_trim(world, noted);
   }
 }
@@ -324,10 +423,9 @@ weft_status weft_rebin(weft_world *world, const weft_helpers *helpers) {
   for (uint32_t i = 0; i < rebin->list_count; i++) {
     movers += rebin->lists[i].count;
   }
-  rebin->placers = 1;
-  while (rebin->placers * 2 <= WEFT_MIN_OF(helpers->threads, (uint32_t)MOST_PLACERS) &&
-         (helpers->always || movers > rebin->placers * (size_t)512)) {
-    rebin->placers *= 2;
+  rebin->placers = WEFT_MIN_OF(helpers->threads, (uint32_t)MOST_PLACERS);
+  if (!helpers->always && movers < WORTH_PLACING_TOGETHER) {
+    rebin->placers = 1;
   }
   if (movers > 0) {
     helpers->run(world, rebin->placers, place_share);

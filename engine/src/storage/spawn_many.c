@@ -1,5 +1,6 @@
 /* Making many entities at once, or none of them. */
 #include "storage/commands.h"
+#include "storage/nursery.h"
 
 typedef struct bulk {
   weft_world *world;
@@ -12,7 +13,8 @@ typedef struct bulk {
   weft_value *values; /* pointing into `row` */
   void **columns;
   weft_archetype *archetype;
-  weft_entity *ids; /* only if rows can move before the call ends */
+  weft_nursery nursery; /* used if `init` decides the cells */
+  weft_entity *ids;     /* for observers */
 } bulk;
 
 static size_t ids_size(const bulk *b) {
@@ -121,7 +123,9 @@ static weft_status add_rows(bulk *b) {
     if (!WEFT_RESERVE_MORE(&world->memory, b->world->spawned, 1)) {
       return WEFT_NO_MEMORY();
     }
-    weft_cluster *cluster = weft_cluster_make_room(world, b->archetype, cell, b->count - done);
+    weft_cluster *cluster =
+        b->nursery.memory ? weft_nursery_grow(world, &b->nursery, b->count - done)
+                          : weft_cluster_make_room(world, b->archetype, cell, b->count - done);
     if (!cluster) {
       return WEFT_ERROR_MEMORY;
     }
@@ -157,26 +161,6 @@ static weft_status init_rows(bulk *b) {
   return status;
 }
 
-/* Bins the new entities by the positions that `init` gave them. Short of memory, it leaves the
- * rest to the next rebin. */
-static void bin_rows(const bulk *b) {
-  weft_world *world = b->world;
-  weft_type position = world->grid.desc.position;
-  for (uint32_t i = 0; i < b->count; i++) {
-    weft_place place = weft_place_of(world, b->ids[i], position);
-    uint32_t cell = weft_cell_of_value(&world->grid,
-                                       weft_place_data(&place, world->types.items[position].size));
-    if (cell != place.cluster->cell) {
-      weft_cluster *to = weft_cluster_for_row(world, b->archetype, cell);
-      if (to) {
-        weft_row_move(world, place.cluster, place.row, to);
-      } else {
-        weft_note_moved(world, place.cluster);
-      }
-    }
-  }
-}
-
 /* The new rows are the last of their clusters, so removing them backwards moves no other. */
 static void remove_rows(const bulk *b) {
   for (size_t r = b->world->spawned.count; r-- > 0;) {
@@ -190,25 +174,27 @@ static void remove_rows(const bulk *b) {
 static weft_status spawn_rows(bulk *b) {
   weft_world *world = b->world;
   WEFT_TRY(weft_archetype_for(world, b->values, b->value_count, &b->archetype));
-  bool binned_late = b->init && b->archetype->gridded;
-  if (binned_late || world->observed) {
+  if (world->observed) {
     b->ids = weft_block_take(&world->memory, &world->blocks, ids_size(b), 0);
     if (!b->ids) {
       return WEFT_NO_MEMORY();
     }
   }
   world->spawned.count = 0;
+  if (b->init && b->archetype->gridded) {
+    WEFT_TRY(weft_nursery_open(world, &b->nursery, b->archetype, b->count));
+  }
   weft_status status = add_rows(b);
   if (status == WEFT_OK && b->init) {
     status = init_rows(b);
   }
-  if (status != WEFT_OK) {
+  if (b->nursery.memory) {
+    status = status == WEFT_OK ? weft_nursery_bin(world, &b->nursery) : status;
+    weft_nursery_close(world, &b->nursery, status == WEFT_OK);
+  } else if (status != WEFT_OK) {
     remove_rows(b);
-    return status;
   }
-  if (binned_late) {
-    bin_rows(b);
-  }
+  WEFT_TRY(status);
   for (uint32_t i = 0; b->ids && world->observed && i < b->count; i++) {
     weft_notify_all(world, WEFT_NOTICE_ADD, b->ids[i]);
   }

@@ -44,6 +44,10 @@ void weft_storage_destroy(weft_world *world) {
   WEFT_RELEASE_ARRAY(memory, world->watches);
   weft_blocks_destroy(memory, &world->headers);
   weft_blocks_destroy(memory, &world->blocks);
+  WEFT_RELEASE_ARRAY(memory, world->outgrown);
+  for (size_t i = 0; i < WEFT_COLUMN_POOLS; i++) {
+    weft_blocks_destroy(memory, &world->column_pools[i]);
+  }
 }
 
 void weft_owned_add(weft_world *world, weft_owned *owned, void (*destroy)(weft_owned *)) {
