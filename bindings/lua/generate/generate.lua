@@ -87,8 +87,7 @@ local PREFIX = "local require = ...; jit.off(true); "
 local entries = {}
 for index, source in ipairs(sources) do
   local text, name = PREFIX .. source.text, "[" .. source.file .. "]"
-  local compiled, message = loadstring(text, "=" .. name)
-  local bytecode = string.dump(compiled or fail(message))
+  local bytecode = string.dump(assert(loadstring(text, "=" .. name)))
   add("static const unsigned char text%d[] = {%s};", index, (text:gsub(".", NUMBERS)))
   add("static const unsigned char code%d[] = {%s};", index, (bytecode:gsub(".", NUMBERS)))
   local entry = '{"%s", "=%s", text%d, %d, code%d, %d},'

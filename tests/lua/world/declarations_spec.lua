@@ -131,6 +131,22 @@ describe("a declaration", function()
     assert.equal(tonumber(ffi.typeof("struct { int x; }")) - second, second - first)
   end)
 
+  it("of C's is found by name, and an opaque one keeps its alignment", function()
+    -- As a host would, through the module's own table of the core's functions.
+    local C = debug.getregistry()["weft.loaded"]["weft.core"]
+    local desc = ffi.new("weft_type_desc", { name = "Blob", size = 512, alignment = 256 })
+    assert.equal(0, C.weft_type_declare(world["#world"].pointer, desc, nil))
+    local Blob, rows = world:find("Blob"), 0
+    world:spawn_many(100, { [Blob] = true })
+    world:query({ Blob }):each(function(blob)
+      rows = rows + (ffi.cast("uintptr_t", ffi.cast("const void *", blob)) % 256 == 0 and 1 or 0)
+    end)
+    assert.equal(100, rows)
+    raises(function()
+      world:spawn({ [Blob] = { x = 1 } })
+    end, "Blob is opaque")
+  end)
+
   it("is refused by another world", function()
     local Foreign = weft.world():tag("Foreign")
     raises(function()

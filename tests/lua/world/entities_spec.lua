@@ -98,6 +98,20 @@ describe("entities", function()
     end, 'no field "z"')
   end)
 
+  it("have an unknown key caught wherever its table keeps it", function()
+    local entity = world:spawn()
+    for size = 0, 20 do
+      for _, key in ipairs({ 0, 1, size + 1, 0.5, "z", true }) do
+        local fields = require("table.new")(size, size)
+        fields.x, fields.y, fields[key] = 1, 2, false
+        assert.is_false(pcall(world.set, world, entity, Position, fields))
+        fields[key] = nil
+        world:set(entity, Position, fields)
+      end
+    end
+    assert.equal(2, world:get(entity, Position).y)
+  end)
+
   describe("in a view", function()
     it("are followed through moves", function()
       local first, entity =

@@ -22,8 +22,8 @@ return function()
 end
 ]]
 
-local function pull(code)
-  return loops.pull("slot.context.calls.next(slot.context)", code)
+local function pull(state, code)
+  return loops.pull(state.spec.kind, "slot.context.calls.next(slot.context)", code)
 end
 
 local Plan = { __index = {} }
@@ -67,19 +67,23 @@ local CODE = {}
 
 for _, kind in ipairs({ "each", "batch" }) do
   CODE[kind] = function(state, values)
-    return pull(loops[kind](state.realm, state.spec.arguments, values, "slot.context.batch", "ctx"))
+    return pull(
+      state,
+      loops[kind](state.realm, state.spec.arguments, values, "slot.context.batch", "ctx")
+    )
   end
 end
 
 function CODE.chunk(state, values)
   values.record, values.state = states.record, state
-  return pull("body(ctx, record(state))")
+  return pull(state, "body(ctx, record(state))")
 end
 
 function CODE.item(state, values)
   -- Inside a worker body, each call brings a new closure.
   values.spec = state.spec
   return pull(
+    state,
     state.spec.capture and "body(ctx, slot.context.index)" or "spec.fn(ctx, slot.context.index)"
   )
 end

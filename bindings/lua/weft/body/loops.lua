@@ -7,24 +7,25 @@ local views = require("weft.data.views")
 
 local loops = {}
 
--- The JIT begins a trace at a loop that repeats often, or at a function's start if no loop follows.
--- With one or two units or rows neither works. But it compiles anything that follows the exit of a
--- compiled loop, which the empty one provides.
--- The other is a numeric loop because a trace can lead into that, but not into a `while`.
+-- A numeric loop, because a trace can lead into that, but not into a `while`.
 local PULL = [[
-for _ = 1, 6 do end
 for _ = 1, 1e15 do
   if not $advance then break end
   $code
 end
 ]]
 
+-- The JIT begins a trace at a loop that repeats often, or at a function's start if no loop follows.
+-- With a single unit neither works. But it compiles whatever follows the exit of a compiled loop.
+local LEAD_IN = "for _ = 1, 6 do end\n"
+
 --- Code that runs `code` for as long as the expression `advance` is true.
+---@param kind string of the body. An `each` has a loop over its rows, and needs no other to lead in
 ---@param advance string
 ---@param code string
 ---@return string
-function loops.pull(advance, code)
-  return source.fill(PULL, { advance = advance, code = code })
+function loops.pull(kind, advance, code)
+  return (kind == "each" and "" or LEAD_IN) .. source.fill(PULL, { advance = advance, code = code })
 end
 
 -- The columns go through memory at a fixed address. As locals they would be allocated for each

@@ -68,7 +68,11 @@ local function new_loop(query, kind)
   }
   local code = loops[kind](query.world, query.arguments, values, "current[0]")
   return {
-    run = source.run(kind, values, source.fill(LOOP, { code = loops.pull("advance()", code) })),
+    run = source.run(
+      kind,
+      values,
+      source.fill(LOOP, { code = loops.pull(kind, "advance()", code) })
+    ),
     iterator = values.iterator,
     slot = values.slot,
     anchors = values.anchors,
