@@ -30,7 +30,7 @@ typedef struct weft_schedule_stats {
   double critical_seconds; /* the longest chain of dependent systems */
   double playback_seconds;
   double rebin_seconds;
-  double serial_seconds; /* what more threads cannot shorten: all but parallel bodies and scans */
+  double serial_seconds; /* what more threads cannot shorten: no parallel work was on offer */
   uint64_t reserved[4];
 } weft_schedule_stats;
 

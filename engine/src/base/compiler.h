@@ -8,7 +8,12 @@
 #define WEFT_INLINE static inline __attribute__((always_inline))
 #define WEFT_NOINLINE __attribute__((noinline))
 #define WEFT_COLD __attribute__((cold, noinline))
-#define WEFT_PREFETCH(address) __builtin_prefetch(address)
+/* The empty statement stops GCC from dropping a loop that only prefetches. */
+#define WEFT_PREFETCH(address)                                                                     \
+  do {                                                                                             \
+    __builtin_prefetch(address, 0, 2);                                                             \
+    __asm__ volatile("");                                                                          \
+  } while (0)
 #else
 #define WEFT_LIKELY(condition) (condition)
 #define WEFT_UNLIKELY(condition) (condition)

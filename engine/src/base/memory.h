@@ -46,6 +46,12 @@ WEFT_INLINE void weft_copy_small(void *to, const void *from, size_t size) {
   }
 }
 
+static inline void weft_prefetch_bytes(const void *data, size_t size) {
+  for (size_t offset = 0; offset < size; offset += WEFT_CACHE_LINE) {
+    WEFT_PREFETCH((const char *)data + offset);
+  }
+}
+
 /* Stores `count` copies of a value. */
 void weft_fill(void *to, const void *value, size_t size, size_t count);
 

@@ -19,8 +19,30 @@ bool weft_frame_claim(weft_frame *frame) {
   return false;
 }
 
+/* The clusters of a grid are short and drift apart in memory, where the processor cannot guess the
+ * next. So the header is fetched well ahead, and the start of each column once that is there. */
+static void prefetch(const weft_frame *frame, const weft_entry *entry) {
+  enum { COLUMNS_AHEAD = 3, HEADER_AHEAD = 8, MOST_BYTES = 1024 };
+  const weft_entry *end = frame->entries + frame->stop;
+  if (end - entry > HEADER_AHEAD) {
+    WEFT_PREFETCH(entry[HEADER_AHEAD].cluster);
+  }
+  if (end - entry <= COLUMNS_AHEAD || entry[COLUMNS_AHEAD].cluster->cell == WEFT_NO_CELL) {
+    return;
+  }
+  const weft_cluster *cluster = entry[COLUMNS_AHEAD].cluster;
+  for (uint32_t i = 0; i < frame->system->query.term_count; i++) {
+    uint32_t slot = entry[COLUMNS_AHEAD].slots[i];
+    if (slot >= WEFT_SLOT_DATA) {
+      size_t size = (size_t)cluster->count * weft_column_at(cluster->archetype, slot)->size;
+      weft_prefetch_bytes(cluster->columns[slot], WEFT_MIN_OF(size, (size_t)MOST_BYTES));
+    }
+  }
+}
+
 void weft_frame_open_rows(weft_frame *frame, const weft_entry *entry) {
   weft_system *system = frame->system;
+  prefetch(frame, entry);
   weft_bytes *watches = &frame->seat->watches;
   if (watches->count > 0 && entry->unit != frame->context.index) {
     weft_watch_settle(system->world, watches);
@@ -50,10 +72,10 @@ WEFT_INLINE bool advance(weft_frame *frame) {
   uint32_t number = frame->next++;
   const weft_system *system = frame->system;
   if (frame->entries) {
-    if (WEFT_UNLIKELY(system->opens_rows)) {
+    if (WEFT_UNLIKELY(system->careful)) {
       weft_frame_open_rows(frame, &frame->entries[number]);
     }
-    weft_frame_show(frame, &frame->entries[number], system->query.stride);
+    weft_frame_show(frame, &frame->entries[number], system->query.stride, frame->seat->columns);
     return true;
   }
   frame->context.index = number;

@@ -7,10 +7,11 @@
 
 /* Takes the next claim. False if there is none for this thread. */
 bool weft_frame_claim(weft_frame *frame);
-/* Settles what the last unit wrote, and notes what this entry will. */
+/* Settles what the last unit wrote, notes what this entry will, and prefetches a later one. */
 void weft_frame_open_rows(weft_frame *frame, const weft_entry *entry);
 
-WEFT_INLINE void weft_frame_show(weft_frame *frame, const weft_entry *entry, uint32_t stride) {
+WEFT_INLINE void weft_frame_show(weft_frame *frame, const weft_entry *entry, uint32_t stride,
+                                 void **columns) {
   weft_context *context = &frame->context;
   const weft_cluster *cluster = entry->cluster;
   frame->entry = entry;
@@ -24,28 +25,36 @@ WEFT_INLINE void weft_frame_show(weft_frame *frame, const weft_entry *entry, uin
     context->cell_x = has_cell ? (int32_t)weft_cell_x(cluster->cell) : -1;
     context->cell_y = has_cell ? (int32_t)weft_cell_y(cluster->cell) : -1;
   }
-  weft_fill_columns(cluster, entry->slots, stride, frame->seat->columns);
+  weft_fill_columns(cluster, entry->slots, stride, columns);
 }
 
-/* Calls a native body with each entry of the claim. Returns its failure, or 0. */
-WEFT_INLINE int weft_frame_drive_entries(weft_frame *frame, weft_body_fn body) {
+WEFT_INLINE int weft_frame_loop(weft_frame *frame, weft_body_fn body, uint32_t stride,
+                                bool careful) {
   weft_runtime *runtime = frame->context.world->runtime;
-  const weft_system *system = frame->system;
+  void **columns = frame->seat->columns;
   const weft_entry *end = frame->entries + frame->stop;
   for (const weft_entry *entry = frame->entries + frame->next; entry < end; entry++) {
     if (WEFT_UNLIKELY(weft_is_stopping(runtime))) {
       break;
     }
-    if (WEFT_UNLIKELY(system->opens_rows)) {
+    if (careful) {
       weft_frame_open_rows(frame, entry);
     }
-    weft_frame_show(frame, entry, system->query.stride);
+    weft_frame_show(frame, entry, stride, columns);
     int failure = weft_frame_outcome(frame, body(&frame->context));
     if (WEFT_UNLIKELY(failure)) {
       return failure;
     }
   }
   return 0;
+}
+
+/* Calls a native body with each entry of the claim. Returns its failure, or 0. */
+WEFT_INLINE int weft_frame_drive_entries(weft_frame *frame, weft_body_fn body) {
+  const weft_system *system = frame->system;
+  return WEFT_LIKELY(!system->careful && system->query.stride == WEFT_SLOT_GROUP)
+             ? weft_frame_loop(frame, body, WEFT_SLOT_GROUP, false)
+             : weft_frame_loop(frame, body, system->query.stride, system->careful);
 }
 
 #endif

@@ -227,12 +227,6 @@ static bool prepare(weft_system *system, uint32_t thread) {
   return true;
 }
 
-static bool opens_rows(const weft_system *system) {
-  const weft_world *world = system->world;
-  return world->tracking ||
-         (weft_rights_on(&system->rights, world->grid.desc.position) & WEFT_MAY_WRITE);
-}
-
 bool weft_system_begin(weft_system *system, uint32_t thread) {
   weft_runtime *runtime = system->world->runtime;
   if (weft_is_stopping(runtime)) {
@@ -250,9 +244,11 @@ bool weft_system_begin(weft_system *system, uint32_t thread) {
     return false;
   }
   system->wave = 0;
-  system->waves_began = runtime->timed ? weft_clock_nanoseconds() : 0;
+  if (runtime->timed && system->parallel) {
+    weft_count_parallel(runtime, 1);
+  }
   system->measured |= system->parallel && system->unit_count > 1 && runtime->thread_count > 1;
-  system->opens_rows = opens_rows(system);
+  system->careful = system->world->tracking || system->world->grid.desc.position;
   return true;
 }
 
@@ -304,8 +300,8 @@ bool weft_system_work(weft_system *system, uint32_t thread, const weft_range *ra
 
 void weft_system_end(weft_system *system) {
   weft_history *history = &system->history;
-  if (system->world->runtime->timed) {
-    history->counts.wave_nanoseconds += weft_clock_nanoseconds() - system->waves_began;
+  if (system->world->runtime->timed && system->parallel) {
+    weft_count_parallel(system->world->runtime, -1);
   }
   /* A run that is stopping may have cut any system short, so none of them counts as finished. */
   bool finished = !weft_is_stopping(system->world->runtime);

@@ -38,7 +38,7 @@ void weft_note_failure(weft_schedule *schedule, weft_system *system, int status,
     return;
   }
   atomic_store_explicit(&world->runtime->stopping, true, memory_order_relaxed);
-  weft_mutex_lock(&schedule->failure_lock);
+  weft_mutex_lock(&schedule->lock);
   if (schedule->failures.count < schedule->failures.capacity) {
     bool ordered = system && weft_kind_is_ordered(system->desc.kind);
     weft_noted_failure noted = {
@@ -53,7 +53,7 @@ void weft_note_failure(weft_schedule *schedule, weft_system *system, int status,
     }
     schedule->failures.items[at] = noted;
   }
-  weft_mutex_unlock(&schedule->failure_lock);
+  weft_mutex_unlock(&schedule->lock);
 }
 
 bool weft_note_status(weft_schedule *schedule, weft_system *system, weft_status status) {

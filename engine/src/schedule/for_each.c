@@ -267,7 +267,10 @@ static weft_status run_loop(weft_frame *caller, const weft_for_each_desc *desc) 
   if (caller->parallel) {
     join_in(&loop, caller->context.thread_index, NULL);
   } else {
-    WEFT_TRY(run_as_units(&loop));
+    weft_count_parallel(world->runtime, 1);
+    weft_status status = run_as_units(&loop);
+    weft_count_parallel(world->runtime, -1);
+    WEFT_TRY(status);
   }
   WEFT_TRY(conclude(&loop));
   return weft_is_stopping(world->runtime)

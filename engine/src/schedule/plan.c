@@ -6,6 +6,8 @@ enum { COLOR_SHIFT = 27 };
 
 static uint32_t color_of(weft_checkerboard checkerboard, uint32_t x, uint32_t y) {
   switch (checkerboard) {
+  case WEFT_CHECKERBOARD_NONE:
+    return 0;
   case WEFT_CHECKERBOARD_READ_4:
     return (x + y) % 2;
   case WEFT_CHECKERBOARD_READ_8:
@@ -25,7 +27,9 @@ static uint32_t key_of(const weft_system *system, uint32_t cell) {
   return color << COLOR_SHIFT | (weft_cell_number(&system->world->grid, cell) + 1);
 }
 
-static void sort_by_color(weft_system *system) {
+/* By colour, then by cell. Consecutive cells share most of their neighbours, which so stay in the
+ * cache. */
+static void sort_by_cell(weft_system *system) {
   weft_plan *plan = &system->plan;
   size_t count = plan->matched.count;
   for (uint32_t i = 0; i < count; i++) {
@@ -34,7 +38,7 @@ static void sort_by_color(weft_system *system) {
   const weft_keyed *sorted = weft_sort_by_key(plan->keys.items, count);
   for (size_t i = 0; i < count; i++) {
     plan->chosen.items[i] = plan->matched.items[sorted[i].number];
-    plan->chosen.items[i].unit = sorted[i].key;
+    plan->chosen.items[i].unit = system->desc.checkerboard ? sorted[i].key : (uint32_t)i;
   }
   weft_entries entries = plan->chosen;
   plan->chosen = plan->matched;
@@ -52,10 +56,11 @@ static weft_status match(weft_system *system) {
     room += query->matches.items[m]->clusters.count;
   }
   bool colored = system->desc.checkerboard != WEFT_CHECKERBOARD_NONE;
+  bool sorted = colored || system->desc.neighbors;
   if (!WEFT_RESERVE(memory, plan->matched, room) ||
-      ((colored || system->filtered) && !WEFT_RESERVE(memory, plan->chosen, room)) ||
+      ((sorted || system->filtered) && !WEFT_RESERVE(memory, plan->chosen, room)) ||
       (colored && !WEFT_RESERVE(memory, plan->start_storage, room)) ||
-      (colored && !WEFT_RESERVE(memory, plan->keys, 2 * room))) {
+      (sorted && !WEFT_RESERVE(memory, plan->keys, 2 * room))) {
     return WEFT_NO_MEMORY();
   }
   uint32_t count = 0;
@@ -67,8 +72,8 @@ static weft_status match(weft_system *system) {
     }
   }
   plan->matched.count = count;
-  if (colored) {
-    sort_by_color(system);
+  if (sorted) {
+    sort_by_cell(system);
   }
   return WEFT_OK;
 }

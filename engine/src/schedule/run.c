@@ -39,7 +39,7 @@ static void stop_timing(weft_world *world, const char *name, uint64_t began, uin
 
 static void share_chores(weft_world *world, uint32_t count, weft_task_fn task) {
   weft_runtime *runtime = world->runtime;
-  uint64_t began = start_timing(runtime);
+  weft_count_parallel(runtime, 1);
   uint32_t threads = runtime->thread_count;
   chores shared = {
       .job.work = do_chores, .world = world, .range.parts = runtime->parts, .task = task};
@@ -51,7 +51,7 @@ static void share_chores(weft_world *world, uint32_t count, weft_task_fn task) {
   } else {
     do_chores(&shared.job, 0);
   }
-  stop_timing(world, "rebin, in parallel", began, &runtime->running->timings.parallel);
+  weft_count_parallel(runtime, -1);
 }
 
 static void rebin(weft_schedule *schedule) {

@@ -69,6 +69,8 @@ static inline weft_status weft_enlist_workers(weft_runtime *runtime, uint32_t th
              : weft_pool_start(&runtime->pool);
 }
 
+/* Opens or closes, with 1 or -1, a section that any number of threads could share. */
+void weft_count_parallel(weft_runtime *runtime, int change);
 /* Adds a span to the trace, if one is being written. */
 void weft_trace_span(weft_world *world, uint32_t thread, const char *name, uint64_t begin,
                      uint64_t end);

@@ -20,7 +20,7 @@ weft_status weft_schedule_new(weft_world *world, weft_schedule **schedule) {
   }
   made->world = world;
   made->is_new = world->mode == WEFT_MODE_STAGING;
-  weft_mutex_init(&made->failure_lock);
+  weft_mutex_init(&made->lock);
   runtime->schedules.items[runtime->schedules.count++] = made;
   made->busy = weft_allocate_zeroed(memory, runtime->thread_count * sizeof *made->busy);
   if (!made->busy ||
@@ -69,7 +69,7 @@ void weft_schedule_destroy(weft_schedule *schedule) {
   WEFT_RELEASE_ARRAY(memory, schedule->sleepers);
   WEFT_RELEASE_ARRAY(memory, schedule->failures);
   weft_release(memory, schedule->busy, world->runtime->thread_count * sizeof *schedule->busy);
-  weft_mutex_destroy(&schedule->failure_lock);
+  weft_mutex_destroy(&schedule->lock);
   weft_release(memory, schedule, sizeof *schedule);
 }
 

@@ -75,7 +75,10 @@ typedef struct weft_noted_failure {
 } weft_noted_failure;
 
 typedef struct weft_timings {
-  uint64_t ticks, total, playback, rebin, parallel;
+  uint64_t ticks, total, playback, rebin;
+  uint64_t parallel; /* while at least one parallel section was open */
+  uint64_t last_change;
+  int parallel_sections;
 } weft_timings;
 
 struct weft_schedule {
@@ -94,8 +97,8 @@ struct weft_schedule {
   WEFT_ARRAY(weft_sleeper) sleepers; /* by cluster index */
   uint64_t sleep_clock;
   weft_timings timings;
-  uint64_t *busy; /* nanoseconds of the timed ticks, by thread */
-  weft_mutex failure_lock;
+  uint64_t *busy;                          /* nanoseconds of the timed ticks, by thread */
+  weft_mutex lock;                         /* of the failures and the timings, during a run */
   WEFT_ARRAY(weft_noted_failure) failures; /* with room for all that one run can have */
 };
 

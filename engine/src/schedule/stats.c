@@ -17,6 +17,20 @@ uint64_t weft_system_entities(const weft_system *system) {
   return entities;
 }
 
+void weft_count_parallel(weft_runtime *runtime, int change) {
+  if (!runtime->timed) {
+    return;
+  }
+  weft_schedule *schedule = runtime->running;
+  weft_mutex_lock(&schedule->lock);
+  uint64_t now = weft_clock_nanoseconds();
+  weft_timings *timings = &schedule->timings;
+  timings->parallel += timings->parallel_sections > 0 ? now - timings->last_change : 0;
+  timings->parallel_sections += change;
+  timings->last_change = now;
+  weft_mutex_unlock(&schedule->lock);
+}
+
 static void extend_path(weft_system *from, weft_system *to) {
   if (!to->path_previous || from->path_seconds > to->path_previous->path_seconds) {
     to->path_previous = from;
@@ -76,13 +90,8 @@ weft_status weft_schedule_get_stats(weft_schedule *schedule, weft_schedule_stats
     stats->critical_seconds +=
         step->count ? mark_critical_path(program->order.items + step->first, step->count) : 0;
   }
-  uint64_t parallel = timings->parallel;
-  for (size_t i = 0; i < program->order.count; i++) {
-    const weft_system *system = program->order.items[i];
-    parallel += system->parallel ? system->history.counts.wave_nanoseconds : 0;
-  }
   stats->serial_seconds =
-      mean_seconds(timings->total - WEFT_MIN_OF(parallel, timings->total), timings->ticks);
+      mean_seconds(timings->total - WEFT_MIN_OF(timings->parallel, timings->total), timings->ticks);
   return WEFT_OK;
 }
 

@@ -32,7 +32,7 @@ typedef struct weft_reducer {
 
 typedef struct weft_counts {
   uint64_t runs, skips, entities, units, skipped_commands, lost_events;
-  uint64_t timed_runs, nanoseconds, busy_nanoseconds, wave_nanoseconds;
+  uint64_t timed_runs, nanoseconds, busy_nanoseconds;
 } weft_counts;
 
 /* What survives a reload, if the system keeps its name. */
@@ -53,8 +53,8 @@ struct weft_system {
   weft_schedule *schedule;
   bool exclusive, parallel, on_owner;
   bool sleeps, filtered; /* by dormancy; by that or any other filter */
-  bool plain;      /* shared, with no hooks, filters, colours, cursors, reductions or context */
-  bool opens_rows; /* writes to its columns must be noted */
+  bool plain;   /* shared, with no hooks, filters, colours, cursors, reductions or context */
+  bool careful; /* the world has a grid or tracks changes, so writes must be noted */
   atomic_uchar effects; /* a bit for each weft_effect; relaxed, and read after the join */
   /* The world's cluster_version plus 1, while the next execution can repeat the last; else 0. */
   uint64_t warm_version;
@@ -71,7 +71,7 @@ struct weft_system {
   uint32_t turn; /* of its rotation */
   void *bound;
   bool measured;
-  uint64_t began, waves_began;
+  uint64_t began;
   weft_job job;
   weft_range range;
   atomic_uint waiting; /* acquire-release: the last predecessor hands over what all of them wrote */

@@ -49,14 +49,15 @@ static weft_place source_of(const weft_world *world, const weft_nursery *nursery
   return (weft_place){world->spawned.items[number / rows].cluster, number % rows, 0};
 }
 
-/* A cell's population wanders by about its square root as entities come and go. Room for that
- * keeps the cluster where it is. */
-static uint32_t with_slack(uint32_t rows) {
+/* As entities come and go, a cell's population wanders around that of its surroundings by a few
+ * times its square root. Room for that keeps the cluster where it is. */
+static uint32_t with_slack(uint32_t rows, uint32_t usual) {
+  uint32_t expected = rows > usual / 2 && rows < usual * 2 ? usual : rows;
   uint32_t root = 0;
-  while (rows >= 16 && root < 32 && root * root < rows) {
+  while (expected >= 16 && root < 32 && root * root < expected) {
     root++;
   }
-  return rows + 2 * root;
+  return WEFT_MAX_OF(rows, root ? expected + 3 * root : 0);
 }
 
 static void place(weft_world *world, const weft_nursery *nursery, const weft_keyed *items,
@@ -93,12 +94,16 @@ weft_status weft_nursery_bin(weft_world *world, const weft_nursery *nursery) {
     items[number] = (weft_keyed){weft_cell_of_value(&world->grid, value), number};
   }
   items = weft_sort_by_key(items, nursery->count);
+  uint32_t cells = 1;
+  for (uint32_t i = 1; i < nursery->count; i++) {
+    cells += items[i].key != items[i - 1].key;
+  }
   for (uint32_t done = 0, stop = 0; done < nursery->count;) {
     while (stop < nursery->count && items[stop].key == items[done].key) {
       stop++;
     }
-    weft_cluster *to =
-        weft_cluster_make_room(world, nursery->archetype, items[done].key, with_slack(stop - done));
+    weft_cluster *to = weft_cluster_make_room(world, nursery->archetype, items[done].key,
+                                              with_slack(stop - done, nursery->count / cells));
     if (!to) {
       take_back(world, nursery, items, done);
       return WEFT_ERROR_MEMORY;

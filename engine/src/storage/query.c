@@ -38,7 +38,7 @@ weft_status weft_query_init(weft_world *world, weft_query *query, const weft_ter
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "the query's terms are NULL");
   }
   *query = (weft_query){.term_count = term_count};
-  query->stride = (uint32_t)weft_align_up(WEFT_MAX_OF(term_count, 1U), WEFT_SLOT_GROUP);
+  query->stride = WEFT_MAX_OF(term_count, (uint32_t)WEFT_SLOT_GROUP);
   for (uint32_t i = 0; i < term_count; i++) {
     WEFT_TRY(check_term(world, terms, i));
     query->terms[i] = terms[i];

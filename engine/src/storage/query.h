@@ -4,7 +4,7 @@
 
 #include "storage/cluster.h"
 
-/* The slots of a match come in whole groups, so that filling a batch needs no remainder loop. */
+/* A match has at least this many slots, so that filling the batch of most queries needs no loop. */
 enum { WEFT_SLOT_GROUP = 4 };
 
 /* Archetypes are never freed, so the cache only needs to look at new ones. It belongs to one thread
@@ -39,13 +39,12 @@ static inline bool weft_term_has_data(const weft_world *world, const weft_term *
 
 WEFT_INLINE void weft_fill_columns(const weft_cluster *cluster, const uint16_t *slots,
                                    uint32_t stride, void **columns) {
-  uint32_t term = 0;
-  do {
-    for (uint32_t i = 0; i < WEFT_SLOT_GROUP; i++) {
-      columns[term + i] = cluster->columns[slots[term + i]];
-    }
-    term += WEFT_SLOT_GROUP;
-  } while (WEFT_UNLIKELY(term < stride));
+  for (size_t i = 0; i < WEFT_SLOT_GROUP; i++) {
+    columns[i] = cluster->columns[slots[i]];
+  }
+  for (size_t i = WEFT_SLOT_GROUP; WEFT_UNLIKELY(i < stride); i++) {
+    columns[i] = cluster->columns[slots[i]];
+  }
 }
 
 /* weft_open_rows for each column that the query writes. */

@@ -15,7 +15,8 @@
 #endif
 
 enum {
-  GROUP_CLUSTERS = 32,
+  GROUP_CLUSTERS = 64,
+  CLUSTERS_AHEAD = 3,
   WORTH_SHARING = 16384,
   WORTH_PLACING_TOGETHER = 512,
   MOST_PLACERS = 8,
@@ -237,6 +238,13 @@ static void scan_cluster(scan *s, weft_cluster *cluster) {
   }
 }
 
+static void prefetch_positions(const weft_world *world, const weft_cluster *cluster) {
+  weft_type position = world->grid.desc.position;
+  size_t size = (size_t)cluster->count * world->types.items[position].size;
+  weft_prefetch_bytes(cluster->columns[weft_slot_of(cluster->archetype, position)],
+                      WEFT_MIN_OF(size, (size_t)1024));
+}
+
 static void scan_group(weft_world *world, uint32_t thread, uint32_t number) {
   scan s;
   s.world = world;
@@ -247,6 +255,9 @@ static void scan_group(weft_world *world, uint32_t thread, uint32_t number) {
   s.work->thread = thread;
   s.work->begin = s.list->bytes.count;
   for (size_t index = s.work->first_cluster; index < stop; index++) {
+    if (index + CLUSTERS_AHEAD < stop && world->moved.items[index + CLUSTERS_AHEAD]) {
+      prefetch_positions(world, world->clusters.items[index + CLUSTERS_AHEAD]);
+    }
     if (world->moved.items[index]) {
       world->moved.items[index] = 0;
       scan_cluster(&s, world->clusters.items[index]);
