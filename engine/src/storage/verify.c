@@ -1,4 +1,4 @@
-/* The invariant checker. The invariants are listed in storage/world.h. */
+/* The invariant checker. The invariants are listed in storage/state.h. */
 #include "storage/entity.h"
 
 #define CHECK(condition)                                                                           \

@@ -1,0 +1,57 @@
+/* Moving entities to the cells of their positions, in three passes:
+ *
+ * 1. Scan, in parallel by cluster: lift the rows that left their cell into the thread's list.
+ * 2. Place, in parallel by target cell: append each row to a cluster that has a spare one.
+ * 3. Finish, on the owner: the rows that need a new or larger cluster, and the rings.
+ *
+ * Passes 2 and 3 take the rows in the order of their old clusters, and one thread fills each cell,
+ * so the result is the same however the work is shared. */
+#ifndef WEFT_STORAGE_REBIN_H
+#define WEFT_STORAGE_REBIN_H
+
+#include "storage/cluster.h"
+
+enum { WEFT_GROUP_CLUSTERS = 64 };
+
+/* A lifted row, followed by its components. Without an entity, it is a note that the cluster with
+ * the index `cell` needs care. */
+typedef struct weft_mover {
+  weft_entity entity;
+  weft_archetype *archetype;
+  uint32_t cell;
+  uint32_t size;
+  bool was_full, unplaced;
+} weft_mover;
+
+/* Clusters with consecutive indices, and where their movers are. */
+typedef struct weft_group {
+  uint32_t first_cluster, thread;
+  size_t begin, end;
+  atomic_bool unfinished; /* relaxed: pass 3 reads it after the join */
+} weft_group;
+
+typedef struct weft_mover_list {
+  _Alignas(WEFT_CACHE_LINE) weft_bytes bytes;
+  size_t count;
+  bool failed;
+} weft_mover_list;
+
+struct weft_rebin {
+  WEFT_ARRAY(weft_group) groups;
+  uint32_t list_count, placers;
+  weft_mover_list lists[];
+};
+
+static inline void weft_prefetch_row(const weft_cluster *cluster, uint32_t row) {
+  const weft_archetype *archetype = cluster->archetype;
+  WEFT_PREFETCH(weft_cluster_entities(cluster) + row);
+  for (uint32_t i = 0; i < archetype->column_count; i++) {
+    WEFT_PREFETCH((char *)cluster->columns[WEFT_SLOT_DATA + i] +
+                  (size_t)row * archetype->columns[i].size);
+  }
+}
+
+/* Pass 1, for the group of that number. */
+void weft_rebin_scan(weft_world *world, uint32_t thread, uint32_t number);
+
+#endif
