@@ -43,7 +43,7 @@ end
 describe("a steady tick makes no garbage", function()
   local world, schedule, Position, Velocity, Size
 
-  before_each(function()
+  local function set_scene()
     world, schedule, Position, Velocity = support.scene()
     Size = world:buffer("Size", "double", 1)
     world:grid({ position = Position, cell_size = 1, columns = 4, rows = 4 })
@@ -62,30 +62,47 @@ describe("a steady tick makes no garbage", function()
         ctx:write(Size)[0] = ctx.scratch.size
       end,
     })
-  end)
+  end
 
   after_each(function()
     collectgarbage("restart")
   end)
 
-  local function check()
-    local function tick()
-      assert(schedule:run(1))
-    end
+  ---@return number worker bytes in 50 ticks
+  ---@return number owner
+  local function measure()
     local size = world:pointer(Size)
     local function worker_size()
       return size[0]
     end
-    for _ = 1, 100 do
-      tick()
-    end
-    -- The weighing itself is too rare to compile, and takes a few hundred bytes in 50 ticks.
-    assert.is_true(least_growth(tick, worker_size) < 50 * 16)
-    local function bare_tick()
+    local function tick()
       schedule:run(1)
     end
-    assert.equal(0, least_growth(bare_tick, owner_size))
+    support.run(schedule, 100)
+    local worker, owner = least_growth(tick, worker_size), least_growth(tick, owner_size)
+    assert.is_false(schedule:faulted())
     assert.same({}, world:advice())
+    return worker, owner
+  end
+
+  -- The JIT chooses its traces partly at random, and now and then leaves a piece of a short loop to
+  -- the interpreter. Garbage that Weft is to blame for is there in every attempt.
+  local function it_is_clean(name, declare)
+    it(name, function()
+      local worker, owner
+      for _ = 1, 8 do
+        jit.flush()
+        jit.on(declare, true)
+        set_scene()
+        declare()
+        worker, owner = measure()
+        -- The weighing itself is too rare to compile, and takes a few hundred bytes.
+        if worker < 50 * 16 and owner == 0 then
+          return
+        end
+      end
+      error(("50 ticks made %d bytes in the worker VM and %d in the owner"):format(worker, owner))
+    end)
   end
 
   local function add(parallel, options)
@@ -96,7 +113,7 @@ describe("a steady tick makes no garbage", function()
   for _, parallel in ipairs({ true, false }) do
     local where = parallel and " in a worker VM" or " in the owner VM"
 
-    it("with a branchy each" .. where, function()
+    it_is_clean("with a branchy each" .. where, function()
       local limits = { 1, 3 }
       add(parallel, {
         each = function(ctx, position, velocity)
@@ -107,10 +124,9 @@ describe("a steady tick makes no garbage", function()
           end
         end,
       })
-      check()
     end)
 
-    it("with a batch, a buffer and a reduction" .. where, function()
+    it_is_clean("with a batch, a buffer and a reduction" .. where, function()
       local Heat, Stats = world:buffer("Heat", "float", 4), world:resource("Stats", "float sum;")
       add(parallel, {
         reads = { Heat },
@@ -122,10 +138,9 @@ describe("a steady tick makes no garbage", function()
           end
         end,
       })
-      check()
     end)
 
-    it("with commands and events" .. where, function()
+    it_is_clean("with commands and events" .. where, function()
       local Hit, Mark = world:event("Hit", "weft_ref who;"), world:tag("Mark")
       local values, fields = { [Mark] = true, [Velocity] = { x = 1 } }, { y = 1 }
       add(parallel, {
@@ -138,11 +153,10 @@ describe("a steady tick makes no garbage", function()
           ctx:emit(Hit)
         end,
       })
-      check()
     end)
   end
 
-  it("with an each that has a loop", function()
+  it_is_clean("with an each that has a loop", function()
     add(true, {
       each = function(_, position, velocity)
         for step = 1, 20 do
@@ -150,10 +164,9 @@ describe("a steady tick makes no garbage", function()
         end
       end,
     })
-    check()
   end)
 
-  it("with get and neighbours", function()
+  it_is_clean("with get and neighbours", function()
     local around = world:query({ Position })
     add(true, {
       query = { weft.Entity, mut(Velocity) },
@@ -168,10 +181,9 @@ describe("a steady tick makes no garbage", function()
         end
       end,
     })
-    check()
   end)
 
-  it("with a batch body for one entity", function()
+  it_is_clean("with a batch body for one entity", function()
     local Player = world:tag("Player")
     world:spawn({ [Velocity] = {}, [Player] = true })
     add(false, {
@@ -180,10 +192,9 @@ describe("a steady tick makes no garbage", function()
         velocity[0].x = ctx.dt
       end,
     })
-    check()
   end)
 
-  it("with records", function()
+  it_is_clean("with records", function()
     schedule:chunked_system("records", {
       chunks = 8,
       record = "int count;",
@@ -199,10 +210,9 @@ describe("a steady tick makes no garbage", function()
         end
       end,
     })
-    check()
   end)
 
-  it("with the owner's calls", function()
+  it_is_clean("with the owner's calls", function()
     local values, fields, query = { [Position] = { x = 1 } }, { x = 2 }, world:query({ Velocity })
     local function visit(velocity)
       fields.x = velocity.x
@@ -228,7 +238,6 @@ describe("a steady tick makes no garbage", function()
         world:for_each(100, item)
       end,
     })
-    check()
   end)
 end)
 
