@@ -5,6 +5,9 @@
 /* Waking a sleeper takes about as long as this, so a shorter pause is cheaper to spin through. */
 enum { SPIN_NANOSECONDS = 100000, SPINS_PER_LOOK = 32, POLITE_AFTER_NANOSECONDS = 20000 };
 
+/* A job heads a struct with what its work needs, which is mostly within this. */
+enum { JOB_BYTES = 6 * WEFT_CACHE_LINE };
+
 static void lock(weft_pool *pool) {
   /* Acquire and release: the usual lock. The relaxed load only waits. */
   while (atomic_exchange_explicit(&pool->locked, true, memory_order_acquire)) {
@@ -105,6 +108,7 @@ static weft_job *take(weft_pool *pool) {
     pool->tasks = job->next;
   } else if (pool->shared) {
     job = pool->shared;
+    weft_prefetch_bytes(job, JOB_BYTES);
     job->attached++;
   }
   unlock(pool);

@@ -38,7 +38,7 @@ typedef struct weft_pool {
 
   /* What idle threads poll. A sleeper counts itself and then looks for work; a waker offers work
    * and then looks for sleepers. Both sides are sequentially consistent, so one sees the other. */
-  _Alignas(WEFT_CACHE_LINE) atomic_bool has_work;
+  atomic_bool has_work;
   atomic_bool closing;
   _Atomic(weft_job *) owner_task;
 

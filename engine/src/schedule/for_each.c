@@ -116,17 +116,16 @@ static void note_failure(weft_loop *loop, const weft_frame *frame) {
 
 /* Runs all items, or with `range` this thread's share. */
 static void run_items(weft_loop *loop, weft_frame *frame, const weft_range *range) {
-  frame->context.user = loop->desc->user;
-  frame->context.index_count = loop->desc->count;
-  frame->context.batch.count = 0;
+  frame->context.user = loop->context.user;
+  frame->context.index_count = loop->context.index_count;
   frame->rights = &loop->rights;
   frame->loop = loop;
   frame->parallel = true;
-  frame->pulls = loop->desc->pull;
+  frame->pulls = loop->pulls;
   frame->range = range;
-  frame->stop = range ? 0 : loop->desc->count;
+  frame->stop = range ? 0 : loop->context.index_count;
   weft_frame_enter(frame);
-  int failure = weft_frame_drive(frame, loop->desc->body);
+  int failure = weft_frame_drive(frame, loop->body);
   weft_frame_leave(frame);
   if (failure) {
     note_failure(loop, frame);
@@ -134,33 +133,34 @@ static void run_items(weft_loop *loop, weft_frame *frame, const weft_range *rang
 }
 
 static void join_in(weft_loop *loop, uint32_t thread, const weft_range *range) {
-  const weft_frame *caller = loop->caller;
-  weft_world *world = caller->context.world;
+  const weft_context *caller = &loop->context;
+  weft_world *world = caller->world;
   weft_runtime *runtime = world->runtime;
-  bool helps = thread != caller->context.thread_index;
+  bool helps = thread != caller->thread_index;
   uint64_t began = helps && runtime->timed ? weft_clock_nanoseconds() : 0;
   weft_frame *frame = &runtime->seats[thread].loops->frames[loop->depth];
   weft_frame_init(frame, world, thread);
-  frame->context.dt = caller->context.dt;
-  frame->context.amortized_dt = caller->context.amortized_dt;
-  frame->context.tick = caller->context.tick;
-  frame->context.bound = caller->context.bound;
-  frame->context.system = caller->context.system;
-  frame->system = caller->system;
-  frame->no_entities = caller->system->desc.kind == WEFT_SYSTEM_CHUNKED;
-  frame->role = caller->parallel ? WEFT_ROLE_NESTED : WEFT_ROLE_ITEM;
-  frame->unit_frame = caller->parallel ? caller->unit_frame : frame;
+  frame->context.dt = caller->dt;
+  frame->context.amortized_dt = caller->amortized_dt;
+  frame->context.tick = caller->tick;
+  frame->context.bound = caller->bound;
+  frame->context.system = caller->system;
+  frame->system = loop->system;
+  frame->no_entities = loop->no_entities;
+  frame->role = loop->nested ? WEFT_ROLE_NESTED : WEFT_ROLE_ITEM;
+  frame->unit_frame = loop->nested ? loop->caller->unit_frame : frame;
   run_items(loop, frame, range);
   if (began) {
     uint64_t now = weft_clock_nanoseconds();
     frame->seat->busy += now - began;
-    weft_trace_span(world, thread, caller->context.system, began, now);
+    weft_trace_span(world, thread, caller->system, began, now);
   }
 }
 
 static bool help(weft_job *job, uint32_t thread) {
   weft_loop *loop = (weft_loop *)job;
-  weft_world *world = loop->caller->context.world;
+  weft_world *world = loop->context.world;
+  WEFT_PREFETCH(&loop->range.parts[thread % loop->range.part_count]);
   /* A helper without memory leaves the items to the others; the caller has its store. */
   if (open_store(world, &world->runtime->seats[thread])) {
     join_in(loop, thread, &loop->range);
@@ -235,6 +235,16 @@ static void open_loop(weft_loop *loop, weft_frame *caller, const weft_for_each_d
   memset(loop, 0, offsetof(weft_loop, message));
   loop->desc = desc;
   loop->caller = caller;
+  loop->body = desc->body;
+  loop->pulls = desc->pull;
+  if (caller && caller->system) {
+    loop->context = caller->context;
+    loop->system = caller->system;
+    loop->nested = caller->parallel;
+    loop->no_entities = caller->system->desc.kind == WEFT_SYSTEM_CHUNKED;
+  }
+  loop->context.user = desc->user;
+  loop->context.index_count = desc->count;
 }
 
 /* It shares nothing with the world but its seed, and needs no memory of it. */

@@ -151,11 +151,17 @@ weft_status weft_call_for_each(weft_context *context, const weft_for_each_desc *
 weft_status weft_check_reach(const weft_frame *frame, const weft_cluster *cluster, weft_type type,
                              bool writing);
 
-/* What the frames of one for_each share. */
+/* What the frames of one for_each share. A helper finds all that it needs here, in a few adjacent
+ * cache lines, since following pointers into another core's cache is most of a short loop's time.
+ */
 typedef struct weft_loop {
-  weft_job job;
+  _Alignas(WEFT_CACHE_LINE) weft_job job;
   const weft_for_each_desc *desc;
   weft_frame *caller;
+  weft_body_fn body;
+  bool pulls, nested, no_entities;
+  weft_system *system;
+  weft_context context; /* the caller's, with the loop's `user` and `index_count` */
   weft_rights rights;
   weft_range range;
   weft_order order; /* of item 0 */
