@@ -36,7 +36,7 @@ void weft_host_method(lua_State *lua, int object, const char *name, int argument
   lua_call(lua, arguments + 1, results);
 }
 
-static int enter(lua_State *lua) {
+int weft_host_enter(lua_State *lua) {
   protected_call *call = lua_touserdata(lua, 1);
   weft_host_call_state *state = &call->state;
   lua_settop(lua, 0);
@@ -54,6 +54,19 @@ static int enter(lua_State *lua) {
   return 0;
 }
 
+/* lua_cpcall makes a closure each time, which would be garbage in every tick. */
+static int call_protected(const weft_host *host, protected_call *call) {
+  lua_State *lua = host->lua;
+  if (host->handles == LUA_NOREF || !lua_checkstack(lua, 2)) {
+    return lua_cpcall(lua, weft_host_enter, call);
+  }
+  lua_rawgeti(lua, LUA_REGISTRYINDEX, host->handles);
+  lua_rawgeti(lua, -1, WEFT_HOST_KEY_ENTER);
+  lua_replace(lua, -2);
+  lua_pushlightuserdata(lua, call);
+  return lua_pcall(lua, 1, 0, 0);
+}
+
 weft_status weft_host_call(weft_host_action action, weft_host_call_state call) {
   weft_host *host = call.host;
   if (host == NULL) {
@@ -67,7 +80,7 @@ weft_status weft_host_call(weft_host_action action, weft_host_call_state call) {
   }
   protected_call protected = {action, call};
   host->busy = true;
-  int result = lua_cpcall(host->lua, enter, &protected);
+  int result = call_protected(host, &protected);
   host->busy = false;
   if (result == 0) {
     return WEFT_OK;

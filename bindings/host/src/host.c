@@ -70,6 +70,8 @@ static void open_world(lua_State *lua, weft_host_call_state *call) {
   lua_setfield(lua, -2, "token");
   lua_rawseti(lua, WEFT_HOST_HANDLES, WEFT_HOST_KEY_RUN_OPTIONS);
   lua_pushvalue(lua, WEFT_HOST_HANDLES);
+  lua_pushcfunction(lua, weft_host_enter);
+  lua_rawseti(lua, -2, WEFT_HOST_KEY_ENTER);
   host->handles = luaL_ref(lua, LUA_REGISTRYINDEX);
 
   weft_lua_options options = {.allocator = desc->world.allocator,

@@ -32,7 +32,7 @@ typedef struct weft_host_call_state {
 /* Where an action finds things on the stack. */
 enum { WEFT_HOST_HANDLES = 1, WEFT_HOST_WORLD, WEFT_HOST_SCHEDULE };
 /* The other keys of the handles. */
-enum { WEFT_HOST_KEY_WORLD = 1, WEFT_HOST_KEY_RUN_OPTIONS };
+enum { WEFT_HOST_KEY_WORLD = 1, WEFT_HOST_KEY_ENTER, WEFT_HOST_KEY_RUN_OPTIONS };
 
 typedef void (*weft_host_action)(lua_State *lua, weft_host_call_state *call);
 
@@ -45,5 +45,8 @@ void weft_host_method(lua_State *lua, int object, const char *name, int argument
 const void *weft_host_this_thread(void);
 void *weft_host_reallocate(const weft_host_desc *desc, void *pointer, size_t old_size,
                            size_t new_size);
+
+/* The function that every protected call goes through. */
+int weft_host_enter(lua_State *lua);
 
 #endif
