@@ -71,7 +71,7 @@ typedef struct weft_lua_body {
   weft_lua_vm *vm;      /* NULL: the worker VM of the calling thread */
   weft_lua_slot *slots; /* one, or one per thread */
   weft_lua_channel *channel;
-  const char *spec; /* of a worker body, as Lua source */
+  const char *spec; /* of a worker body, as body/specs.lua writes it */
   int32_t id;
 } weft_lua_body;
 

@@ -7,6 +7,8 @@
 #include "module.h"
 #include "private.h"
 
+enum { FIRST_PAUSE = 400 /* percent */ };
+
 typedef struct worker_start {
   weft_lua_runtime *runtime;
   uint32_t index;
@@ -38,7 +40,10 @@ static int boot_worker(lua_State *lua) {
 int weft_lua_boot(weft_lua_runtime *runtime, weft_lua_vm *vm) {
   worker_start start = {runtime, (uint32_t)(vm - runtime->workers)};
   int status = lua_cpcall(vm->state, boot_worker, &start);
+  /* The first tick makes about as much again, nearly all to keep, so the first cycle waits. */
+  int pause = lua_gc(vm->state, LUA_GCSETPAUSE, FIRST_PAUSE);
   lua_gc(vm->state, LUA_GCRESTART, -1);
+  lua_gc(vm->state, LUA_GCSETPAUSE, pause);
   if (status != 0) {
     vm->thread = NULL;
   }

@@ -8,7 +8,7 @@ local ffi = require("ffi")
 local glue = require("weft.glue")
 local handles = require("weft.handles")
 local runner = require("weft.body.runner")
-local source = require("weft.source")
+local specs = require("weft.body.specs")
 local weft = require("weft.common")
 
 for _, name in ipairs({ "world", "token", "native" }) do
@@ -77,7 +77,7 @@ function services.find(id, body)
   local inbox = inboxes[body.channel.id]
   if not realm.specs[id] then
     table.insert(inbox.bodies, id)
-    realm.specs[id] = source.read(ffi.string(body.spec))
+    realm.specs[id] = specs.read(ffi.string(body.spec))
   end
   return realm.specs[id], inbox.receiver:get(realm.specs[id].capture)
 end

@@ -325,3 +325,45 @@ describe("a transient body", function()
     assert.is_true(churn(1000) * 3 > churn(5000))
   end)
 end)
+
+describe("bodies that are added together", function()
+  local function body(title, ...)
+    return { title = title, fn = (support.script(VARIABLE, ...)) }
+  end
+
+  it("share their code, but not their upvalues", function()
+    local sender, worker = support.sender(), support.worker()
+    local fn, set = support.script(VARIABLE, 1)
+    local first = { title = "first", fn = fn }
+    local ids = assert(sender:add_all({ first, body("second", 2), first }))
+    local later = assert(sender:add_all({ body("later", 3) }))
+    local delta = sender:update()
+    assert.equal(1, select(2, delta:gsub("@game%.lua", "")))
+    worker:apply(delta)
+    set(4)
+    worker:apply(sender:update())
+    assert.equal(ids[1], ids[3])
+    assert.equal(
+      "4 2 3",
+      ("%s %s %s"):format(worker:call(ids[1]), worker:call(ids[2]), worker:call(later[1]))
+    )
+  end)
+
+  it("are watched from the first update on", function()
+    local sender, worker = support.sender(), support.worker()
+    local fn, set = support.script(VARIABLE, 1)
+    local ids = assert(sender:add_all({ { title = "first", fn = fn } }))
+    set(2)
+    worker:apply(sender:update())
+    assert.equal("2", worker:call(ids[1]))
+  end)
+
+  it("are all refused with the one that cannot cross", function()
+    local sender, good = support.sender(), body("good", 1)
+    local ids, message = sender:add_all({ good, body("bad", io.stdout) })
+    assert.is_nil(ids)
+    assert.matches("bad captures 'value', a file", message, 1, true)
+    assert.is_nil(sender:update())
+    assert.same({ 1 }, sender:add_all({ good }))
+  end)
+end)

@@ -10,6 +10,7 @@ local commands = require("weft.body.commands")
 local errors = require("weft.errors")
 local for_each = require("weft.body.for_each")
 local neighbors = require("weft.body.neighbors")
+local new_table = require("table.new")
 local rows = require("weft.data.rows")
 local states = require("weft.body.state")
 local types = require("weft.data.types")
@@ -132,6 +133,9 @@ local Context = {
 }
 errors.handles[Context] = true
 
+-- Room for the methods, since growing a ctx takes longer than filling it.
+local CTX_SLOTS = 32
+
 ---@param value any
 ---@return boolean
 function context.is_context(value)
@@ -147,7 +151,8 @@ function context.new(realm, slot, spec)
   state.reads, state.writes, state.events, state.walks, state.follow_ups = {}, {}, {}, {}, {}
   spec.shared = spec.shared or {}
   ---@type table<string, any>
-  local ctx = { ["#body"] = state, dt = 0 }
+  local ctx = new_table(0, CTX_SLOTS)
+  ctx["#body"], ctx.dt = state, 0
   for name, method in pairs(methods) do
     ctx[name] = method
   end

@@ -15,14 +15,16 @@ local util = require("jit.util")
 
 local cursors = {}
 
-local JUMP_MODE = 13
+local funcbc = util.funcbc
+
+local JUMP_MODE = 13 * 128
 local MOST_FUNCTIONS = 64
 
 local function jumps_back(fn)
   for position = 1, (util.funcinfo(fn).bytecodes or 0) - 1 do
-    local instruction, modes = util.funcbc(fn, position)
-    local is_jump = bit.band(bit.rshift(modes, 7), 15) == JUMP_MODE
-    if is_jump and bit.rshift(instruction, 16) < 0x8000 then
+    local instruction, modes = funcbc(fn, position)
+    -- The jump is the upper half, biased so that one backwards leaves the sign bit clear.
+    if instruction >= 0 and modes % 2048 - modes % 128 == JUMP_MODE then
       return true
     end
   end

@@ -7,6 +7,8 @@ local views = require("weft.data.views")
 
 local loops = {}
 
+local Columns, COLUMNS = ffi.typeof("const void *[?]"), ffi.typeof("const void **")
+
 -- A numeric loop, because a trace can lead into that, but not into a `while`.
 local PULL = [[
 for _ = 1, 1e15 do
@@ -87,10 +89,10 @@ function loops.each(realm, list, values, batch, first)
     loads[#loads + 1] = load_of(realm, values, index, argument)
     names[#names + 1] = "a" .. index
   end
-  local memory = ffi.new("const void *[?]", #list + 1)
+  local memory = Columns(#list + 1)
   table.insert(values.anchors, memory)
   values.cast, values.tonumber = ffi.cast, tonumber
-  values.columns = ffi.cast("const void **", memory)
+  values.columns = ffi.cast(COLUMNS, memory)
   return source.fill(EACH, {
     batch = batch,
     copies = table.concat(copies, "\n"),

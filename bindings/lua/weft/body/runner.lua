@@ -11,6 +11,7 @@ local types = require("weft.data.types")
 
 local runner = {}
 
+local BODY = ffi.typeof("weft_lua_body *")
 local LEADING = { each = { "ctx" }, batch = { "ctx", "n" } }
 
 --- The state of the innermost running body, or nil.
@@ -60,7 +61,7 @@ function runner.start(realm, services)
 
   local function prepare_body(id, address)
     ---@type any
-    local body = ffi.cast("weft_lua_body *", address)
+    local body = ffi.cast(BODY, address)
     if body.vm == nil then
       prepare(realm, id, body, services.find(id, body))
     else

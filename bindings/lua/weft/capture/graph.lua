@@ -12,7 +12,7 @@ local same, is_simple = compare.same, compare.is_simple
 ---@field cells table<userdata, weft.capture.Node> by upvalue id
 ---@field scopes table<table, weft.capture.Node> by environment or library
 ---@field modules table<string, any> the game's modules that bodies require, by name
----@field codes table<any, weft.capture.Node> by prototype
+---@field codes table<weft.capture.Scan, weft.capture.Node>
 ---@field shipped weft.capture.Node[] in an order that makes each after its parts
 ---@field writer weft.capture.Writer
 ---@field stamp integer of the latest traversal

@@ -111,12 +111,10 @@ local function scan_tree(result, tree, outer)
   end
 end
 
----@param fn function a Lua function
----@return weft.capture.Scan
-local function scan(fn)
+local function scan_anew(fn, bytes)
   local info = debug.getinfo(fn, "Su")
   local result = {
-    bytes = string.dump(fn),
+    bytes = bytes,
     file = info.source:match("^@(.*)") or info.short_src,
     upvalues = {},
     globals = {},
@@ -131,6 +129,25 @@ local function scan(fn)
   scan_tree(result, (build_tree(fn, dump.upvalue_sources(result.bytes), 0)), outer)
   for _, use in ipairs(result.upvalues) do
     use.line = use.line or info.linedefined
+  end
+  return result
+end
+
+-- A dump holds all that a scan finds. So a reload scans only the functions that changed or moved,
+-- as the version that it replaces still holds the scans of the rest.
+local by_dump = setmetatable({}, { __mode = "v" })
+local by_prototype = setmetatable({}, { __mode = "kv" })
+
+--- Functions with the same code, file and lines get the same result, which must not be changed.
+---@param fn function a Lua function
+---@return weft.capture.Scan
+local function scan(fn)
+  local prototype = util.funcinfo(fn).proto
+  local result = by_prototype[prototype]
+  if not result then
+    local bytes = string.dump(fn)
+    result = by_dump[bytes] or scan_anew(fn, bytes)
+    by_dump[bytes], by_prototype[prototype] = result, result
   end
   return result
 end

@@ -100,20 +100,50 @@ function Sender:forget(root)
   self.graph.writer:value(nil)
 end
 
----@private
-function Sender:add_root(fn, label, prototype)
-  -- A root's node is its own, even if the same function is also captured as a value.
+-- A root's node is its own, even if the same function is also captured as a value.
+local function new_root(fn, label, prototype)
   local root = { label = label, prototype = prototype }
   root.node = { kind = "function", object = fn, private = prototype and root }
   root.roots = { root }
-  local nodes, message = self:ship(root.roots, true, prototype ~= nil)
-  if not nodes then
-    return nil, message
-  end
+  return root
+end
+
+local function refuse_native(label)
+  return nil, label .. " is a C function, which cannot cross to a worker VM; use native ="
+end
+
+---@private
+function Sender:enrol(root)
   self.last_root = self.last_root + 1
   root.id = self.last_root
   self.graph.writer:put(wire.SET_ROOT, root.id)
   self.graph.writer:node(root.node)
+  self.roots[root.id] = root
+  if not root.prototype then
+    self.by_function[root.node.object], self.lasting.watch = root, nil
+    table.insert(self.lasting.roots, root)
+  end
+end
+
+---@private
+function Sender:watch(group, nodes)
+  local watch = { version = self.graph.version, variables = {}, tables = {} }
+  for _, node in ipairs(nodes) do
+    if node.read or node.shadow then
+      table.insert(node.read and watch.variables or watch.tables, node)
+    end
+  end
+  group.watch = watch
+end
+
+---@private
+function Sender:add_root(fn, label, prototype)
+  local root = new_root(fn, label, prototype)
+  local nodes, message = self:ship(root.roots, true, prototype ~= nil)
+  if not nodes then
+    return nil, message
+  end
+  self:enrol(root)
   if prototype then
     local is_full = self.transient_count >= MAX_TRANSIENT_ROOTS
     for _, other in pairs(self.by_prototype) do
@@ -123,11 +153,7 @@ function Sender:add_root(fn, label, prototype)
       end
     end
     self.by_prototype[prototype], self.transient_count = root, self.transient_count + 1
-  else
-    self.by_function[fn], self.lasting.watch = root, nil
-    table.insert(self.lasting.roots, root)
   end
-  self.roots[root.id] = root
   self:end_change()
   return root.id
 end
@@ -174,9 +200,43 @@ function Sender:add(fn, label, transient)
     end
     return self:rebind(root, fn)
   elseif names.is_native(fn) then
-    return nil, label .. " is a C function, which cannot cross to a worker VM; use native ="
+    return refuse_native(label)
   end
   return self:add_root(fn, label, transient and prototype or nil)
+end
+
+--- Adds lasting bodies, all or none. One walk serves them all, and the next update too.
+---@param bodies { fn: function, title: string }[]
+---@return integer[]? ids
+---@return string? message
+function Sender:add_all(bodies)
+  local is_first, added, by_function = not self.lasting.roots[1], {}, {}
+  for _, body in ipairs(bodies) do
+    local fn = body.fn
+    if not (self.by_function[fn] or by_function[fn]) then
+      if names.is_native(fn) then
+        return refuse_native(body.title)
+      end
+      by_function[fn] = new_root(fn, body.title)
+      added[#added + 1] = by_function[fn]
+    end
+  end
+  local nodes, message = self:ship(added, not is_first, false)
+  if not nodes then
+    return nil, message
+  end
+  for _, root in ipairs(added) do
+    self:enrol(root)
+  end
+  self:end_change()
+  if is_first then
+    self:watch(self.lasting, nodes)
+  end
+  local ids = {}
+  for index, body in ipairs(bodies) do
+    ids[index] = self.by_function[body.fn].id
+  end
+  return ids
 end
 
 ---@private
@@ -188,13 +248,7 @@ function Sender:rewalk(group)
     return message
   end
   self:end_change()
-  local watch = { version = self.graph.version, variables = {}, tables = {} }
-  for _, node in ipairs(nodes) do
-    if node.read or node.shadow then
-      table.insert(node.read and watch.variables or watch.tables, node)
-    end
-  end
-  group.watch = watch
+  self:watch(group, nodes)
 end
 
 ---@private

@@ -7,7 +7,6 @@ local limits = require("weft.capture.limits")
 local messages = require("weft.capture.messages")
 local names = require("weft.capture.names")
 local scan = require("weft.capture.scan")
-local util = require("jit.util")
 local variables = require("weft.capture.variables")
 
 ---@class weft.capture.Node
@@ -180,15 +179,15 @@ function Walk:cell(fn, index)
 end
 
 function Walk:prepare(node)
-  local codes, prototype = self.graph.codes, util.funcinfo(node.object).proto
-  node.code = codes[prototype]
-    or register(codes, prototype, { kind = "code", scan = scan(node.object) })
+  local codes, found = self.graph.codes, scan(node.object)
+  node.code = codes[found] or register(codes, found, { kind = "code", scan = found })
   node.environment, node.cells = getfenv(node.object), {}
-  for index = 1, #node.code.scan.upvalues do
+  for index = 1, #found.upvalues do
     node.cells[index] = self:cell(node, index)
   end
-  for _, line in ipairs(node.code.scan.powers) do
-    self.warnings[node.code.scan.file .. ":" .. line] = messages.power(node, line)
+  for _, line in ipairs(found.powers) do
+    local place = found.file .. ":" .. line
+    self.warnings[place] = self.warnings[place] or messages.power(node, line)
   end
 end
 

@@ -20,14 +20,17 @@ function options.keys(bodies)
   return arguments.set(COMMON .. bodies)
 end
 
+local array_types = {}
+
 --- A C array with its count. It is never NULL, since an empty list differs from none.
 --- The result keeps the items alive, for the strings that the array points to.
 ---@param element string
 ---@param items any[]
 ---@return { items: any, count: integer }
 function options.array(element, items)
+  array_types[element] = array_types[element] or ffi.typeof(element .. "[?]")
   ---@type any
-  local array = ffi.new(element .. "[?]", #items + 1)
+  local array = array_types[element](#items + 1)
   for index, item in ipairs(items) do
     array[index - 1] = item
   end

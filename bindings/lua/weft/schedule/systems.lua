@@ -13,6 +13,8 @@ local worlds = require("weft.world.state")
 
 local methods = {}
 
+local Desc = ffi.typeof("weft_system_desc")
+
 --- A system on its way to the core.
 ---@class weft.Draft
 ---@field desc table
@@ -27,8 +29,8 @@ local HOOK_SWITCHES = { should_run = C.weft_lua_hook_should_run, prepare = C.wef
 -- Finds the natives first, since that can fail and nothing is made yet.
 local function resolve(world, draft)
   local function native(value, role, name)
-    local what = ("%s of %s"):format(name, draft.spec.title)
-    return type(value) ~= "function" and natives.resolve(world, value, role, what) or value
+    return type(value) == "function" and value
+      or natives.resolve(world, value, role, ("%s of %s"):format(name, draft.spec.title))
   end
   draft.body = native(draft.body, "body", "the body")
   for role, hook in pairs(draft.hooks or {}) do
@@ -80,7 +82,7 @@ local function add(self, draft)
   if next(draft.hooks or {}) then
     attach_hooks(group, draft, made)
   end
-  local status = C.weft_schedule_add(pointer, ffi.new("weft_system_desc", desc))
+  local status = C.weft_schedule_add(pointer, Desc(desc))
   for _, body in ipairs(status ~= 0 and made or {}) do
     group:drop(body)
   end
@@ -99,9 +101,12 @@ local function title_of(noun, name)
   return ('%s "%s"'):format(noun, arguments.text(name, "the name of a " .. noun))
 end
 
+local BODY_KEYS = { "run", "each", "batch", "execute", "native" }
+
+-- Those of other kinds of system have been refused by now.
 local function pick_body(given, bodies, title)
   local found
-  for key in (bodies .. " native"):gmatch("%S+") do
+  for _, key in ipairs(BODY_KEYS) do
     if type(given[key]) ~= "nil" then
       if found then
         errors.fail("%s has both %s and %s, but takes one body", title, found, key)
@@ -123,7 +128,7 @@ local METHOD_OF_BODY =
 
 -- The nearest option's name would be a poor hint here.
 local function refuse_foreign_body(given, keys, bodies, title)
-  for key in ("run each batch execute"):gmatch("%S+") do
+  for _, key in ipairs(BODY_KEYS) do
     if not keys[key] and type(given[key]) ~= "nil" then
       local text = '%s has no option "%s", which is for schedule:%s; its own body is %s'
       errors.fail(text, title, key, METHOD_OF_BODY[key], (bodies:gsub(" ", " or ")))

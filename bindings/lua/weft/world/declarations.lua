@@ -28,12 +28,14 @@ local function pack_defaults(state, name, kind, fields, defaults)
   return packer.data
 end
 
+local Id, Desc = ffi.typeof("weft_type[1]"), ffi.typeof("weft_type_desc")
+
 local function declare(state, kind, name, desc)
   desc.name, desc.kind = arguments.text(name, "the name"), types.KINDS[kind]
   desc.reloadable = state.stage ~= nil
   ---@type any
-  local id = ffi.new("weft_type[1]")
-  errors.check(C.weft_type_declare(state.pointer, ffi.new("weft_type_desc", desc), id))
+  local id = Id()
+  errors.check(C.weft_type_declare(state.pointer, Desc(desc), id))
   return types.by_id(state, id[0]).handle
 end
 

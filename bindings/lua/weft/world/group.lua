@@ -4,7 +4,7 @@
 local Channel = require("weft.world.channel")
 local ffi = require("ffi")
 local runner = require("weft.body.runner")
-local source = require("weft.source")
+local specs = require("weft.body.specs")
 local states = require("weft.world.state")
 
 ---@class weft.Group
@@ -16,6 +16,8 @@ local states = require("weft.world.state")
 ---@field private unshipped weft.Body[]
 local Group = {}
 Group.__index = Group
+
+local Slots, Body = ffi.typeof("weft_lua_slot[?]"), ffi.typeof("weft_lua_body")
 
 ---@param world weft.WorldState
 ---@return weft.Group
@@ -48,11 +50,10 @@ end
 function Group:worker_body(spec)
   local world, channel = self.world, self:open_channel()
   world.last_id = world.last_id + 1
-  local slots = ffi.new("weft_lua_slot[?]", world.runtime.thread_count)
-  local members = { runtime = world.runtime, slots = slots, channel = channel.struct }
-  members.id = world.last_id
-  local body = { id = members.id, slots = slots, spec = spec }
-  body.struct = ffi.new("weft_lua_body", members)
+  local slots = Slots(world.runtime.thread_count)
+  local id = world.last_id
+  local struct = Body({ id = id, runtime = world.runtime, slots = slots, channel = channel.struct })
+  local body = { id = id, slots = slots, spec = spec, struct = struct }
   table.insert(self.bodies, body)
   return body
 end
@@ -61,14 +62,7 @@ end
 ---@param body weft.Body
 ---@param capture integer the sender's id for its function
 function Group.describe(body, capture)
-  local spec = body.spec
-  body.text = source.write({
-    kind = spec.kind,
-    title = spec.title,
-    arguments = spec.arguments,
-    context = spec.context,
-    capture = capture,
-  })
+  body.text = specs.write(body.spec, capture)
   body.struct.spec = body.text
 end
 
@@ -84,12 +78,16 @@ function Group:ship()
   if not (channel and self.unshipped[1]) then
     return
   end
-  for _, body in ipairs(self.unshipped) do
-    local capture, message = channel.sender:add(body.spec.fn, body.spec.title)
-    if not capture then
-      error(message, 0)
-    end
-    Group.describe(body, capture)
+  local list = {}
+  for index, body in ipairs(self.unshipped) do
+    list[index] = body.spec
+  end
+  local captures, message = channel.sender:add_all(list)
+  if not captures then
+    error(message, 0)
+  end
+  for index, body in ipairs(self.unshipped) do
+    Group.describe(body, captures[index])
   end
   channel:publish()
   self.unshipped = {}
