@@ -89,8 +89,7 @@ conda_prefix() {
     have micromamba || die "$name comes from conda-forge, which needs micromamba on PATH"
     say "Installing $spec from conda-forge"
     rm -rf "$prefix"
-    micromamba create -y -q -p "$prefix" --override-channels -c conda-forge "$spec" >&2 ||
-      die "cannot install $spec from conda-forge"
+    quietly micromamba create -y -p "$prefix" --override-channels -c conda-forge "$spec"
     echo "$spec $prefix" >"$prefix/.installed"
   fi
   echo "$prefix"
