@@ -163,7 +163,7 @@ end
 ---@param nodes weft.capture.Node[]
 ---@param recurring boolean whether new closures are likely to be replaced by others like them
 function Graph:commit(nodes, recurring)
-  local outdated = false
+  local outdated, is_first = false, self.last_id == 0
   for _, node in ipairs(nodes) do
     if node.id and not outdated and not node.private and (node.read or node.shadow) then
       outdated = compare.is_structural(node)
@@ -183,6 +183,15 @@ function Graph:commit(nodes, recurring)
   for _, node in ipairs(nodes) do
     self:sync(node)
   end
+  if is_first then
+    -- A walk has just reached all that there is.
+    self:put_off_sweep()
+  end
+end
+
+---@private
+function Graph:put_off_sweep()
+  self.sweep_at = 2 * (#self.shipped + self.values) + SWEEP_SLACK
 end
 
 -- Follows the shadows, since those are what the workers still refer to.
@@ -243,7 +252,8 @@ function Graph:collect(roots)
   if #kept < #self.shipped then
     self.version = self.version + 1
   end
-  self.shipped, self.sweep_at = kept, 2 * (#kept + self.values) + SWEEP_SLACK
+  self.shipped = kept
+  self:put_off_sweep()
 end
 
 --- Writes every node as it is shadowed.

@@ -4,6 +4,7 @@ local Graph = require("weft.capture.graph")
 local compare = require("weft.capture.compare")
 local limits = require("weft.capture.limits")
 local names = require("weft.capture.names")
+local new_node = require("weft.capture.node")
 local util = require("jit.util")
 local variables = require("weft.capture.variables")
 local walk = require("weft.capture.walk")
@@ -103,8 +104,8 @@ end
 -- A root's node is its own, even if the same function is also captured as a value.
 local function new_root(fn, label, prototype)
   local root = { label = label, prototype = prototype }
-  root.node = { kind = "function", object = fn, private = prototype and root }
-  root.roots = { root }
+  root.node, root.roots = new_node("function", prototype and root), { root }
+  root.node.object = fn
   return root
 end
 

@@ -6,6 +6,7 @@
 local limits = require("weft.capture.limits")
 local messages = require("weft.capture.messages")
 local names = require("weft.capture.names")
+local new_node = require("weft.capture.node")
 local scan = require("weft.capture.scan")
 local variables = require("weft.capture.variables")
 
@@ -62,7 +63,9 @@ function Walk:classify(value, parent, step, key)
   elseif kind == "table" and not rawequal(value, _G) then
     return register(objects, value, { kind = "table", object = value, shadow = {}, count = 0 })
   elseif kind == "function" and not names.is_native(value) then
-    return register(objects, value, { kind = "function", object = value })
+    local node = new_node("function")
+    node.object = value
+    return register(objects, value, node)
   else
     self:refuse(parent, step, key, messages.describe(value))
   end
@@ -174,7 +177,8 @@ function Walk:cell(fn, index)
   if not fn.private and cells[identity] then
     return cells[identity]
   end
-  local cell = { kind = "cell", read = variables.upvalue(fn.object, index), private = fn.private }
+  local cell = new_node("cell", fn.private)
+  cell.read = variables.upvalue(fn.object, index)
   return fn.private and cell or register(cells, identity, cell)
 end
 
