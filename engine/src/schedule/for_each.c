@@ -254,7 +254,8 @@ static WEFT_NOINLINE weft_status run_detached(weft_world *world, weft_frame *cal
   open_loop(&loop, caller, desc);
   WEFT_TRY(depth_after(caller, &loop.depth));
   loop.rights.title = "a for_each";
-  weft_seat seat = {0};
+  weft_seat seat;
+  memset(&seat, 0, sizeof seat);
   weft_frame frame;
   weft_frame_init(&frame, world, 0);
   frame.seat = &seat;

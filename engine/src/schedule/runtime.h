@@ -58,7 +58,7 @@ typedef struct weft_runtime {
 } weft_runtime;
 
 static inline bool weft_is_stopping(weft_runtime *runtime) {
-  return atomic_load_explicit(&runtime->stopping, memory_order_relaxed) |
+  return (int)atomic_load_explicit(&runtime->stopping, memory_order_relaxed) |
          (atomic_load_explicit(runtime->token, memory_order_relaxed) != 0);
 }
 

@@ -120,7 +120,7 @@ static weft_status check_spatial(const weft_world *world, const weft_system_desc
   if (desc->changed.items && desc->changed.count == 0) {
     return INVALID("changed is empty; name the components to watch");
   }
-  for (uint32_t i = 0; i < desc->changed.count; i++) {
+  for (uint32_t i = 0; desc->changed.items && i < desc->changed.count; i++) {
     WEFT_TRY(weft_require_kind(world, desc->changed.items[i], WEFT_KINDS_DATA));
   }
   return WEFT_OK;
