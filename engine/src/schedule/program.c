@@ -184,6 +184,17 @@ weft_status weft_schedule_on_tick(weft_schedule *schedule, weft_body_fn hook, vo
   return weft_program_set_hook(schedule, hook, user, is_staging(schedule));
 }
 
+/* Each thread gets its log now, since a worker may first take part long into a steady state. */
+static weft_status start_tracking(weft_world *world) {
+  enum { FIRST_LOG_BYTES = 32 << 10 };
+  for (uint32_t thread = 0; thread < world->runtime->thread_count; thread++) {
+    if (!WEFT_RESERVE(&world->memory, world->runtime->seats[thread].watches, FIRST_LOG_BYTES)) {
+      return WEFT_NO_MEMORY();
+    }
+  }
+  return weft_tracking_start(world);
+}
+
 weft_status weft_schedule_build(weft_schedule *schedule) {
   WEFT_TRY(weft_schedule_require_idle(schedule, "build a schedule"));
   weft_world *world = schedule->world;
@@ -201,7 +212,7 @@ weft_status weft_schedule_build(weft_schedule *schedule) {
   }
   WEFT_TRY(weft_program_order(schedule));
   WEFT_TRY(weft_program_link(schedule));
-  WEFT_TRY(needs_tracking ? weft_tracking_start(world) : WEFT_OK);
+  WEFT_TRY(needs_tracking ? start_tracking(world) : WEFT_OK);
   program->grid = *weft_declared_grid(world);
   program->layout_version = world->layout_version;
   program->built = program->has_startups = schedule->was_built = true;
