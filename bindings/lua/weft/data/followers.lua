@@ -46,7 +46,9 @@ local found_const = cast("const void **", found)
 
 local function place_of(view)
   local place = places[view["#place"]]
-  if not (place and place.realm.pointer) then
+  if not place then
+    fail("this view is gone: its world is closed, or its script failed to load")
+  elseif not place.realm.pointer then
     fail("this view's world is closed")
   elseif not place.info.id then
     fail("this view's %s was declared by a script that failed to load", place.info.name)
