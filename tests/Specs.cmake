@@ -18,13 +18,18 @@ if(WEFT_SANITIZE MATCHES "address")
   string(APPEND environment ";LD_PRELOAD=${runtime};ASAN_OPTIONS=detect_leaks=0")
 endif()
 
+if(NOT WEFT_THREADS)
+  set(spec_options --exclude-tags=threads)
+endif()
+
 file(GLOB_RECURSE specs CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   ${PROJECT_SOURCE_DIR}/tests/*_spec.lua ${PROJECT_SOURCE_DIR}/examples/*_spec.lua)
 
 foreach(spec IN LISTS specs)
   string(REGEX REPLACE "^tests/|_spec\\.lua$" "" name ${spec})
   foreach(test ${name} ${name}:jit-off)
-    add_test(NAME ${test} COMMAND ${BUSTED_EXECUTABLE} --lua=${LUAJIT_EXECUTABLE} ${spec}
+    add_test(NAME ${test} COMMAND ${BUSTED_EXECUTABLE} --lua=${LUAJIT_EXECUTABLE}
+      ${spec_options} ${spec}
       WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_property(TEST ${test} PROPERTY ENVIRONMENT "${environment}")
     # A spec that lacks a program it needs shows as skipped, not as passed.

@@ -95,7 +95,7 @@ describe("the module", function()
     end)
   end
 
-  it("counts threads", function()
+  it("counts threads #threads", function()
     assert.equal(1, weft.world():thread_count())
     assert.equal(3, weft.world({ threads = 3 }):thread_count())
     local automatic = weft.world({ threads = "auto" }):thread_count()

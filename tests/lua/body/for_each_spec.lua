@@ -32,7 +32,7 @@ describe("for_each", function()
     assert.equal(6000, sum())
   end)
 
-  it("brings a thread up to date that missed thousands of changes", function()
+  it("brings a thread up to date that missed thousands of changes #threads", function()
     local meet, round = support.meet, 0
     local function body(ctx, i)
       if ctx.chunk_count == 2 then

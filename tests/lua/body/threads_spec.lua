@@ -10,7 +10,7 @@ describe("on two threads", function()
     Flags = world:buffer("Flags", "int", 4)
   end)
 
-  it("two bodies of one query system run at once, in VMs of their own", function()
+  it("two bodies of one query system run at once, in VMs of their own #threads", function()
     local compiles = support.compiles
     world:spawn({ [Position] = { x = 0 } })
     world:spawn({ [Position] = { x = 1 }, [world:tag("Second")] = true })
@@ -29,7 +29,7 @@ describe("on two threads", function()
     assert.same({ 1, 1 }, { world:read(Flags)[2], world:read(Flags)[3] })
   end)
 
-  it("an owner body overlaps an independent worker body", function()
+  it("an owner body overlaps an independent worker body #threads", function()
     local token, answer = weft.token(), weft.token()
     local function wait_for(signal)
       local deadline = weft.clock() + 60

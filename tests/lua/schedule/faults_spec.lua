@@ -44,7 +44,7 @@ describe("a fault", function()
     contains(faults(schedule, "deep").errors[1].traceback, "culprit")
   end)
 
-  it("holds the failures of all threads", function()
+  it("holds the failures of all threads #threads", function()
     local Flags, meet = world:buffer("Flags", "int", 2), support.meet
     schedule:chunked_system("both", {
       chunks = 2,
@@ -112,7 +112,7 @@ describe("a fault", function()
     ["recursion through C"] = { "stack overflow", through_c },
     ["a lack of memory"] = { "not enough memory", string.rep, ("x"):rep(4096), 2 ^ 20 },
   }) do
-    it("comes from " .. name .. ", and the worker VMs live on", function()
+    it("comes from " .. name .. ", and the worker VMs live on #threads", function()
       local Flags, meet = world:buffer("Flags", "int", 2), support.meet
       schedule:chunked_system("work", {
         chunks = 2,

@@ -25,7 +25,7 @@ describe("a schedule shows", function()
     schedule:system("read", { reads = { Position }, run = function() end })
   end)
 
-  it("its counts", function()
+  it("its counts #threads", function()
     schedule:measure(true)
     support.run(schedule, 3)
     local stats = schedule:stats()
