@@ -2,6 +2,8 @@
 #include "storage/rebin.h"
 
 enum {
+  ENOUGH_GROUPS = 128,
+  LARGEST_GROUP = 64,
   WORTH_SHARING = 16384,
   WORTH_PLACING_TOGETHER = 512,
   MOST_PLACERS = 8,
@@ -137,16 +139,19 @@ static bool reserve_lists(weft_world *world, uint32_t threads) {
 /* Also estimates the rows to scan, from one cluster of each group. */
 static bool find_groups(weft_world *world, size_t *rows) {
   struct weft_rebin *rebin = world->rebin;
+  /* Enough groups to balance a few large clusters, and no more than many small ones need. */
+  size_t size = WEFT_MIN_OF(world->clusters.count / ENOUGH_GROUPS + 1, (size_t)LARGEST_GROUP);
   rebin->groups.count = 0;
   if (!WEFT_RESERVE(&world->memory, rebin->groups,
-                    world->clusters.count / WEFT_GROUP_CLUSTERS + 1)) {
+                    world->clusters.count / LARGEST_GROUP + ENOUGH_GROUPS + 1)) {
     return false;
   }
-  for (size_t first = 0; first < world->clusters.count; first += WEFT_GROUP_CLUSTERS) {
-    size_t count = WEFT_MIN_OF((size_t)WEFT_GROUP_CLUSTERS, world->clusters.count - first);
+  for (size_t first = 0; first < world->clusters.count; first += size) {
+    size_t count = WEFT_MIN_OF(size, world->clusters.count - first);
     const uint8_t *moved = memchr(world->moved.items + first, 1, count);
     if (moved) {
-      rebin->groups.items[rebin->groups.count++] = (weft_group){.first_cluster = (uint32_t)first};
+      rebin->groups.items[rebin->groups.count++] =
+          (weft_group){.first_cluster = (uint32_t)first, .stop_cluster = (uint32_t)(first + count)};
       if (*rows < WORTH_SHARING) {
         *rows += count * (world->clusters.items[moved - world->moved.items]->count + 16U);
       }

@@ -11,8 +11,6 @@
 
 #include "storage/cluster.h"
 
-enum { WEFT_GROUP_CLUSTERS = 64 };
-
 /* A lifted row, followed by its components. Without an entity, it is a note that the cluster with
  * the index `cell` needs care. */
 typedef struct weft_mover {
@@ -25,7 +23,7 @@ typedef struct weft_mover {
 
 /* Clusters with consecutive indices, and where their movers are. */
 typedef struct weft_group {
-  uint32_t first_cluster, thread;
+  uint32_t first_cluster, stop_cluster, thread;
   size_t begin, end;
   atomic_bool unfinished; /* relaxed: pass 3 reads it after the join */
 } weft_group;

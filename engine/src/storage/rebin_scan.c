@@ -198,8 +198,7 @@ void weft_rebin_scan(weft_world *world, uint32_t thread, uint32_t number) {
   s.list = &world->rebin->lists[thread];
   s.work = &world->rebin->groups.items[number];
   s.count = 0;
-  size_t stop =
-      WEFT_MIN_OF((size_t)s.work->first_cluster + WEFT_GROUP_CLUSTERS, world->clusters.count);
+  size_t stop = s.work->stop_cluster;
   s.work->thread = thread;
   s.work->begin = s.list->bytes.count;
   for (size_t index = s.work->first_cluster; index < stop; index++) {
