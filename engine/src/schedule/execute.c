@@ -185,7 +185,9 @@ static void end_timing(weft_system *system, bool ran) {
     system->lanes[i].busy = 0;
   }
   weft_history *history = &system->history;
-  if (ran && system->unit_count > 0) {
+  if (ran && system->is_cold) {
+    system->is_cold = false; /* that time was mostly the compiler's */
+  } else if (ran && system->unit_count > 0) {
     history->unit_cost = weft_update_cost(history->unit_cost, (double)busy / system->unit_count);
   }
   if (runtime->timed) {
@@ -327,9 +329,11 @@ void weft_system_end(weft_system *system) {
 bool weft_system_is_worth_sharing(const weft_system *system) {
   const weft_runtime *runtime = system->world->runtime;
   double cost = system->history.unit_cost;
+  double enough = system->history.executions < system->cold_until
+                      ? WEFT_WORTH_WARMING_NANOSECONDS
+                      : (double)WEFT_WORTH_SHARING_NANOSECONDS * system->wave_count;
   return system->parallel && runtime->thread_count > 1 &&
-         (runtime->share_always || cost < 0 ||
-          cost * system->unit_count > (double)WEFT_WORTH_SHARING_NANOSECONDS * system->wave_count);
+         (runtime->share_always || cost < 0 || cost * system->unit_count > enough);
 }
 
 uint32_t weft_system_open_wave(weft_system *system) {

@@ -199,6 +199,10 @@ static void inherit(weft_system *system, weft_system *former) {
   now->disabled |= then->disabled;
   now->executions = then->executions;
   now->unit_cost = then->unit_cost;
+  if (system->desc.scripted) {
+    system->is_cold = now->unit_cost >= 0;
+    system->cold_until = now->executions + 2 + system->position % (WEFT_WARMING_TICKS - 1);
+  }
   now->counts = then->counts;
   now->counts.entities = weft_system_entities(former);
   SWAP(now->visits, then->visits);

@@ -94,8 +94,10 @@ struct weft_system {
   weft_system *path_previous;
   bool critical;
 
-  bool started; /* a startup */
-  bool staged;  /* it came from staging, so a reload replaces it */
+  uint64_t cold_until; /* the execution from which it is shared as usual */
+  bool is_cold;        /* reloaded, and not measured since */
+  bool started;        /* a startup */
+  bool staged;         /* it came from staging, so a reload replaces it */
   uint64_t key;
   weft_arena arena;
 };
@@ -153,6 +155,9 @@ weft_status weft_system_call(weft_system *system);
 
 /* Work shorter than this is not worth another thread's time. */
 enum { WEFT_WORTH_SHARING_NANOSECONDS = 25000 };
+/* A reloaded script's body must be compiled again on each thread that runs it, which takes longer
+ * than a short system does. So those are shared again a few at a time, over this many ticks. */
+enum { WEFT_WORTH_WARMING_NANOSECONDS = 1000000, WEFT_WARMING_TICKS = 16 };
 
 /* Remembers the higher of the last few costs, so that work that comes in bursts stays shared. */
 static inline double weft_update_cost(double cost, double measured) {
