@@ -34,8 +34,8 @@ describe("the tutorial", function()
     folder:replace("game.lua", extended(piece))
   end
 
-  function steps.console(session)
-    local command, shown = session:match("^%$ ([^\n]+)\n(.*)$")
+  function steps.console(transcript)
+    local command, shown = transcript:match("^%$ ([^\n]+)\n(.*)$")
     local bin = Folder.quote(os.getenv("WEFT_BUILD_DIR") .. "/bin")
     local text = "cd %s && PATH=%s:$PATH && (%s) 2>&1"
     local pipe = assert(io.popen(text:format(Folder.quote(folder.root), bin, command)))
@@ -51,8 +51,8 @@ describe("the tutorial", function()
     end
   end
 
-  steps["console watch"] = function(session)
-    local words, shown = session:match("^%$ weft ([^\n]+)\n(.*)$")
+  steps["console watch"] = function(transcript)
+    local words, shown = transcript:match("^%$ weft ([^\n]+)\n(.*)$")
     watcher = Process.start(folder, words)
     steps.text(shown)
   end

@@ -222,7 +222,7 @@ TEST(closing_waits_for_the_callers_schedules_and_calls_on_close) {
   assert_int_equal(host_memory.bytes, 0);
 }
 
-TEST(each_allocation_of_a_session_may_fail) {
+TEST(each_allocation_of_a_hosts_life_may_fail) {
   bool clean = false;
   for (size_t spared = 0; !clean; spared++) {
     weft_host_desc desc = test_desc((weft_host_desc){0});
