@@ -8,14 +8,17 @@ endif()
 option(WEFT_BENCH_PEERS "Compare with EnTT and oneTBB where they are found; needs C++20" OFF)
 set(WEFT_BENCH_ARCH native CACHE STRING "The -march of the baselines and native bodies")
 
+find_package(Threads REQUIRED)
+
 file(GLOB sources CONFIGURE_DEPENDS rows.c harness/*.c native/*.c)
 add_executable(weft_bench ${sources})
 weft_configure_target(weft_bench)
 set_target_properties(weft_bench PROPERTIES OUTPUT_NAME weft-bench)
 target_include_directories(weft_bench PRIVATE .)
-target_link_libraries(weft_bench PRIVATE weft_core_static m)
+target_link_libraries(weft_bench PRIVATE weft_core_static m Threads::Threads)
 # Only these files are tuned to the machine. The library is as portable as it ships.
-target_compile_options(weft_bench PRIVATE -march=${WEFT_BENCH_ARCH})
+# A short loop that happens to straddle two cache lines can take twice as long, on either side.
+target_compile_options(weft_bench PRIVATE -march=${WEFT_BENCH_ARCH} -falign-loops=32)
 set(software "${CMAKE_C_COMPILER_ID} C ${CMAKE_C_COMPILER_VERSION}")
 
 if(TARGET weft_lua_static)

@@ -1,6 +1,7 @@
 /* Runs the interleaved rounds of one row and judges them. */
 #include "harness/measure.h"
 
+#include "harness/cores.h"
 #include "harness/machine.h"
 #include "harness/support.h"
 
@@ -11,6 +12,7 @@
 
 enum { ROUNDS = 31, SLOW_ROUNDS = 11, SMOKE_ROUNDS = 2, SMOKE_SHRINK = 64, SMOKE_STEPS = 3 };
 static const double NEAR_FACTOR = 1.25;
+static const double PATIENCE_SECONDS = 20;
 
 typedef struct runner {
   const bench_row *row;
@@ -107,6 +109,42 @@ static double take_turn(runner *run) {
     close_side(run);
   }
   return reading;
+}
+
+static void take_turns(runner *runners, uint32_t round) {
+  for (int i = 0; i < 2; i++) {
+    runners[i].readings[round] = take_turn(&runners[i]);
+  }
+}
+
+/* A round counts if the machine had two cores before and after it, whatever its readings are.
+ * Returns false if waiting for them took too long, so that some rounds went without. */
+static bool take_rounds_on_two_cores(runner *runners, uint32_t rounds) {
+  double patience = PATIENCE_SECONDS;
+  bool has_two = bench_has_two_cores();
+  for (uint32_t round = 0; round < rounds;) {
+    double began = weft_clock_seconds();
+    bool had_two = has_two;
+    if (had_two || patience <= 0) {
+      take_turns(runners, round);
+    } else {
+      weft_clock_sleep(0.01);
+    }
+    has_two = bench_has_two_cores();
+    if ((had_two && has_two) || patience <= 0) {
+      round++;
+    } else {
+      patience -= weft_clock_seconds() - began;
+    }
+  }
+  return patience > 0;
+}
+
+/* Only times depend on the cores, and a profile of one side should show nothing else. */
+static bool needs_two_cores(const bench_row *row, const bench_options *options) {
+  return row->weft.threads > 1 && (row->meter == BENCH_TIME || row->meter == BENCH_DURATION) &&
+         !options->smoke && !options->without_weft && !options->without_baseline &&
+         weft_usable_cores() >= 2;
 }
 
 static int compare(const void *first, const void *second) {
@@ -221,10 +259,12 @@ bench_result bench_measure(const bench_row *row, const bench_options *options) {
   for (int i = 0; i < 2 && row->meter != BENCH_RESIDENT; i++) {
     take_turn(&runners[i]);
   }
-  for (uint32_t round = 0; round < result.rounds; round++) {
-    for (int i = 0; i < 2; i++) {
-      runners[i].readings[round] = take_turn(&runners[i]);
+  if (!needs_two_cores(row, options)) {
+    for (uint32_t round = 0; round < result.rounds; round++) {
+      take_turns(runners, round);
     }
+  } else if (!take_rounds_on_two_cores(runners, result.rounds)) {
+    (void)snprintf(result.note, sizeof result.note, "the threads may have shared a core");
   }
   for (int i = 0; i < 2; i++) {
     if (runners[i].side.state) {
