@@ -19,7 +19,7 @@ enum { MILLION = 1000000, LATTICE = 1024 * 1024, VERTICES = 100 * 5184 };
 #define AT_A_MILLION "itself at 1M"
 
 #define MOVERS(n) .count = (n), .unit = "ns/entity", .result = "Position"
-#define LARGE MOVERS(MILLION), .settle = 8, .warm = 3, .steps = 4
+#define LARGE MOVERS(MILLION), .settle = 8, .warm = 12, .steps = 4
 #define SMALL(n) MOVERS(n), .settle = 1000, .warm = 100, .steps = 200
 #define STEERED MOVERS(MILLION), .settle = 3, .warm = 1, .slow = true
 #define ONCE MOVERS(MILLION), .fresh = true
