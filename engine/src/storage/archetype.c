@@ -18,7 +18,6 @@ static uint16_t rows_within(size_t bytes, size_t row_size, uint16_t most) {
 }
 
 static void describe_columns(const weft_world *world, weft_archetype *archetype) {
-  size_t row_size = sizeof(weft_entity);
   for (uint32_t i = 0; i < archetype->type_count; i++) {
     weft_type type = archetype->types[i];
     const weft_declaration *declaration = &world->types.items[type];
@@ -30,9 +29,10 @@ static void describe_columns(const weft_world *world, weft_archetype *archetype)
       archetype->slots[type] = (uint16_t)(WEFT_SLOT_DATA + archetype->column_count);
       archetype->columns[archetype->column_count++] =
           (weft_column){type, declaration->size, declaration->form.layout->alignment};
-      row_size += declaration->size;
+      archetype->row_size += declaration->size;
     }
   }
+  size_t row_size = sizeof(weft_entity) + archetype->row_size;
   archetype->most_rows = rows_within(CLUSTER_BYTES, row_size, WEFT_CLUSTER_ROWS);
   archetype->first_rows = rows_within(FIRST_BYTES, row_size, WEFT_FIRST_ROWS);
 }

@@ -26,7 +26,7 @@ uint32_t weft_grid_fold(const weft_grid_desc *grid, int64_t steps, uint32_t exte
   return (uint32_t)(rest < 0 ? rest + extent : rest);
 }
 
-uint32_t weft_cell_at(const weft_grid_desc *grid, double x, double y) {
+uint32_t weft_cell_anywhere(const weft_grid_desc *grid, double x, double y) {
   if (isnan(x) || isnan(y)) {
     return weft_cell(0, 0);
   }

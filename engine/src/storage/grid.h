@@ -53,7 +53,31 @@ void weft_tiers_apply(weft_world *world);
 int64_t weft_grid_steps(const weft_grid_desc *grid, double coordinate, double origin);
 /* The column or row, of `extent`, that is so many steps from the origin. */
 uint32_t weft_grid_fold(const weft_grid_desc *grid, int64_t steps, uint32_t extent);
-uint32_t weft_cell_at(const weft_grid_desc *grid, double x, double y);
+/* Takes any values; weft_cell_at is quicker for the usual ones. */
+uint32_t weft_cell_anywhere(const weft_grid_desc *grid, double x, double y);
+
+/* The column or row that is `cells` from the origin, which is less than one extent outside. */
+WEFT_INLINE uint32_t weft_grid_fold_near(bool wrap, double cells, int32_t extent) {
+  int32_t steps = (int32_t)cells;
+  steps -= (double)steps > cells;
+  if (!wrap) {
+    steps = WEFT_MIN_OF(steps, extent - 1);
+    return (uint32_t)WEFT_MAX_OF(steps, 0);
+  }
+  return (uint32_t)(steps + extent * ((steps < 0) - (steps >= extent)));
+}
+
+WEFT_INLINE uint32_t weft_cell_at(const weft_grid_desc *grid, double x, double y) {
+  int32_t columns = (int32_t)grid->columns;
+  int32_t rows = (int32_t)grid->rows;
+  double across = (x - grid->origin_x) / grid->cell_size;
+  double down = (y - grid->origin_y) / grid->cell_size;
+  if (WEFT_LIKELY(across >= -columns && across < 2 * columns && down >= -rows && down < 2 * rows)) {
+    return weft_cell(weft_grid_fold_near(grid->wrap, across, columns),
+                     weft_grid_fold_near(grid->wrap, down, rows));
+  }
+  return weft_cell_anywhere(grid, x, y);
+}
 
 static inline double weft_grid_load(const weft_field *field, const char *position) {
   if (field->scalar == WEFT_FLOAT) {
@@ -65,7 +89,7 @@ static inline double weft_grid_load(const weft_field *field, const char *positio
 }
 
 /* The cell of a value of the position component. */
-static inline uint32_t weft_cell_of_value(const weft_grid *grid, const char *position) {
+WEFT_INLINE uint32_t weft_cell_of_value(const weft_grid *grid, const char *position) {
   return weft_cell_at(&grid->desc, weft_grid_load(&grid->x, position),
                       weft_grid_load(&grid->y, position));
 }

@@ -106,8 +106,10 @@ static void swap_columns(weft_world *world, weft_migration *migration) {
   }
   for (size_t a = 0; a < world->archetypes.count; a++) {
     weft_archetype *archetype = world->archetypes.items[a];
+    archetype->row_size = 0;
     for (uint32_t i = 0; i < archetype->column_count; i++) {
       archetype->columns[i] = declared_column(world, archetype->columns[i].type);
+      archetype->row_size += archetype->columns[i].size;
     }
   }
 }

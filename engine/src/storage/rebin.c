@@ -14,7 +14,7 @@ static weft_mover *mover_at(const weft_world *world, const weft_group *work, siz
   return (weft_mover *)(world->rebin->lists[work->thread].bytes.items + offset);
 }
 
-static void copy_in(weft_cluster *cluster, uint32_t row, const weft_mover *lifted) {
+WEFT_INLINE void copy_in(weft_cluster *cluster, uint32_t row, const weft_mover *lifted) {
   const char *data = (const char *)(lifted + 1);
   for (uint32_t i = 0; i < lifted->archetype->column_count; i++) {
     size_t size = lifted->archetype->columns[i].size;
@@ -26,22 +26,29 @@ static void copy_in(weft_cluster *cluster, uint32_t row, const weft_mover *lifte
 typedef struct arrival {
   weft_mover *lifted;
   weft_group *work;
+  weft_cluster *target;
 } arrival;
 
-/* It never fills a cluster, since that would reorder its ring. */
-static void place_arrivals(weft_world *world, const arrival *arrivals, uint32_t count) {
-  weft_cluster *targets[ARRIVALS_IN_FLIGHT];
+/* Each step is taken for all arrivals before the next, so that what it fetches comes meanwhile. */
+static void find_targets(const weft_world *world, arrival *arrivals, uint32_t count) {
   for (uint32_t i = 0; i < count; i++) {
-    const weft_mover *lifted = arrivals[i].lifted;
-    targets[i] = weft_cluster_with_room(world, lifted->archetype, lifted->cell);
-    WEFT_PREFETCH(&world->records.items[weft_entity_index(lifted->entity)]);
-    if (targets[i]) {
-      weft_prefetch_row(targets[i], targets[i]->count);
-    }
+    WEFT_PREFETCH(world->clusters.items[weft_cell_ring(&world->grid, arrivals[i].lifted->cell)]);
   }
   for (uint32_t i = 0; i < count; i++) {
+    const weft_mover *lifted = arrivals[i].lifted;
+    arrivals[i].target = weft_cluster_with_room(world, lifted->archetype, lifted->cell);
+    if (arrivals[i].target) {
+      weft_prefetch_row(arrivals[i].target, arrivals[i].target->count);
+    }
+  }
+}
+
+/* It never fills a cluster, since that would reorder its ring. */
+static void place_arrivals(weft_world *world, arrival *arrivals, uint32_t count) {
+  find_targets(world, arrivals, count);
+  for (uint32_t i = 0; i < count; i++) {
     weft_mover *lifted = arrivals[i].lifted;
-    weft_cluster *cluster = targets[i];
+    weft_cluster *cluster = arrivals[i].target;
     if (cluster && cluster->count < cluster->capacity &&
         cluster->count + 1 < lifted->archetype->most_rows) {
       copy_in(cluster, weft_row_push(world, cluster, lifted->entity), lifted);
@@ -63,10 +70,14 @@ static void place_share(weft_world *world, uint32_t thread, uint32_t placer) {
   uint32_t cells = weft_cell(0, world->grid.desc.rows * (placer + 1) / rebin->placers) - first_cell;
   for (size_t g = 0; g < rebin->groups.count; g++) {
     weft_group *work = &rebin->groups.items[g];
+    if (work->highest_cell < first_cell || work->lowest_cell >= first_cell + cells) {
+      continue;
+    }
     for (size_t offset = work->begin; offset < work->end;) {
       weft_mover *lifted = mover_at(world, work, offset);
       offset += lifted->size;
-      arrivals[count] = (arrival){lifted, work};
+      arrivals[count] = (arrival){lifted, work, NULL};
+      WEFT_PREFETCH(&world->records.items[weft_entity_index(lifted->entity)]);
       count += lifted->entity && lifted->cell - first_cell < cells;
       if (count == ARRIVALS_IN_FLIGHT) {
         place_arrivals(world, arrivals, count);
@@ -151,7 +162,9 @@ static bool find_groups(weft_world *world, size_t *rows) {
     const uint8_t *moved = memchr(world->moved.items + first, 1, count);
     if (moved) {
       rebin->groups.items[rebin->groups.count++] =
-          (weft_group){.first_cluster = (uint32_t)first, .stop_cluster = (uint32_t)(first + count)};
+          (weft_group){.first_cluster = (uint32_t)first,
+                       .stop_cluster = (uint32_t)(first + count),
+                       .lowest_cell = UINT32_MAX};
       if (*rows < WORTH_SHARING) {
         *rows += count * (world->clusters.items[moved - world->moved.items]->count + 16U);
       }

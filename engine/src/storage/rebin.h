@@ -24,6 +24,7 @@ typedef struct weft_mover {
 /* Clusters with consecutive indices, and where their movers are. */
 typedef struct weft_group {
   uint32_t first_cluster, stop_cluster, thread;
+  uint32_t lowest_cell, highest_cell; /* that any of them goes to */
   size_t begin, end;
   atomic_bool unfinished; /* relaxed: pass 3 reads it after the join */
 } weft_group;
@@ -40,12 +41,11 @@ struct weft_rebin {
   weft_mover_list lists[];
 };
 
-static inline void weft_prefetch_row(const weft_cluster *cluster, uint32_t row) {
+WEFT_INLINE void weft_prefetch_row(const weft_cluster *cluster, size_t row) {
   const weft_archetype *archetype = cluster->archetype;
   WEFT_PREFETCH(weft_cluster_entities(cluster) + row);
-  for (uint32_t i = 0; i < archetype->column_count; i++) {
-    WEFT_PREFETCH((char *)cluster->columns[WEFT_SLOT_DATA + i] +
-                  (size_t)row * archetype->columns[i].size);
+  for (uint32_t i = 0, count = archetype->column_count; i < count; i++) {
+    WEFT_PREFETCH((char *)cluster->columns[WEFT_SLOT_DATA + i] + row * archetype->columns[i].size);
   }
 }
 

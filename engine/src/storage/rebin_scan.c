@@ -1,115 +1,55 @@
-/* Finding the rows that left their cell, and lifting them out. */
+/* Finding the rows that left their cell, and lifting them out.
+ *
+ * Lifting a row touches several cache lines that are far apart, so leavers wait in a queue while
+ * those are fetched. A cluster is taken from its last row down, so a row that fills a hole stays.
+ */
+#include "storage/cell_bounds.h"
 #include "storage/rebin.h"
 
-#include <math.h>
+enum {
+  CLUSTERS_AHEAD = 3,
+  ENOUGH_SUSPECTS = 24,
+  TESTS_PER_CLUSTER = (WEFT_CLUSTER_ROWS + WEFT_ROWS_PER_TEST - 1) / WEFT_ROWS_PER_TEST,
+  QUEUE_LENGTH = 64,
+  ROWS_ARRIVED = 16,  /* so many leavers later, a leaver's rows have come from memory */
+  RECORD_ARRIVED = 32 /* and then the record of the entity that fills its hole */
+};
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
+/* A bit for each row from `first` on that may have left. */
+typedef struct suspects {
+  weft_cluster *cluster;
+  const char *positions;
+  uint32_t first, bits;
+} suspects;
 
-enum { CLUSTERS_AHEAD = 3, LEAVERS_IN_FLIGHT = 48 };
+typedef struct leaver {
+  weft_cluster *cluster;
+  uint16_t row, filler;
+  uint32_t cell;
+} leaver;
 
-/* Floats strictly inside these bounds are surely in the cell; all others get the exact test. */
-typedef struct bounds {
-  float low[2], high[2];
-} bounds;
+typedef struct scan {
+  weft_world *world;
+  weft_mover_list *list;
+  weft_group *work;
+  size_t position_size;
+  uint32_t suspect_count;
+  uint32_t queued, announced, lifted; /* they count leavers, each no more than the one before */
+  suspects suspects[ENOUGH_SUSPECTS + TESTS_PER_CLUSTER];
+  leaver queue[QUEUE_LENGTH];
+} scan;
 
-static void bound_axis(const weft_grid_desc *grid, double origin, uint32_t index, uint32_t extent,
-                       float *low, float *high) {
-  double start = origin + index * grid->cell_size;
-  double margin = (fabs(origin) + fabs(start) + grid->cell_size) * 0x1p-22 + 0x1p-140;
-  *low = index == 0 && !grid->wrap ? -INFINITY : (float)(start + margin);
-  *high = index == extent - 1 && !grid->wrap ? INFINITY : (float)(start + grid->cell_size - margin);
-}
-
-/* A bit for each of up to 64 rows that may have left the cell. */
-static uint64_t find_suspects(const weft_grid *grid, const bounds *box, const char *rows,
-                              size_t size, uint32_t count) {
-  uint64_t inside = 0;
-  uint32_t i = 0;
-#ifdef __SSE2__
-  if (size == 2 * sizeof(float) && grid->x.offset == 0) {
-    __m128 low = _mm_setr_ps(box->low[0], box->low[1], box->low[0], box->low[1]);
-    __m128 high = _mm_setr_ps(box->high[0], box->high[1], box->high[0], box->high[1]);
-    /* Columns are padded to whole cache lines, so reading past the last row is safe. */
-    for (; i < count; i += 8) {
-      __m128i tests[4];
-      for (size_t pair = 0; pair < 4; pair++) {
-        __m128 xy = _mm_load_ps((const float *)(rows + i * size) + pair * 4);
-        tests[pair] = _mm_castps_si128(_mm_and_ps(_mm_cmpgt_ps(xy, low), _mm_cmplt_ps(xy, high)));
-      }
-      __m128i both = _mm_cmpeq_epi16(
-          _mm_packs_epi16(_mm_packs_epi32(tests[0], tests[1]), _mm_packs_epi32(tests[2], tests[3])),
-          _mm_set1_epi16(-1));
-      inside |= (uint64_t)_mm_movemask_epi8(_mm_packs_epi16(both, _mm_setzero_si128())) << i;
-    }
-  }
-#endif
-  for (; i < count; i++) {
-    float x = *(const float *)(rows + i * size + grid->x.offset);
-    float y = *(const float *)(rows + i * size + grid->y.offset);
-    inside |=
-        (uint64_t)((x > box->low[0]) & (x < box->high[0]) & (y > box->low[1]) & (y < box->high[1]))
-        << i;
-  }
-  return ~inside;
-}
-
-static uint32_t highest_bit(uint64_t bits) {
+static uint32_t highest_bit(uint32_t bits) {
 #ifdef __GNUC__
-  return 63U - (uint32_t)__builtin_clzll(bits);
+  return 31U - (uint32_t)__builtin_clz(bits);
 #else
-  uint32_t bit = 63;
+  uint32_t bit = 31;
   while (!(bits >> bit)) {
     bit--;
   }
   return bit;
 #endif
 }
-
-static bool lift(weft_world *world, weft_mover_list *list, weft_cluster *cluster, uint32_t row,
-                 uint32_t cell) {
-  weft_archetype *archetype = cluster->archetype;
-  size_t size = sizeof(weft_mover);
-  for (uint32_t i = 0; i < archetype->column_count; i++) {
-    size += archetype->columns[i].size;
-  }
-  size = weft_align_up(size, _Alignof(weft_mover));
-  /* With room for a note, so that writing that cannot fail. */
-  if (!WEFT_RESERVE_MORE(&world->memory, list->bytes, size + sizeof(weft_mover))) {
-    list->failed = true;
-    return false;
-  }
-  weft_mover *lifted = (weft_mover *)(list->bytes.items + list->bytes.count);
-  *lifted = (weft_mover){
-      weft_cluster_entities(cluster)[row], archetype, cell, (uint32_t)size, false, false};
-  char *data = (char *)(lifted + 1);
-  for (uint32_t i = 0; i < archetype->column_count; i++) {
-    size_t column_size = archetype->columns[i].size;
-    weft_copy_small(data, (char *)cluster->columns[WEFT_SLOT_DATA + i] + row * column_size,
-                    column_size);
-    data += column_size;
-  }
-  list->bytes.count += size;
-  list->count++;
-  weft_row_pop(world, cluster, row);
-  return true;
-}
-
-typedef struct leaver {
-  weft_cluster *cluster;
-  uint32_t row, cell;
-} leaver;
-
-/* Rows that were found to have left. They are lifted a little later, when their other columns have
- * arrived from memory. */
-typedef struct scan {
-  weft_world *world;
-  weft_mover_list *list;
-  weft_group *work;
-  uint32_t count;
-  leaver leavers[LEAVERS_IN_FLIGHT];
-} scan;
 
 static void note_cluster(const scan *s, const weft_cluster *cluster, bool was_full) {
   weft_bytes *bytes = &s->list->bytes;
@@ -119,77 +59,147 @@ static void note_cluster(const scan *s, const weft_cluster *cluster, bool was_fu
   atomic_store_explicit(&s->work->unfinished, true, memory_order_relaxed);
 }
 
-static void lift_leavers(scan *s) {
-  for (uint32_t i = 0; i < s->count; i++) {
-    const weft_cluster *cluster = s->leavers[i].cluster;
-    weft_entity last = weft_cluster_entities(cluster)[cluster->count - 1];
-    WEFT_PREFETCH(&s->world->records.items[weft_entity_index(last)]);
+WEFT_INLINE void lift(scan *s, leaver found) {
+  weft_mover_list *list = s->list;
+  weft_cluster *cluster = found.cluster;
+  weft_archetype *archetype = cluster->archetype;
+  size_t size = weft_align_up(sizeof(weft_mover) + archetype->row_size, _Alignof(weft_mover));
+  /* With room for a note, so that writing that cannot fail. */
+  if (!WEFT_RESERVE_MORE(&s->world->memory, list->bytes, size + sizeof(weft_mover))) {
+    list->failed = true;
+    s->world->moved.items[cluster->index] = 1;
+    return;
   }
-  for (uint32_t i = 0; i < s->count; i++) {
-    weft_cluster *cluster = s->leavers[i].cluster;
-    bool was_full = weft_cluster_is_full(cluster);
-    bool was_sparse = weft_cluster_is_sparse(cluster);
-    if (!lift(s->world, s->list, cluster, s->leavers[i].row, s->leavers[i].cell)) {
-      s->world->moved.items[cluster->index] = 1;
-    } else if (was_full || cluster->count == 0 ||
-               (!was_sparse && weft_cluster_is_sparse(cluster))) {
-      note_cluster(s, cluster, was_full);
+  bool was_full = weft_cluster_is_full(cluster);
+  bool was_sparse = weft_cluster_is_sparse(cluster);
+  weft_mover *lifted = (weft_mover *)(list->bytes.items + list->bytes.count);
+  list->bytes.count += size;
+  list->count++;
+  s->work->lowest_cell = WEFT_MIN_OF(s->work->lowest_cell, found.cell);
+  s->work->highest_cell = WEFT_MAX_OF(s->work->highest_cell, found.cell);
+
+  /* If the leaver is the last row, it fills its own hole, and its record is set again later. */
+  size_t last = --cluster->count;
+  weft_entity *entities = weft_cluster_entities(cluster);
+  *lifted = (weft_mover){entities[found.row], archetype, found.cell, (uint32_t)size, false, false};
+  entities[found.row] = entities[last];
+  weft_record_place(s->world, entities[last], cluster, found.row);
+  char *data = (char *)(lifted + 1);
+  const weft_column *column = archetype->columns;
+  void *const *end = cluster->columns + weft_slot_count(archetype);
+  for (void *const *rows = cluster->columns + WEFT_SLOT_DATA; rows < end; rows++, column++) {
+    size_t bytes = column->size;
+    char *hole = (char *)*rows + found.row * bytes;
+    const char *filler = (char *)*rows + last * bytes;
+    weft_copy_small(data, hole, bytes);
+    if (hole != filler) {
+      weft_copy_small(hole, filler, bytes);
+    }
+    data += bytes;
+  }
+  if (was_full || last == 0 || (!was_sparse && weft_cluster_is_sparse(cluster))) {
+    note_cluster(s, cluster, was_full);
+  }
+}
+
+WEFT_INLINE void announce_next(scan *s) {
+  const leaver *next = &s->queue[s->announced++ % QUEUE_LENGTH];
+  weft_entity filler = weft_cluster_entities(next->cluster)[next->filler];
+  WEFT_PREFETCH(&s->world->records.items[weft_entity_index(filler)]);
+}
+
+/* Goes on until no more than these many leavers wait for their rows, and for anything. */
+static void work_off(scan *s, uint32_t for_rows, uint32_t in_all) {
+  while (s->queued - s->announced > for_rows) {
+    announce_next(s);
+  }
+  while (s->queued - s->lifted > in_all) {
+    lift(s, s->queue[s->lifted++ % QUEUE_LENGTH]);
+  }
+}
+
+WEFT_INLINE void enqueue(scan *s, weft_cluster *cluster, uint32_t row, uint32_t cell) {
+  const leaver *previous = &s->queue[(s->queued - 1) % QUEUE_LENGTH];
+  uint32_t filler = (previous->cluster == cluster ? previous->filler : cluster->count) - 1U;
+  s->queue[s->queued++ % QUEUE_LENGTH] = (leaver){cluster, (uint16_t)row, (uint16_t)filler, cell};
+  weft_prefetch_row(cluster, row);
+  weft_prefetch_row(cluster, filler);
+  work_off(s, ROWS_ARRIVED, RECORD_ARRIVED);
+}
+
+static void try_suspects(scan *s) {
+  const weft_grid *grid = &s->world->grid;
+  /* One loop over all bits: a loop for each set would mostly end where it was not predicted to. */
+  for (suspects *set = s->suspects, *end = set + s->suspect_count; set < end;
+       set += set->bits == 0) {
+    uint32_t bit = highest_bit(set->bits);
+    uint32_t row = set->first + bit;
+    uint32_t cell = weft_cell_of_value(grid, set->positions + row * s->position_size);
+    set->bits ^= 1U << bit;
+    if (cell != set->cluster->cell) {
+      enqueue(s, set->cluster, row, cell);
     }
   }
-  s->count = 0;
+  s->suspect_count = 0;
 }
 
-static void add_leaver(scan *s, leaver found) {
-  if (s->count == 0 || s->leavers[s->count - 1].cluster != found.cluster) {
-    weft_prefetch_row(found.cluster, found.cluster->count - 1U);
+typedef enum test { NO_TEST, TEST_ROWS, TEST_PAIRS } test;
+
+/* A bit for each of those rows that is not surely in the cluster's cell. */
+WEFT_INLINE uint32_t sift(const scan *s, const weft_cluster *cluster, const weft_bounds *box,
+                          const char *rows, uint32_t count, test how) {
+  const weft_grid *grid = &s->world->grid;
+  uint32_t bits = (1U << count) - 1;
+#ifdef __SSE2__
+  if (how == TEST_PAIRS) {
+    bits &= ~weft_pairs_inside(box, rows, count);
+    uint32_t but_one = bits & (bits - 1);
+    /* Three of so few rows seldom leave at once, so they have more likely gone round the grid. */
+    if (WEFT_UNLIKELY(but_one & (but_one - 1)) && grid->desc.wrap) {
+      bits &= ~weft_pairs_inside_wrapped(&grid->desc, cluster->cell, rows, count);
+    }
+    return bits;
   }
-  weft_prefetch_row(found.cluster, found.row);
-  s->leavers[s->count++] = found;
-  if (s->count == LEAVERS_IN_FLIGHT) {
-    lift_leavers(s);
-  }
+#endif
+  (void)cluster;
+  return how == NO_TEST ? bits : bits & ~weft_rows_inside(grid, box, rows, s->position_size, count);
 }
 
-/* Goes from the last row down, so that a row that fills a hole has been checked. */
+WEFT_INLINE void find_suspects(scan *s, weft_cluster *cluster, test how) {
+  const weft_grid *grid = &s->world->grid;
+  size_t size = how == TEST_PAIRS ? 2 * sizeof(float) : s->position_size;
+  const char *rows = cluster->columns[weft_slot_of(cluster->archetype, grid->desc.position)];
+  weft_bounds box = weft_cell_bounds(&grid->desc, cluster->cell);
+  suspects *next = s->suspects + s->suspect_count;
+  uint32_t count = (cluster->count - 1U) % WEFT_ROWS_PER_TEST + 1;
+  for (uint32_t first = cluster->count; first > 0; count = WEFT_ROWS_PER_TEST) {
+    first -= count;
+    uint32_t bits = sift(s, cluster, &box, rows + first * size, count, how);
+    *next = (suspects){cluster, rows, first, bits};
+    next += bits != 0;
+  }
+  s->suspect_count = (uint32_t)(next - s->suspects);
+}
+
 static void scan_cluster(scan *s, weft_cluster *cluster) {
   const weft_grid *grid = &s->world->grid;
-  size_t size = s->world->types.items[grid->desc.position].size;
-  const char *rows = cluster->columns[weft_slot_of(cluster->archetype, grid->desc.position)];
-  bool has_bounds =
-      cluster->cell != WEFT_NO_CELL && grid->x.scalar == WEFT_FLOAT && grid->y.scalar == WEFT_FLOAT;
-  bounds box;
-  bound_axis(&grid->desc, grid->desc.origin_x, weft_cell_x(cluster->cell), grid->desc.columns,
-             &box.low[0], &box.high[0]);
-  bound_axis(&grid->desc, grid->desc.origin_y, weft_cell_y(cluster->cell), grid->desc.rows,
-             &box.low[1], &box.high[1]);
-  /* Memory is read forwards, which is faster. */
-  uint64_t suspects[(WEFT_CLUSTER_ROWS + 63) / 64];
-  uint32_t words = 0;
-  for (uint32_t first = 0; first < cluster->count; first += 64, words++) {
-    uint32_t count = WEFT_MIN_OF(cluster->count - first, 64U);
-    suspects[words] = UINT64_MAX >> (64 - count);
-    if (has_bounds) {
-      suspects[words] &= find_suspects(grid, &box, rows + first * size, size, count);
-    }
+  if (cluster->cell == WEFT_NO_CELL || grid->x.scalar != WEFT_FLOAT ||
+      grid->y.scalar != WEFT_FLOAT) {
+    find_suspects(s, cluster, NO_TEST);
+  } else if (s->position_size == 2 * sizeof(float) && grid->x.offset == 0) {
+    find_suspects(s, cluster, TEST_PAIRS);
+  } else {
+    find_suspects(s, cluster, TEST_ROWS);
   }
-  while (words-- > 0) {
-    for (uint64_t bits = suspects[words]; bits;) {
-      uint32_t bit = highest_bit(bits);
-      uint32_t row = words * 64 + bit;
-      uint32_t cell = weft_cell_of_value(grid, rows + row * size);
-      bits ^= UINT64_C(1) << bit;
-      if (cell != cluster->cell) {
-        add_leaver(s, (leaver){cluster, row, cell});
-      }
-    }
+  if (s->suspect_count >= ENOUGH_SUSPECTS) {
+    try_suspects(s);
   }
 }
 
-static void prefetch_positions(const weft_world *world, const weft_cluster *cluster) {
-  weft_type position = world->grid.desc.position;
-  size_t size = (size_t)cluster->count * world->types.items[position].size;
+static void prefetch_positions(const scan *s, const weft_cluster *cluster) {
+  weft_type position = s->world->grid.desc.position;
   weft_prefetch_bytes(cluster->columns[weft_slot_of(cluster->archetype, position)],
-                      WEFT_MIN_OF(size, (size_t)1024));
+                      WEFT_MIN_OF(cluster->capacity * s->position_size, (size_t)1024));
 }
 
 void weft_rebin_scan(weft_world *world, uint32_t thread, uint32_t number) {
@@ -197,19 +207,22 @@ void weft_rebin_scan(weft_world *world, uint32_t thread, uint32_t number) {
   s.world = world;
   s.list = &world->rebin->lists[thread];
   s.work = &world->rebin->groups.items[number];
-  s.count = 0;
+  s.position_size = world->types.items[world->grid.desc.position].size;
+  s.suspect_count = s.queued = s.announced = s.lifted = 0;
+  s.queue[QUEUE_LENGTH - 1] = (leaver){0};
   size_t stop = s.work->stop_cluster;
   s.work->thread = thread;
   s.work->begin = s.list->bytes.count;
   for (size_t index = s.work->first_cluster; index < stop; index++) {
     if (index + CLUSTERS_AHEAD < stop && world->moved.items[index + CLUSTERS_AHEAD]) {
-      prefetch_positions(world, world->clusters.items[index + CLUSTERS_AHEAD]);
+      prefetch_positions(&s, world->clusters.items[index + CLUSTERS_AHEAD]);
     }
     if (world->moved.items[index]) {
       world->moved.items[index] = 0;
       scan_cluster(&s, world->clusters.items[index]);
     }
   }
-  lift_leavers(&s);
+  try_suspects(&s);
+  work_off(&s, 0, 0);
   s.work->end = s.list->bytes.count;
 }

@@ -83,6 +83,7 @@ struct weft_archetype {
   weft_column *columns;
   uint16_t *slots; /* by type, below slot_limit */
   uint32_t ring;   /* of the clusters without a cell */
+  size_t row_size; /* of its components */
   uint16_t first_rows, most_rows;
   bool gridded, has_objects;
   uint32_t type_count;

@@ -27,11 +27,14 @@ static weft_status verify_cluster(weft_world *world, const weft_cluster *cluster
   CHECK(archetype->clusters.items[cluster->position] == cluster);
   CHECK(archetype->gridded || cluster->cell == WEFT_NO_CELL);
   CHECK(!world->moved.items[cluster->index] || (archetype->gridded && weft_needs_rebin(world)));
+  size_t row_size = 0;
   for (uint32_t i = 0; i < archetype->column_count; i++) {
+    row_size += archetype->columns[i].size;
     uintptr_t address = (uintptr_t)cluster->columns[WEFT_SLOT_DATA + i];
     CHECK(address % WEFT_CACHE_LINE == 0 && address % archetype->columns[i].alignment == 0);
     CHECK(archetype->columns[i].size == world->types.items[archetype->columns[i].type].size);
   }
+  CHECK(row_size == archetype->row_size);
   return verify_rows(world, cluster);
 }
 

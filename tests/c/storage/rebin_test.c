@@ -27,10 +27,15 @@ static double load(const void *axis) {
   return has_doubles() ? *(const double *)axis : *(const float *)axis;
 }
 
-/* Mostly on an edge between cells, or the least step to either side of it. */
+/* Mostly on an edge between cells, or the least step to either side of it. Some are whole lengths
+ * of the grid away, up to where a float no longer tells cells apart. */
 static void move_axis(void *axis, dice *source, double origin, uint32_t cells) {
   double value = origin + ((double)below(source, cells + 2) - 1) * grid.cell_size;
   value += one_in(source, 4) ? grid.cell_size / 2 : 0;
+  if (one_in(source, 2)) {
+    double turns = below(source, 1U << below(source, 26));
+    value += (one_in(source, 2) ? turns : -turns) * cells * grid.cell_size;
+  }
   value = one_in(source, 200) ? NAN : value;
   double toward = ((const double[]){-INFINITY, value, INFINITY})[below(source, 3)];
   if (has_doubles()) {
@@ -54,12 +59,19 @@ static int move(weft_context *context) {
   return 0;
 }
 
+static int32_t cell_along(double value, double origin, uint32_t cells) {
+  double steps = floor((value - origin) / grid.cell_size);
+  return (int32_t)(grid.wrap ? fmod(fmod(steps, cells) + cells, cells)
+                             : fmin(fmax(steps, 0), cells - 1));
+}
+
 static int check(weft_context *context) {
   for (uint32_t row = 0; row < context->batch.count; row++) {
-    int32_t x, y;
-    void *rows = context->batch.columns[0];
-    weft_grid_cell_of(world, load(axis_in(rows, row, "x")), load(axis_in(rows, row, "y")), &x, &y);
-    expect(x == context->cell_x && y == context->cell_y);
+    double x = load(axis_in(context->batch.columns[0], row, "x"));
+    double y = load(axis_in(context->batch.columns[0], row, "y"));
+    bool lost = isnan(x) || isnan(y);
+    expect(context->cell_x == (lost ? 0 : cell_along(x, grid.origin_x, grid.columns)));
+    expect(context->cell_y == (lost ? 0 : cell_along(y, grid.origin_y, grid.rows)));
     expect(entities[((const Health *)context->batch.columns[1])[row].points] ==
            context->batch.entities[row]);
   }
@@ -102,7 +114,7 @@ static void compare_thread_counts(uint64_t seed) {
 }
 
 TEST(entities_on_edges_and_in_crowds_reach_their_cells_alike_on_any_thread_count) {
-  for_seeds(16, compare_thread_counts);
+  for_seeds(32, compare_thread_counts);
 }
 
 int main(void) {
