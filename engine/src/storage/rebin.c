@@ -6,7 +6,6 @@ enum {
   LARGEST_GROUP = 64,
   WORTH_SHARING = 16384,
   WORTH_PLACING_TOGETHER = 512,
-  MOST_PLACERS = 8,
   ARRIVALS_IN_FLIGHT = 32
 };
 
@@ -59,15 +58,13 @@ static void place_arrivals(weft_world *world, arrival *arrivals, uint32_t count)
   }
 }
 
-/* A placer has a band of the grid's rows. Where entities are spread evenly, that is also the
- * part that its thread scanned. */
 static void place_share(weft_world *world, uint32_t thread, uint32_t placer) {
   (void)thread;
   struct weft_rebin *rebin = world->rebin;
   arrival arrivals[ARRIVALS_IN_FLIGHT];
   uint32_t count = 0;
-  uint32_t first_cell = weft_cell(0, world->grid.desc.rows * placer / rebin->placers);
-  uint32_t cells = weft_cell(0, world->grid.desc.rows * (placer + 1) / rebin->placers) - first_cell;
+  uint32_t first_cell = rebin->first_cells[placer];
+  uint32_t cells = rebin->first_cells[placer + 1] - first_cell;
   for (size_t g = 0; g < rebin->groups.count; g++) {
     weft_group *work = &rebin->groups.items[g];
     if (work->highest_cell < first_cell || work->lowest_cell >= first_cell + cells) {
@@ -173,6 +170,32 @@ static bool find_groups(weft_world *world, size_t *rows) {
   return true;
 }
 
+static uint32_t band_shift_for(const weft_grid_desc *grid) {
+  uint32_t shift = 0;
+  while ((grid->columns * grid->rows - 1) >> shift >= WEFT_BANDS) {
+    shift++;
+  }
+  return shift;
+}
+
+/* Gives each placer about as many of the movers, since crowds are seldom spread evenly. */
+static void divide_cells(const weft_world *world, uint32_t placers, size_t movers) {
+  struct weft_rebin *rebin = world->rebin;
+  uint32_t columns = world->grid.desc.columns;
+  uint32_t band = 0;
+  size_t given = 0;
+  for (uint32_t placer = 0; placer < placers; placer++) {
+    for (; given < (uint64_t)movers * placer / placers; band++) {
+      for (uint32_t i = 0; i < rebin->list_count; i++) {
+        given += rebin->lists[i].arrivals[band];
+      }
+    }
+    uint32_t number = WEFT_MIN_OF(band << rebin->band_shift, columns * world->grid.desc.rows);
+    rebin->first_cells[placer] = weft_cell(number % columns, number / columns);
+  }
+  rebin->first_cells[placers] = WEFT_NO_CELL;
+}
+
 static void run_alone(weft_world *world, uint32_t count, weft_task_fn task) {
   for (uint32_t number = 0; number < count; number++) {
     task(world, 0, number);
@@ -188,18 +211,18 @@ weft_status weft_rebin(weft_world *world, const weft_helpers *helpers) {
   }
   struct weft_rebin *rebin = world->rebin;
   helpers = rows >= WORTH_SHARING || helpers->always ? helpers : &alone;
+  rebin->band_shift = band_shift_for(&world->grid.desc);
   helpers->run(world, (uint32_t)rebin->groups.count, weft_rebin_scan);
 
   size_t movers = 0;
   for (uint32_t i = 0; i < rebin->list_count; i++) {
     movers += rebin->lists[i].count;
   }
-  rebin->placers = WEFT_MIN_OF(helpers->threads, (uint32_t)MOST_PLACERS);
-  if (!helpers->always && movers < WORTH_PLACING_TOGETHER) {
-    rebin->placers = 1;
-  }
   if (movers > 0) {
-    helpers->run(world, rebin->placers, place_share);
+    bool together = helpers->always || movers >= WORTH_PLACING_TOGETHER;
+    uint32_t placers = together ? WEFT_MIN_OF(helpers->threads, (uint32_t)WEFT_MOST_PLACERS) : 1;
+    divide_cells(world, placers, movers);
+    helpers->run(world, placers, place_share);
     finish(world, REORDER);
     finish(world, PLACE);
     finish(world, TRIM);
@@ -209,6 +232,9 @@ weft_status weft_rebin(weft_world *world, const weft_helpers *helpers) {
   for (uint32_t i = 0; i < rebin->list_count; i++) {
     weft_mover_list *list = &rebin->lists[i];
     failed |= list->failed;
+    if (list->count > 0) {
+      memset(list->arrivals, 0, sizeof list->arrivals);
+    }
     list->bytes.count = list->count = 0;
     list->failed = false;
   }

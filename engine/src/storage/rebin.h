@@ -29,15 +29,21 @@ typedef struct weft_group {
   atomic_bool unfinished; /* relaxed: pass 3 reads it after the join */
 } weft_group;
 
+/* A band is a run of cells by their numbers. Each placer gets consecutive bands. */
+enum { WEFT_BANDS = 64, WEFT_MOST_PLACERS = 8 };
+
 typedef struct weft_mover_list {
   _Alignas(WEFT_CACHE_LINE) weft_bytes bytes;
   size_t count;
   bool failed;
+  uint32_t arrivals[WEFT_BANDS];
 } weft_mover_list;
 
 struct weft_rebin {
   WEFT_ARRAY(weft_group) groups;
-  uint32_t list_count, placers;
+  uint32_t list_count;
+  uint32_t band_shift;
+  uint32_t first_cells[WEFT_MOST_PLACERS + 1]; /* of each placer */
   weft_mover_list lists[];
 };
 

@@ -75,6 +75,7 @@ WEFT_INLINE void lift(scan *s, leaver found) {
   weft_mover *lifted = (weft_mover *)(list->bytes.items + list->bytes.count);
   list->bytes.count += size;
   list->count++;
+  list->arrivals[weft_cell_number(&s->world->grid, found.cell) >> s->world->rebin->band_shift]++;
   s->work->lowest_cell = WEFT_MIN_OF(s->work->lowest_cell, found.cell);
   s->work->highest_cell = WEFT_MAX_OF(s->work->highest_cell, found.cell);
 
