@@ -32,20 +32,21 @@ enum { MILLION = 1000000, LATTICE = 1024 * 1024, VERTICES = 100 * 5184 };
 #define SKINNED .count = VERTICES, .unit = "ns/vertex", .result = "Skinned", .settle = 4, .warm = 1
 #define MEMORY(n, sum) .meter = BENCH_RESIDENT, .count = (n), .unit = "B/entity", .result = (sum)
 #define STEADY(what) .meter = BENCH_COUNTER, .count = 50000, .unit = (what), \
-  .settle = 500, .steps = 20, .slow = true
+  .settle = 5000, .steps = 20, .slow = true
 #define BUILT .meter = BENCH_DURATION, .count = 1000, .unit = "ms", .fresh = true
 
-/* The checksum is the world's hash. Settling lets the entities spread from where they start. */
+/* The checksum is the world's hash. Settling lets the entities spread from where they start. Rounds
+ * are long here, since a core that was idle during the other side's turn is slow at first. */
 #define EXAMPLE(folder, option, n, many, few, label) \
   {.open = bench_example, .script = "examples/" folder "/main.lua", .mode = (option), \
    .threads = (many)}, \
   {.open = bench_example, .script = "examples/" folder "/main.lua", .mode = (option), \
    .threads = (few), .name = (label)}, \
   .count = (n), .unit = "ns/entity", .warm = 1
-#define COLONY(...) EXAMPLE("ants", "--ants", 100000, __VA_ARGS__), .settle = 100, .steps = 2
-#define BOIDS(...) EXAMPLE("boids", "--boids", 50000, __VA_ARGS__), .settle = 10, .slow = true
+#define COLONY(...) EXAMPLE("ants", "--ants", 100000, __VA_ARGS__), .settle = 100, .steps = 20
+#define BOIDS(...) EXAMPLE("boids", "--boids", 50000, __VA_ARGS__), .settle = 10, .steps = 3
 #define SURVIVORS(...) EXAMPLE("survivors", "--enemies", 20000, __VA_ARGS__), \
-  .settle = 200, .steps = 4
+  .settle = 200, .steps = 12
 
 const bench_row bench_rows[] = {
   {"1a", "move 1M, native", 1.1, {.open = bench_move}, ARRAYS, LARGE},
