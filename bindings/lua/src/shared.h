@@ -29,12 +29,13 @@ typedef struct weft_lua_slot {
 
 typedef struct weft_lua_vm {
   void *state;         /* a worker's own state, which this struct owns */
+  void *retired;       /* its state from before a reload, until its thread closes that */
   void *thread;        /* the coroutine that bodies run on; NULL until the Lua side is up */
   void *store;         /* a coroutine that never runs, for values that nested bodies need */
   weft_lua_slot *slot; /* the innermost body */
   int32_t depth;
   int32_t generation; /* changes to have every driver made again */
-  uint64_t padding[11];
+  uint64_t padding[10];
 } weft_lua_vm;
 
 typedef struct weft_lua_runtime {

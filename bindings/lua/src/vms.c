@@ -1,7 +1,8 @@
 /* Making, asking and closing VMs.
  *
  * The owner makes the worker states, which is cheap. Each loads its Lua side on its own thread when
- * it first gets work, so a thread that never does costs little and a reload is spread over all. */
+ * it first gets work, and closes the state that it replaces then too. So a thread that never does
+ * costs little, and a reload is spread over all. */
 #include <lualib.h>
 
 #include "module.h"
@@ -37,7 +38,15 @@ static int boot_worker(lua_State *lua) {
   return 0;
 }
 
+static void close_retired(weft_lua_vm *vm) {
+  if (vm->retired != NULL) {
+    lua_close(vm->retired);
+    vm->retired = NULL;
+  }
+}
+
 int weft_lua_boot(weft_lua_runtime *runtime, weft_lua_vm *vm) {
+  close_retired(vm);
   worker_start start = {runtime, (uint32_t)(vm - runtime->workers)};
   int status = lua_cpcall(vm->state, boot_worker, &start);
   /* The first tick makes about as much again, nearly all to keep, so the first cycle waits. */
@@ -54,7 +63,7 @@ static void close_worker(weft_lua_vm *vm) {
   if (vm->state != NULL) {
     lua_close(vm->state);
   }
-  *vm = (weft_lua_vm){.generation = vm->generation + 1};
+  *vm = (weft_lua_vm){.retired = vm->retired, .generation = vm->generation + 1};
 }
 
 /* (runtime) makes the states that are missing. Returns nothing, or why it could not. */
@@ -87,7 +96,23 @@ static int open_workers(lua_State *lua) {
 static int close_workers(lua_State *lua) {
   weft_lua_runtime *runtime = weft_lua_struct_at(lua, 1);
   for (uint32_t index = 0; index < runtime->thread_count; index++) {
+    close_retired(&runtime->workers[index]);
     close_worker(&runtime->workers[index]);
+  }
+  return 0;
+}
+
+/* (runtime), likewise. Leaves the states that are up for their threads to close, unless the host
+ * prepares them: it may count on an old one being gone before it is given the new. */
+static int retire_workers(lua_State *lua) {
+  weft_lua_runtime *runtime = weft_lua_struct_at(lua, 1);
+  for (uint32_t index = 0; index < runtime->thread_count; index++) {
+    weft_lua_vm *vm = &runtime->workers[index];
+    if (index > 0 && vm->thread != NULL && runtime->prepare_worker == NULL) {
+      vm->retired = vm->state;
+      vm->state = NULL;
+    }
+    close_worker(vm);
   }
   return 0;
 }
@@ -115,7 +140,7 @@ static int ask_workers(lua_State *lua, int service) {
   return 1;
 }
 
-/* (runtime, channel id), while no worker body runs. */
+/* (runtime, channel id or 0 for all), while no worker body runs. */
 static int forget_channel(lua_State *lua) {
   return ask_workers(lua, SERVICE_FORGET);
 }
@@ -161,6 +186,7 @@ static int log_to_host(lua_State *lua) {
 const luaL_Reg weft_lua_vm_functions[] = {
     {"open_workers", open_workers},
     {"close_workers", close_workers},
+    {"retire_workers", retire_workers},
     {"forget_channel", forget_channel},
     {"collect_advice", collect_advice},
     {"attach", attach},

@@ -83,10 +83,14 @@ function services.find(id, body)
 end
 
 function services.forget(id)
-  for _, body_id in ipairs(inboxes[id] and inboxes[id].bodies or {}) do
-    runner.drop_body(realm, body_id)
+  for channel, inbox in pairs(inboxes) do
+    if id == 0 or id == channel then
+      for _, body_id in ipairs(inbox.bodies) do
+        runner.drop_body(realm, body_id)
+      end
+      inboxes[channel] = nil
+    end
   end
-  inboxes[id] = nil
 end
 
 function services.advice()

@@ -106,6 +106,38 @@ describe("ctx", function()
     end
   end)
 
+  it("stays expired once its schedule is closed and that memory is used again", function()
+    local ffi, kept, query = require("ffi"), {}, world:query({ Position })
+    world:spawn({ [Position] = {} })
+    for index = 1, 50 do
+      schedule:query_system("keep " .. index, {
+        query = { Position },
+        neighbors = 4,
+        batch = function(ctx)
+          kept[index] = ctx
+          ctx:neighbors(query)
+        end,
+      })
+    end
+    support.run(schedule)
+    schedule:close()
+    collectgarbage()
+    collectgarbage()
+    local filler = {}
+    for index = 1, 20000 do
+      filler[index] = ffi.new("uint8_t[?]", 16 + index % 200, 0x41)
+    end
+    for _, ctx in ipairs(kept) do
+      raises(function()
+        return ctx.tick
+      end, "after its body returned")
+      raises(function()
+        ctx:neighbors(query)
+      end, "after its body returned")
+    end
+    assert.equal(20000, #filler)
+  end)
+
   it("suggests a field, and cannot be written", function()
     add_each(function(ctx)
       ctx.last = ctx.tick == 0 and ctx.chunk_idx

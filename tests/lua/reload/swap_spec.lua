@@ -237,6 +237,42 @@ describe("a reload", function()
     assert.is_false(game.world:poll())
   end)
 
+  it("has a worker close its old VM before it runs new code, or else the world #threads", function()
+    local path = os.tmpname()
+    local function version(name)
+      return ([[
+        local Flags, meet = world:buffer("Flags", "int", 2), require("tests.lua.support").meet
+        local function note(word)
+          local file = io.open(%q, "a")
+          file:write(word, " ")
+          file:close()
+        end
+        schedule:system("clear", { run = function()
+          world:write(Flags)[0], world:write(Flags)[1] = 0, 0
+        end })
+        schedule:chunked_system("both", { chunks = 2, writes = { Flags }, execute = function(ctx)
+          meet(ctx, Flags, ctx.chunk_index, 1 - ctx.chunk_index)
+          if ctx.thread_index == 1 then
+            note("run")
+            ctx.scratch.last_word = newproxy(true)
+            getmetatable(ctx.scratch.last_word).__gc = function() note(%q) end
+          end
+        end })]]):format(path, name)
+    end
+    local own = Game.start(version("first"))
+    own:run()
+    assert(own:reload(version("second")))
+    assert(own.world:reload())
+    own:run()
+    assert(own.world:reload())
+    own:close()
+    local file = assert(io.open(path))
+    local words = file:read("*a")
+    file:close()
+    os.remove(path)
+    assert.equal("run first run second ", words)
+  end)
+
   it("is refused inside a run", function()
     start("schedule:system('a', { run = function() world:reload() end })")
     local _, fault = game.schedule:run(1)

@@ -22,12 +22,22 @@ function runner.current(realm)
   return slot ~= nil and realm.states[slot.body_id] or nil
 end
 
+local NO_SLOT = ffi.new("weft_lua_slot")
+
+-- A script may keep a ctx for longer than its body's slots exist.
+local function expire(state)
+  if state then
+    state.slot, state.walks = NO_SLOT, {}
+  end
+end
+
 local function prepare(realm, id, body, spec, fn)
   for _, argument in ipairs(spec.arguments or {}) do
     if argument.type then
       types.by_id(realm, argument.type)
     end
   end
+  expire(realm.states[id])
   local slot = body.slots + (body.vm == nil and realm.thread_index or 0)
   local state = context.new(realm, slot, spec)
   state.explain = LEADING[spec.kind]
@@ -42,7 +52,7 @@ end
 ---@class weft.Services
 ---@field find? fun(id: integer, body: any): weft.Spec, function for a body that the owner made
 ---@field sync? fun(id: integer, channel: lightuserdata)
----@field forget? fun(id: integer)
+---@field forget? fun(id: integer) a channel, or all for 0
 ---@field advice? fun(): string?
 
 --- Completes a realm that has `pointer`, `runtime` and `vm`, and lets C run bodies in it.
@@ -100,6 +110,7 @@ end
 ---@param realm weft.Realm
 ---@param id integer
 function runner.drop_body(realm, id)
+  expire(realm.states[id])
   realm.specs[id], realm.states[id], realm.drivers[id] = nil, nil, nil
 end
 

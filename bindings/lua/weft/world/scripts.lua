@@ -93,7 +93,8 @@ local function adopt(state, stage)
   for _, query in pairs(state.queries) do
     query.loops = { each = {}, batch = {} }
   end
-  glue.close_workers(state.runtime)
+  glue.forget_channel(state.runtime, 0)
+  glue.retire_workers(state.runtime)
   state.workers_open, state.loops = false, nil
   for _, change in ipairs(stage.changes) do
     schedules.adopt(change)
