@@ -107,7 +107,7 @@ describe("ctx", function()
   end)
 
   it("stays expired once its schedule is closed and that memory is used again", function()
-    local ffi, kept, query = require("ffi"), {}, world:query({ Position })
+    local kept, query = {}, world:query({ Position })
     world:spawn({ [Position] = {} })
     for index = 1, 50 do
       schedule:query_system("keep " .. index, {
