@@ -79,26 +79,18 @@ WEFT_INLINE void lift(scan *s, leaver found) {
   s->work->lowest_cell = WEFT_MIN_OF(s->work->lowest_cell, found.cell);
   s->work->highest_cell = WEFT_MAX_OF(s->work->highest_cell, found.cell);
 
-  /* If the leaver is the last row, it fills its own hole, and its record is set again later. */
-  size_t last = --cluster->count;
-  weft_entity *entities = weft_cluster_entities(cluster);
-  *lifted = (weft_mover){entities[found.row], archetype, found.cell, (uint32_t)size, false, false};
-  entities[found.row] = entities[last];
-  weft_record_place(s->world, entities[last], cluster, found.row);
+  *lifted = (weft_mover){.entity = weft_cluster_entities(cluster)[found.row],
+                         .archetype = archetype,
+                         .cell = found.cell,
+                         .size = (uint32_t)size};
   char *data = (char *)(lifted + 1);
-  const weft_column *column = archetype->columns;
-  void *const *end = cluster->columns + weft_slot_count(archetype);
-  for (void *const *rows = cluster->columns + WEFT_SLOT_DATA; rows < end; rows++, column++) {
-    size_t bytes = column->size;
-    char *hole = (char *)*rows + found.row * bytes;
-    const char *filler = (char *)*rows + last * bytes;
-    weft_copy_small(data, hole, bytes);
-    if (hole != filler) {
-      weft_copy_small(hole, filler, bytes);
-    }
+  for (uint32_t i = 0, count = archetype->column_count; i < count; i++) {
+    size_t bytes = archetype->columns[i].size;
+    weft_copy_small(data, (char *)cluster->columns[WEFT_SLOT_DATA + i] + found.row * bytes, bytes);
     data += bytes;
   }
-  if (was_full || last == 0 || (!was_sparse && weft_cluster_is_sparse(cluster))) {
+  weft_row_pop(s->world, cluster, found.row);
+  if (was_full || cluster->count == 0 || (!was_sparse && weft_cluster_is_sparse(cluster))) {
     note_cluster(s, cluster, was_full);
   }
 }
