@@ -40,7 +40,10 @@ static bool copy_archetype(weft_world *world, weft_migration *migration,
                            const weft_archetype *archetype) {
   for (uint32_t i = 0; i < archetype->column_count; i++) {
     weft_type type = archetype->columns[i].type;
-    for (size_t c = 0; weft_layout_will_change(world, type) && c < archetype->clusters.count; c++) {
+    if (!weft_layout_will_change(world, type)) {
+      continue;
+    }
+    for (size_t c = 0; c < archetype->clusters.count; c++) {
       if (!copy_column(world, migration, archetype->clusters.items[c], type)) {
         return false;
       }
