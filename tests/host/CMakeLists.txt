@@ -11,31 +11,29 @@ foreach(source IN LISTS tests)
   set_tests_properties(host/${name} PROPERTIES LABELS host)
 endforeach()
 
-# The guide's program is its C blocks joined, and runs its Lua block. It uses the shared library.
-set(guide ${PROJECT_SOURCE_DIR}/docs/embedding.md)
-add_custom_command(OUTPUT guide.c game.lua
-  COMMAND ${LUAJIT_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/extract.lua ${guide} c guide.c
-  COMMAND ${LUAJIT_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/extract.lua ${guide} lua game.lua
-  DEPENDS extract.lua ${guide}
-  VERBATIM)
-add_executable(host_guide ${CMAKE_CURRENT_BINARY_DIR}/guide.c)
-weft_configure_target(host_guide)
-target_link_libraries(host_guide PRIVATE weft::lua_shared)
-add_test(NAME host/guide COMMAND host_guide)
-set_tests_properties(host/guide PROPERTIES
-  LABELS host PASS_REGULAR_EXPRESSION "^120 ticks, 1000 entities, mean x 4.0\n$")
+# Joins the blocks of one language in a page of the docs into `output`.
+function(weft_extract page language output)
+  set(path ${PROJECT_SOURCE_DIR}/docs/${page})
+  add_custom_command(OUTPUT ${output}
+    COMMAND ${LUAJIT_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/extract.lua ${path} ${language} ${output}
+    DEPENDS extract.lua ${path}
+    VERBATIM)
+endfunction()
 
-set(reference ${PROJECT_SOURCE_DIR}/docs/c.md)
-add_custom_command(OUTPUT reference.c
-  COMMAND ${LUAJIT_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/extract.lua ${reference} c reference.c
-  DEPENDS extract.lua ${reference}
-  VERBATIM)
-add_executable(host_reference ${CMAKE_CURRENT_BINARY_DIR}/reference.c)
-weft_configure_target(host_reference)
-target_link_libraries(host_reference PRIVATE weft::core)
-add_test(NAME host/reference COMMAND host_reference)
-set_tests_properties(host/reference PROPERTIES
-  LABELS host PASS_REGULAR_EXPRESSION "^moved 100000 entities\n$")
+# Runs a page's C blocks as a program, which must print just the `expected` line.
+function(weft_test_page name page library expected)
+  weft_extract(${page} c ${name}.c)
+  add_executable(host_${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+  weft_configure_target(host_${name})
+  target_link_libraries(host_${name} PRIVATE ${library})
+  add_test(NAME host/${name} COMMAND host_${name})
+  set_tests_properties(host/${name} PROPERTIES LABELS host PASS_REGULAR_EXPRESSION "^${expected}\n$")
+endfunction()
+
+weft_test_page(guide embedding.md weft::lua_shared "120 ticks, 1000 entities, mean x 4.0")
+weft_extract(embedding.md lua game.lua)
+target_sources(host_guide PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/game.lua)
+weft_test_page(reference c.md weft::core "moved 100000 entities")
 
 foreach(example embed c_only)
   add_subdirectory(${PROJECT_SOURCE_DIR}/examples/${example} examples/${example})
