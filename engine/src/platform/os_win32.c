@@ -24,13 +24,13 @@ uint64_t weft_clock_nanoseconds(void) {
   return counts / per_second * 1000000000 + counts % per_second * 1000000000 / per_second;
 }
 
-/* Sleep alone rounds up to 15.6 ms, which cannot pace 60 ticks a second. */
 /* Windows has large pages only for privileged processes. */
 void weft_ask_for_huge_pages(void *block, size_t size) {
   (void)block;
   (void)size;
 }
 
+/* Sleep alone rounds up to 15.6 ms, which cannot pace 60 ticks a second. */
 void weft_system_sleep(uint64_t nanoseconds) {
   HANDLE timer =
       CreateWaitableTimerExW(NULL, NULL, CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, TIMER_ALL_ACCESS);
