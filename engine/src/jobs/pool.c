@@ -61,7 +61,7 @@ typedef struct wish {
 
 static bool is_granted(weft_pool *pool, wish what) {
   return atomic_load(what.flag) || (what.work && atomic_load(&pool->has_work)) ||
-         (what.owner_task && atomic_load(&pool->owner_task));
+         (what.owner_task && atomic_load(&pool->owner_tasks));
 }
 
 static bool spin_for(weft_pool *pool, wish what) {
@@ -208,8 +208,19 @@ void weft_pool_submit(weft_pool *pool, weft_job *task) {
 }
 
 void weft_pool_submit_to_owner(weft_pool *pool, weft_job *task) {
-  atomic_store(&pool->owner_task, task);
+  /* Relaxed: the exchange checks it. */
+  task->next = atomic_load_explicit(&pool->owner_tasks, memory_order_relaxed);
+  while (!atomic_compare_exchange_weak(&pool->owner_tasks, &task->next, task)) {
+  }
   wake(pool, 0);
+}
+
+/* No other thread takes any, so the head that it sees stays in the list. */
+static weft_job *take_for_owner(weft_pool *pool) {
+  weft_job *task = atomic_load(&pool->owner_tasks);
+  while (task && !atomic_compare_exchange_weak(&pool->owner_tasks, &task, task->next)) {
+  }
+  return task;
 }
 
 void weft_pool_share(weft_pool *pool, weft_job *job, uint32_t helpers) {
@@ -242,8 +253,7 @@ void weft_pool_work_until(weft_pool *pool, weft_job *first, atomic_bool *done) {
     if (atomic_load(done)) {
       return;
     }
-    weft_job *task =
-        weft_pool_owner_is_wanted(pool) ? atomic_exchange(&pool->owner_task, NULL) : NULL;
+    weft_job *task = take_for_owner(pool);
     run(pool, task ? task : take(pool), 0);
   }
 }

@@ -40,7 +40,7 @@ typedef struct weft_pool {
    * and then looks for sleepers. Both sides are sequentially consistent, so one sees the other. */
   atomic_bool has_work;
   atomic_bool closing;
-  _Atomic(weft_job *) owner_task;
+  _Atomic(weft_job *) owner_tasks; /* a stack */
 
   _Alignas(WEFT_CACHE_LINE) atomic_uint sleeping_workers;
   atomic_uint sleeping_waiters;
@@ -60,7 +60,7 @@ weft_status weft_pool_start(weft_pool *pool);
 uint32_t weft_pool_find_thread(weft_pool *pool);
 
 void weft_pool_submit(weft_pool *pool, weft_job *task);
-/* At most one may wait at a time. */
+/* The owner takes these first, in any order. */
 void weft_pool_submit_to_owner(weft_pool *pool, weft_job *task);
 /* Attaches the caller, and invites as many more threads. */
 void weft_pool_share(weft_pool *pool, weft_job *job, uint32_t helpers);
@@ -73,7 +73,7 @@ void weft_pool_raise(weft_pool *pool, atomic_bool *done);
 
 static inline bool weft_pool_owner_is_wanted(weft_pool *pool) {
   /* Relaxed: a hint; taking the task synchronises. */
-  return atomic_load_explicit(&pool->owner_task, memory_order_relaxed) != NULL;
+  return atomic_load_explicit(&pool->owner_tasks, memory_order_relaxed) != NULL;
 }
 
 #endif

@@ -33,12 +33,25 @@ static void release(weft_system *system, uint32_t thread, weft_job **mine) {
 }
 
 /* The owner is about to be busy with work of its own, so another thread should take this. */
-static weft_job *offer_if_wanted(weft_schedule *schedule, weft_job *mine, uint32_t thread) {
+static weft_job *offer_if_wanted(weft_schedule *schedule, weft_job *mine) {
   weft_runtime *runtime = schedule->world->runtime;
-  if (!mine || thread != 0 || !weft_pool_owner_is_wanted(&runtime->pool)) {
+  if (!mine || !weft_pool_owner_is_wanted(&runtime->pool)) {
     return mine;
   }
-  make_ready(weft_system_of(mine), thread, &mine);
+  make_ready(weft_system_of(mine), 0, &mine);
+  return NULL;
+}
+
+/* A worker that ends a shared system goes on with what follows. After a reload it would compile a
+ * whole chain of scripts that way, in one tick. So the chain stays with the owner, if that had it.
+ */
+static weft_job *return_if_warming(const weft_system *finished, weft_job *mine) {
+  const weft_system *next = mine ? weft_system_of(mine) : NULL;
+  if (!next || !weft_system_is_warming(next) ||
+      !(next->has_begun ? next : finished)->began_on_owner) {
+    return mine;
+  }
+  weft_pool_submit_to_owner(&finished->world->runtime->pool, mine);
   return NULL;
 }
 
@@ -48,7 +61,7 @@ static weft_job *finish(weft_system *system, uint32_t thread) {
   for (size_t i = 0; i < system->successors.count; i++) {
     release(system->successors.items[i], thread, &mine);
   }
-  mine = offer_if_wanted(system->schedule, mine, thread);
+  mine = thread == 0 ? offer_if_wanted(system->schedule, mine) : return_if_warming(system, mine);
   /* Acquire-release: the owner gets what every system wrote through the last of them. */
   if (atomic_fetch_sub_explicit(&runtime->unfinished, 1, memory_order_acq_rel) == 1) {
     weft_pool_raise(&runtime->pool, &runtime->step_done);
@@ -88,6 +101,10 @@ static weft_job *run_waves(weft_system *system, uint32_t thread) {
 
 static weft_job *start(weft_job *job, uint32_t thread) {
   weft_system *system = weft_system_of(job);
+  if (!system->has_begun || !weft_system_is_warming(system)) {
+    system->has_begun = true;
+    system->began_on_owner = thread == 0;
+  }
   bool runs = weft_system_begin(system, thread);
   /* Only the owner can take the next one, and not before it is done with its part of this. */
   if (system->next_on_owner) {
@@ -112,7 +129,7 @@ static void run_graph(weft_schedule *schedule, weft_system *const *systems, uint
       make_ready(systems[i], 0, &mine);
     }
   }
-  weft_pool_work_until(&runtime->pool, offer_if_wanted(schedule, mine, 0), &runtime->step_done);
+  weft_pool_work_until(&runtime->pool, offer_if_wanted(schedule, mine), &runtime->step_done);
 }
 
 static void run_shared(weft_schedule *schedule, weft_step *step, weft_system *const *systems) {

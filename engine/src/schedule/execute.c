@@ -329,7 +329,7 @@ void weft_system_end(weft_system *system) {
 bool weft_system_is_worth_sharing(const weft_system *system) {
   const weft_runtime *runtime = system->world->runtime;
   double cost = system->history.unit_cost;
-  double enough = system->history.executions < system->cold_until
+  double enough = weft_system_is_warming(system)
                       ? WEFT_WORTH_WARMING_NANOSECONDS
                       : (double)WEFT_WORTH_SHARING_NANOSECONDS * system->wave_count;
   return system->parallel && runtime->thread_count > 1 &&

@@ -96,6 +96,8 @@ struct weft_system {
 
   uint64_t cold_until; /* the execution from which it is shared as usual */
   bool is_cold;        /* reloaded, and not measured since */
+  bool has_begun;      /* in a DAG */
+  bool began_on_owner; /* the latest time; while it warms, the first */
   bool started;        /* a startup */
   bool staged;         /* it came from staging, so a reload replaces it */
   uint64_t key;
@@ -158,6 +160,10 @@ enum { WEFT_WORTH_SHARING_NANOSECONDS = 25000 };
 /* A reloaded script's body must be compiled again on each thread that runs it, which takes longer
  * than a short system does. So those are shared again a few at a time, over this many ticks. */
 enum { WEFT_WORTH_WARMING_NANOSECONDS = 1000000, WEFT_WARMING_TICKS = 16 };
+
+static inline bool weft_system_is_warming(const weft_system *system) {
+  return system->history.executions < system->cold_until;
+}
 
 /* Remembers the higher of the last few costs, so that work that comes in bursts stays shared. */
 static inline double weft_update_cost(double cost, double measured) {

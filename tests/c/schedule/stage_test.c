@@ -245,6 +245,44 @@ TEST(a_rotation_that_a_reload_starts_does_not_depend_on_how_earlier_ticks_ran) {
   assert_notes("3 3");
 }
 
+static latch entered;
+
+static bool owner_is_idle(void *unused) {
+  (void)unused;
+  return weft_world_running(world, 0) == NULL;
+}
+
+static int end_on_a_worker(weft_context *context) {
+  latch_meet(&entered, context->thread_count * ((unsigned)context->tick + 1));
+  if (context->thread_index != 0) {
+    await_condition(owner_is_idle, NULL);
+    linger(3);
+  }
+  return 0;
+}
+
+static int expect_the_owner(weft_context *context) {
+  expect(context->thread_index == 0);
+  return count_calls(context);
+}
+
+TEST(after_a_reload_a_worker_leaves_the_scripts_that_follow_its_system_to_the_owner) {
+  latch calls = 0;
+  need_threads(2);
+  entered = 0;
+  begin_load();
+  assert_ok(end_stage());
+  for (int round = 0; round <= 10; round++) {
+    begin_reload();
+    ADD_CHUNKED("shared", .body = end_on_a_worker, .chunks = 2, .writes = TYPES(FRONT));
+    ADD_CHUNKED("next", .body = round > 0 ? expect_the_owner : count_calls, .user = &calls,
+                .chunks = 1, .writes = TYPES(FRONT), .scripted = true);
+    assert_ok(end_stage());
+    RUN(3);
+  }
+  assert_int_equal(calls, 33);
+}
+
 int main(void) {
   return run_all_tests();
 }
