@@ -39,6 +39,12 @@ void weft_lua_require(lua_State *lua, const char *name);
 /* Fills in what weft_lua_configure gave this state. */
 void weft_lua_apply_options(lua_State *lua, weft_lua_runtime *runtime, weft_world_desc *desc);
 
+/* NULL without memory. It opens the heap if that is NULL. One thread at a time may use its states.
+ */
+lua_State *weft_lua_heap_new_state(weft_lua_heap **heap);
+/* Once all its states are closed. */
+void weft_lua_heap_close(weft_lua_heap **heap);
+
 /* Brings up the Lua side of a worker VM. On failure the error is on top of its state. */
 int weft_lua_boot(weft_lua_runtime *runtime, weft_lua_vm *vm);
 

@@ -27,7 +27,10 @@ typedef struct weft_lua_slot {
   uint64_t padding[11];
 } weft_lua_slot;
 
+typedef struct weft_lua_heap weft_lua_heap;
+
 typedef struct weft_lua_vm {
+  weft_lua_heap *heap; /* of the next two, if they share one */
   void *state;         /* a worker's own state, which this struct owns */
   void *retired;       /* its state from before a reload, until its thread closes that */
   void *thread;        /* the coroutine that bodies run on; NULL until the Lua side is up */
@@ -35,7 +38,7 @@ typedef struct weft_lua_vm {
   weft_lua_slot *slot; /* the innermost body */
   int32_t depth;
   int32_t generation; /* changes to have every driver made again */
-  uint64_t padding[10];
+  uint64_t padding[9];
 } weft_lua_vm;
 
 typedef struct weft_lua_runtime {
@@ -45,7 +48,8 @@ typedef struct weft_lua_runtime {
   uint32_t thread_count;
   bool checks;
   bool compile;
-  bool has_advice; /* a hint that any thread may set, and the owner reads after a join */
+  bool shares_heaps; /* a 64-bit LuaJIT with 32-bit references refuses lua_newstate */
+  bool has_advice;   /* a hint that any thread may set, and the owner reads after a join */
   void (*log)(void *, const char *, const char *);
   void (*prepare_worker)(void);
   void *user;

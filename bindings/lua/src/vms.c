@@ -63,7 +63,7 @@ static void close_worker(weft_lua_vm *vm) {
   if (vm->state != NULL) {
     lua_close(vm->state);
   }
-  *vm = (weft_lua_vm){.retired = vm->retired, .generation = vm->generation + 1};
+  *vm = (weft_lua_vm){.heap = vm->heap, .retired = vm->retired, .generation = vm->generation + 1};
 }
 
 /* (runtime) makes the states that are missing. Returns nothing, or why it could not. */
@@ -75,7 +75,7 @@ static int open_workers(lua_State *lua) {
       continue;
     }
     vm->generation++;
-    vm->state = luaL_newstate();
+    vm->state = runtime->shares_heaps ? weft_lua_heap_new_state(&vm->heap) : luaL_newstate();
     if (vm->state == NULL) {
       lua_pushliteral(lua, "not enough memory");
       return 1;
@@ -98,6 +98,7 @@ static int close_workers(lua_State *lua) {
   for (uint32_t index = 0; index < runtime->thread_count; index++) {
     close_retired(&runtime->workers[index]);
     close_worker(&runtime->workers[index]);
+    weft_lua_heap_close(&runtime->workers[index].heap);
   }
   return 0;
 }

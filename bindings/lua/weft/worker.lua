@@ -18,6 +18,12 @@ for _, name in ipairs({ "world", "token", "native" }) do
 end
 package.loaded.weft = weft
 
+-- Newer releases of LuaJIT report this themselves, but only in a state from luaL_newstate.
+---@diagnostic disable-next-line: undefined-field
+jit.attach(function(message)
+  io.stderr:write("ERROR in finalizer: ", tostring(message), "\n")
+end, "errfin")
+
 ---@type weft.Realm
 local realm
 

@@ -273,6 +273,30 @@ describe("a reload", function()
     assert.equal("run first run second ", words)
   end)
 
+  local on_linux = jit.os == "Linux" and it or pending
+
+  on_linux("gives back the memory of a large worker VM", function()
+    local function resident_pages()
+      local file = assert(io.open("/proc/self/statm"))
+      local pages = file:read("*a"):match("%d+ (%d+)")
+      file:close()
+      return tonumber(pages)
+    end
+    start(
+      [[schedule:chunked_system("hoard", { chunks = 1, execute = function(ctx)
+        for index = 1, 1e6 do ctx.scratch[index] = {} end
+      end })]],
+      nil,
+      {}
+    )
+    local before = resident_pages()
+    game:run()
+    local growth = resident_pages() - before
+    assert(game:reload("schedule:chunked_system('idle', { chunks = 1, execute = function() end })"))
+    game:run()
+    assert.is_true(growth > 0 and resident_pages() - before < growth / 2)
+  end)
+
   it("is refused inside a run", function()
     start("schedule:system('a', { run = function() world:reload() end })")
     local _, fault = game.schedule:run(1)

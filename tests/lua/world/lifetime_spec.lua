@@ -190,6 +190,24 @@ describe("a world", function()
     support.contains(message, "the world is closed")
   end)
 
+  it("reports a finalizer's error in a worker VM as LuaJIT does in the owner's", function()
+    local output = support.process([[
+      local function fails_at_the_end(message)
+        local proxy = newproxy(true)
+        getmetatable(proxy).__gc = function() error(message, 0) end
+        return proxy
+      end
+      local own, schedule = fails_at_the_end("owner"), require("weft").world():schedule()
+      schedule:chunked_system("keep", { chunks = 1, execute = function(ctx)
+        ctx.scratch.proxy = fails_at_the_end("worker")
+      end })
+      assert(schedule:run(1))
+      io.stdout:write("ran\n")
+      os.exit(own and 0, true)]])
+    support.contains(output, "ran")
+    assert.equal(output:match("(ERROR[^\n]*)owner"), output:match("(ERROR[^\n]*)worker"))
+  end)
+
   for name, ending in pairs({
     ["ends with workers alive"] = "",
     ["closes its state from a body"] = [[

@@ -200,6 +200,7 @@ local function new_state(options)
   state.runtime = ffi.new("weft_lua_runtime") --[[@as any]]
   state.runtime.checks = options.checks == nil or arguments.flag(options.checks, "checks")
   state.runtime.compile, state.runtime.owner.generation = jit.status(), 1
+  state.runtime.shares_heaps = ffi.abi("gc64") or ffi.abi("32bit")
   state.vm = ffi.cast("weft_lua_vm *", state.runtime.owner)
   states.count_observers(state, 0)
   runner.start(state, {})
