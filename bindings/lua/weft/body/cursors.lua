@@ -20,8 +20,8 @@ local funcbc = util.funcbc
 local JUMP_MODE = 13 * 128
 local MOST_FUNCTIONS = 64
 
-local function jumps_back(fn)
-  for position = 1, (util.funcinfo(fn).bytecodes or 0) - 1 do
+local function jumps_back(fn, instructions)
+  for position = 1, instructions - 1 do
     local instruction, modes = funcbc(fn, position)
     -- The jump is the upper half, biased so that one backwards leaves the sign bit clear.
     if instruction >= 0 and modes % 2048 - modes % 128 == JUMP_MODE then
@@ -37,10 +37,11 @@ end
 function cursors.are_needed(body)
   local found, seen = { body }, { [body] = true }
   for _, fn in ipairs(found) do
-    if jumps_back(fn) then
+    local info = util.funcinfo(fn)
+    if jumps_back(fn, info.bytecodes or 0) then
       return true
     end
-    for index = 1, debug.getinfo(fn, "u").nups do
+    for index = 1, info.upvalues do
       local _, value = debug.getupvalue(fn, index)
       if type(value) == "function" and not seen[value] and #found < MOST_FUNCTIONS then
         found[#found + 1], seen[value] = value, true
@@ -53,7 +54,6 @@ end
 --- Sets generated code up for cursors.
 ---@param values table receives what the code needs
 ---@param terms integer
----@return string code to come first, for each row
 function cursors.start(values, terms)
   local turns, places = ffi.new("int32_t[1]"), ffi.new("const void **[?]", 2 * terms + 2)
   table.insert(values.anchors, { turns, places })
@@ -62,21 +62,27 @@ function cursors.start(values, terms)
   for index = 1, 2 * terms + 1 do
     values.cursors[index] = false
   end
-  return "local turn = band(turns[0] + 1, 0xffff) turns[0] = turn turn = band(turn, 1)"
 end
+
+--- The code that comes first, for each row.
+cursors.TURN = "local turn = band(turns[0] + 1, 0xffff) turns[0] = turn turn = band(turn, 1)"
 
 --- Makes the cursors of one term.
 ---@param values table
 ---@param index integer
 ---@param pointer ffi.ctype*
----@param address string an expression for the row's address
----@return string code that points a cursor there
----@return string expression for that cursor
-function cursors.add(values, index, pointer, address)
+function cursors.add(values, index, pointer)
   for position = 2 * index, 2 * index + 1 do
     values.cursors[position] = ffi.cast(pointer, 0)[0]
     values.places[position] = glue.contents_of(values.cursors[position])
   end
+end
+
+---@param index integer of the term
+---@param address string an expression for the row's address
+---@return string code that points a cursor there
+---@return string expression for that cursor
+function cursors.point(index, address)
   local position = ("[%d + turn]"):format(2 * index)
   return ("places%s[0] = %s"):format(position, address), "cursors" .. position
 end

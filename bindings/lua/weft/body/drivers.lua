@@ -22,10 +22,6 @@ return function()
 end
 ]]
 
-local function pull(state, code)
-  return loops.pull(state.spec.kind, "slot.context.calls.next(slot.context)", code)
-end
-
 local Plan = { __index = {} }
 
 function Plan.__index.reset(plan, count)
@@ -67,25 +63,19 @@ local CODE = {}
 
 for _, kind in ipairs({ "each", "batch" }) do
   CODE[kind] = function(state, values)
-    return pull(
-      state,
-      loops[kind](state.realm, state.spec.arguments, values, "slot.context.batch", "ctx")
-    )
+    return loops[kind](state.realm, state.spec.arguments, values, "slot.context.batch", "ctx")
   end
 end
 
 function CODE.chunk(state, values)
   values.record, values.state = states.record, state
-  return pull(state, "body(ctx, record(state))")
+  return "body(ctx, record(state))"
 end
 
 function CODE.item(state, values)
   -- Inside a worker body, each call brings a new closure.
   values.spec = state.spec
-  return pull(
-    state,
-    state.spec.capture and "body(ctx, slot.context.index)" or "spec.fn(ctx, slot.context.index)"
-  )
+  return state.spec.capture and "body(ctx, slot.context.index)" or "spec.fn(ctx, slot.context.index)"
 end
 
 function CODE.run()
@@ -97,10 +87,7 @@ function CODE.observer(_, values)
   return "body(ctx, tonumber(slot.context.batch.entities[0]))"
 end
 
-function CODE.follow_up(state, values)
-  values.record, values.state = states.record, state
-  return "body(ctx, record(state))"
-end
+CODE.follow_up = CODE.chunk
 
 function CODE.should_run()
   return "result = body(ctx) and 1 or 0"
@@ -111,6 +98,21 @@ function CODE.prepare(state, values)
   return "result = chunk_count((body(ctx, plan)))"
 end
 
+local PULLS = arguments.set("each batch chunk item")
+
+--- The whole text, by the kind and the code for one unit.
+---@type table<string, table<string, string>>
+local texts = {}
+
+local function text_of(kind, code)
+  texts[kind] = texts[kind] or {}
+  if not texts[kind][code] then
+    local all = PULLS[kind] and loops.pull(kind, "slot.context.calls.next(slot.context)", code)
+    texts[kind][code] = source.fill(DRIVER, { code = all or code })
+  end
+  return texts[kind][code]
+end
+
 ---@param state weft.BodyState
 ---@param body function
 ---@return function
@@ -118,8 +120,13 @@ function drivers.new(state, body)
   local values = { body = body, ctx = state.ctx, slot = state.slot, rawset = rawset, anchors = {} }
   state.anchors = values.anchors
   local code = CODE[state.spec.kind](state, values)
-  return source.run("driver", values, source.fill(DRIVER, { code = code }))
+  return source.run("driver", values, text_of(state.spec.kind, code))
 end
+
 jit.off(drivers.new)
+jit.off(text_of)
+for _, write in pairs(CODE) do
+  jit.off(write)
+end
 
 return drivers

@@ -45,31 +45,61 @@ for i = 0, n - 1 do
 end
 ]]
 
-local function load_of(realm, values, index, argument)
-  local info = argument.type and realm.infos[argument.type]
-  local column = ("cast(type%d, columns[%d])"):format(index, index)
-  local ctype, first, row = "const int64_t *", "", column .. "[i]"
-  if not info then
-    row = "tonumber(" .. row .. ")"
-  elseif info.kind == "tag" then
-    row = "true"
+local IDS, OBJECT_SLOTS = ffi.typeof("const int64_t *"), ffi.typeof("const uint32_t *")
+
+-- Gives `values` what one argument needs, and returns how it is loaded.
+local function provide(realm, values, index, argument)
+  local info, name = argument.type and realm.infos[argument.type], "type" .. index
+  if not info or info.kind == "tag" then
+    values[name] = IDS
+    return info and "tag" or "entity"
   elseif info.kind == "object" then
-    ctype, values.objects, row = "const uint32_t *", realm.objects.values, "objects[" .. row .. "]"
-  else
-    ctype = argument.writable and info.row_pointer or info.const_pointer
-    if values.cursors then
-      first, row = cursors.add(values, index, ctype, column .. " + i")
-    end
+    values[name], values.objects = OBJECT_SLOTS, realm.objects.values
+    return "object"
   end
-  values["type" .. index] = ffi.typeof(ctype)
+  values[name] = argument.writable and info.row_pointer or info.const_pointer
+  if values.cursors then
+    cursors.add(values, index, values[name])
+  end
+  return values.cursors and "cursor" or "row"
+end
+
+local ROWS = { entity = "tonumber(%s[i])", tag = "true", object = "objects[%s[i]]", row = "%s[i]" }
+
+local function load_of(way, index, argument)
+  local column = ("cast(type%d, columns[%d])"):format(index, index)
+  local parts = { i = index, first = "" }
+  if way == "cursor" then
+    parts.first, parts.row = cursors.point(index, column .. " + i")
+  else
+    parts.row = ROWS[way]:format(column)
+  end
   local text = argument.optional and "local a$i if columns[$i] ~= nil then $first a$i = $row end"
     or "$first local a$i = $row"
-  return source.fill(text, { i = index, first = first, row = row })
+  return source.fill(text, parts)
 end
 
 local function address_of(argument)
   return argument.column and ("batch.columns[%d]"):format(argument.column) or "batch.entities"
 end
+
+local function write_each(list, ways, start, batch, first)
+  local copies, loads, names = {}, { start }, { first }
+  for index, argument in ipairs(list) do
+    copies[index] = ("columns[%d] = %s"):format(index, address_of(argument))
+    loads[#loads + 1] = load_of(ways[index], index, argument)
+    names[#names + 1] = "a" .. index
+  end
+  return source.fill(EACH, {
+    batch = batch,
+    copies = table.concat(copies, "\n"),
+    loads = table.concat(loads, "\n"),
+    arguments = table.concat(names, ", "),
+  })
+end
+
+-- The code names no type, so most systems find theirs here.
+local written = {}
 
 --- Code that calls `body` for each row of a batch.
 ---@param realm weft.Realm
@@ -79,26 +109,22 @@ end
 ---@param first? string the body's first argument
 ---@return string
 function loops.each(realm, list, values, batch, first)
-  local copies, loads, names = {}, {}, { first }
   -- The owner's code can keep a row in a variable, and would be surprised to see it change.
   if realm.thread_index and cursors.are_needed(values.body) then
-    loads[1] = cursors.start(values, #list)
+    cursors.start(values, #list)
   end
+  local ways, key = {}, batch .. (first or "") .. (values.cursors and "+" or "")
   for index, argument in ipairs(list) do
-    copies[index] = ("columns[%d] = %s"):format(index, address_of(argument))
-    loads[#loads + 1] = load_of(realm, values, index, argument)
-    names[#names + 1] = "a" .. index
+    ways[index] = provide(realm, values, index, argument)
+    key = key .. (argument.optional and "?" or " ") .. ways[index] .. (argument.column or "")
   end
   local memory = Columns(#list + 1)
   table.insert(values.anchors, memory)
   values.cast, values.tonumber = ffi.cast, tonumber
   values.columns = ffi.cast(COLUMNS, memory)
-  return source.fill(EACH, {
-    batch = batch,
-    copies = table.concat(copies, "\n"),
-    loads = table.concat(loads, "\n"),
-    arguments = table.concat(names, ", "),
-  })
+  written[key] = written[key]
+    or write_each(list, ways, values.cursors and cursors.TURN, batch, first)
+  return written[key]
 end
 
 local BATCH = [[

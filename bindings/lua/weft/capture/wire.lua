@@ -178,4 +178,7 @@ function Reader:value()
   return tag == TRUE
 end
 
+-- Its one caller is not compiled, so its traces would end at each return.
+jit.off(Reader.value)
+
 return wire
