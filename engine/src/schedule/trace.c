@@ -3,6 +3,11 @@
 
 #include <inttypes.h>
 
+/* Perfetto reads a thread id of 0 as the process's id, which is 1. */
+static uint32_t track_of(uint32_t thread) {
+  return thread + 1;
+}
+
 void weft_trace_span(weft_world *world, uint32_t thread, const char *name, uint64_t begin,
                      uint64_t end) {
   if (world->runtime->tracing) {
@@ -23,10 +28,11 @@ void weft_trace_flush(weft_world *world) {
       weft_print(&runtime->trace, ",\n{\"name\":\"");
       weft_print_escaped(&runtime->trace, span->name, true);
       /* Microseconds, from integers, since %f follows the host's locale. */
-      weft_print(
-          &runtime->trace,
-          "\",\"ph\":\"X\",\"pid\":1,\"tid\":%u,\"ts\":%" PRIu64 ".%03u,\"dur\":%" PRIu64 ".%03u}",
-          thread, start / 1000, (unsigned)(start % 1000), length / 1000, (unsigned)(length % 1000));
+      weft_print(&runtime->trace,
+                 "\",\"ph\":\"X\",\"pid\":1,\"tid\":%u,\"ts\":%" PRIu64 ".%03u,\"dur\":%" PRIu64
+                 ".%03u}",
+                 track_of(thread), start / 1000, (unsigned)(start % 1000), length / 1000,
+                 (unsigned)(length % 1000));
     }
     seat->spans.count = 0;
   }
@@ -48,7 +54,7 @@ weft_status weft_trace_start(weft_world *world, weft_write_fn write, void *user)
     weft_print(&runtime->trace,
                ",\n{\"name\":\"thread_name\",\"ph\":\"M\",\"pid\":1,\"tid\":%u,"
                "\"args\":{\"name\":\"%s %u\"}}",
-               thread, thread ? "worker" : "owner", thread);
+               track_of(thread), thread ? "worker" : "owner", thread);
     runtime->seats[thread].lost_spans = false;
   }
   WEFT_TRY(weft_printer_status(&runtime->trace));

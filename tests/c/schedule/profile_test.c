@@ -156,7 +156,10 @@ TEST(a_trace_is_json_with_a_track_per_thread_and_stops_when_told) {
   RUN(1);
   assert_int_equal(occurrences(notes(), "\"everyone\""), 3);
   assert_ok(weft_trace_stop(world));
-  assert_mentions(notes(), "\"ph\":\"X\"", "\"tid\":0", "\"tid\":1", "\"tid\":2", "onesay \\\"}");
+  assert_mentions(notes(), "\"tid\":1,\"ts\"", "\"tid\":2,\"ts\"", "\"tid\":3,\"ts\"",
+                  "onesay \\\"}");
+  assert_mentions(notes(), "\"tid\":1,\"args\":{\"name\":\"owner 0\"}");
+  assert_int_equal(occurrences(notes(), "\"tid\":0"), 0);
   assert_well_formed(notes());
   clear_notes();
   RUN(1);
