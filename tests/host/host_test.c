@@ -139,7 +139,14 @@ TEST(the_worker_hook_gives_each_vm_a_c_function) {
                    "schedule:system('show', { run = function() note(world:read(Out)[3]) end })"));
   run_game(1);
   assert_notes("6");
-  assert_int_equal(prepared, (1U << weft_world_thread_count(weft_host_world(host))) - 1);
+  uint32_t all = (1U << weft_world_thread_count(weft_host_world(host))) - 1;
+  assert_int_equal(prepared, all);
+  prepared = 0;
+  assert_ok(weft_host_reload(host));
+  assert_int_equal(prepared, 0);
+  run_game(1);
+  assert_notes("6");
+  assert_int_equal(prepared, all);
   close_host();
 }
 

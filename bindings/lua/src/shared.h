@@ -30,15 +30,16 @@ typedef struct weft_lua_slot {
 typedef struct weft_lua_heap weft_lua_heap;
 
 typedef struct weft_lua_vm {
-  weft_lua_heap *heap; /* of the next two, if they share one */
-  void *state;         /* a worker's own state, which this struct owns */
-  void *retired;       /* its state from before a reload, until its thread closes that */
+  void *state;   /* a worker's own state, which this struct owns */
+  void *retired; /* its state from before a reload, until its thread closes that */
+  void *spare;   /* its state for after a reload, if a worker has loaded that ahead */
+  weft_lua_heap *heap, *spare_heap;
   void *thread;        /* the coroutine that bodies run on; NULL until the Lua side is up */
   void *store;         /* a coroutine that never runs, for values that nested bodies need */
   weft_lua_slot *slot; /* the innermost body */
   int32_t depth;
   int32_t generation; /* changes to have every driver made again */
-  uint64_t padding[9];
+  uint64_t padding[7];
 } weft_lua_vm;
 
 typedef struct weft_lua_runtime {

@@ -2,7 +2,8 @@
  *
  * The owner makes the worker states, which is cheap. Each loads its Lua side on its own thread when
  * it first gets work, and closes the state that it replaces then too. So a thread that never does
- * costs little, and a reload is spread over all. */
+ * costs little, and a reload is spread over all. While a script loads, the idle workers load spare
+ * states to replace those that are up. */
 #include <lualib.h>
 
 #include "module.h"
@@ -27,26 +28,35 @@ static int open_worker(lua_State *lua) {
   return 0;
 }
 
-static int boot_worker(lua_State *lua) {
-  const worker_start *start = lua_touserdata(lua, 1);
+static int load_worker(lua_State *lua) {
   /* Loading makes little garbage, and collecting during it takes longer than the loading. */
   lua_gc(lua, LUA_GCSTOP, 0);
   weft_lua_require(lua, "weft.worker");
+  return 1;
+}
+
+static int boot_worker(lua_State *lua) {
+  const worker_start *start = lua_touserdata(lua, 1);
+  load_worker(lua);
   lua_pushlightuserdata(lua, start->runtime);
   lua_pushinteger(lua, (lua_Integer)start->index);
   lua_call(lua, 2, 0);
   return 0;
 }
 
-static void close_retired(weft_lua_vm *vm) {
-  if (vm->retired != NULL) {
-    lua_close(vm->retired);
-    vm->retired = NULL;
+static lua_State *new_state(const weft_lua_runtime *runtime, weft_lua_heap **heap) {
+  return runtime->shares_heaps ? weft_lua_heap_new_state(heap) : luaL_newstate();
+}
+
+static void close_state(void **state) {
+  if (*state != NULL) {
+    lua_close(*state);
+    *state = NULL;
   }
 }
 
 int weft_lua_boot(weft_lua_runtime *runtime, weft_lua_vm *vm) {
-  close_retired(vm);
+  close_state(&vm->retired);
   worker_start start = {runtime, (uint32_t)(vm - runtime->workers)};
   int status = lua_cpcall(vm->state, boot_worker, &start);
   /* The first tick makes about as much again, nearly all to keep, so the first cycle waits. */
@@ -60,10 +70,9 @@ int weft_lua_boot(weft_lua_runtime *runtime, weft_lua_vm *vm) {
 }
 
 static void close_worker(weft_lua_vm *vm) {
-  if (vm->state != NULL) {
-    lua_close(vm->state);
-  }
-  *vm = (weft_lua_vm){.heap = vm->heap, .retired = vm->retired, .generation = vm->generation + 1};
+  close_state(&vm->state);
+  vm->thread = vm->store = NULL;
+  vm->generation++;
 }
 
 /* (runtime) makes the states that are missing. Returns nothing, or why it could not. */
@@ -75,7 +84,7 @@ static int open_workers(lua_State *lua) {
       continue;
     }
     vm->generation++;
-    vm->state = runtime->shares_heaps ? weft_lua_heap_new_state(&vm->heap) : luaL_newstate();
+    vm->state = new_state(runtime, &vm->heap);
     if (vm->state == NULL) {
       lua_pushliteral(lua, "not enough memory");
       return 1;
@@ -96,15 +105,49 @@ static int open_workers(lua_State *lua) {
 static int close_workers(lua_State *lua) {
   weft_lua_runtime *runtime = weft_lua_struct_at(lua, 1);
   for (uint32_t index = 0; index < runtime->thread_count; index++) {
-    close_retired(&runtime->workers[index]);
-    close_worker(&runtime->workers[index]);
-    weft_lua_heap_close(&runtime->workers[index].heap);
+    weft_lua_vm *vm = &runtime->workers[index];
+    close_state(&vm->retired);
+    close_state(&vm->spare);
+    close_worker(vm);
+    weft_lua_heap_close(&vm->heap);
+    weft_lua_heap_close(&vm->spare_heap);
   }
   return 0;
 }
 
-/* (runtime), likewise. Leaves the states that are up for their threads to close, unless the host
- * prepares them: it may count on an old one being gone before it is given the new. */
+/* On any worker. After a failure the VM starts as it would without a spare, and says why. */
+static void load_spare(void *user, uint32_t index) {
+  worker_start start = {user, index};
+  weft_lua_vm *vm = &start.runtime->workers[index];
+  if (vm->thread == NULL || vm->spare != NULL) {
+    return;
+  }
+  vm->spare = new_state(start.runtime, &vm->spare_heap);
+  if (vm->spare != NULL && (lua_cpcall(vm->spare, open_worker, &start) != 0 ||
+                            lua_cpcall(vm->spare, load_worker, NULL) != 0)) {
+    close_state(&vm->spare);
+  }
+}
+
+/* (runtime), while staging. A host's prepare_worker is for the owner thread, so it gets none. */
+static int load_spares(lua_State *lua) {
+  weft_lua_runtime *runtime = weft_lua_struct_at(lua, 1);
+  if (runtime->prepare_worker == NULL) {
+    (void)weft_stage_assist(runtime->world, runtime->thread_count, load_spare, runtime);
+  }
+  return 0;
+}
+
+static void take_spare(weft_lua_vm *vm) {
+  weft_lua_heap *heap = vm->heap;
+  vm->state = vm->spare;
+  vm->heap = vm->spare_heap;
+  vm->spare = NULL;
+  vm->spare_heap = heap;
+}
+
+/* (runtime), after a commit. Leaves the states that are up for their threads to close, unless the
+ * host prepares them: it may count on an old one being gone before it is given the new. */
 static int retire_workers(lua_State *lua) {
   weft_lua_runtime *runtime = weft_lua_struct_at(lua, 1);
   for (uint32_t index = 0; index < runtime->thread_count; index++) {
@@ -114,6 +157,9 @@ static int retire_workers(lua_State *lua) {
       vm->state = NULL;
     }
     close_worker(vm);
+    if (vm->spare != NULL) {
+      take_spare(vm);
+    }
   }
   return 0;
 }
@@ -187,6 +233,7 @@ static int log_to_host(lua_State *lua) {
 const luaL_Reg weft_lua_vm_functions[] = {
     {"open_workers", open_workers},
     {"close_workers", close_workers},
+    {"load_spares", load_spares},
     {"retire_workers", retire_workers},
     {"forget_channel", forget_channel},
     {"collect_advice", collect_advice},

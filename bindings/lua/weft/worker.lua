@@ -1,4 +1,5 @@
--- The start of a worker VM. It runs on the VM's own thread, when the first body comes.
+-- The start of a worker VM. The function that it returns runs on the VM's own thread, when the first
+-- body comes. The rest may run earlier, on any thread, so it must not use the world.
 
 local advice = require("weft.advice")
 local capture = require("weft.capture")
@@ -10,6 +11,9 @@ local handles = require("weft.handles")
 local runner = require("weft.body.runner")
 local specs = require("weft.body.specs")
 local weft = require("weft.common")
+
+-- The first body needs it, and now there may be time to spare.
+require("weft.capture.receiver")
 
 for _, name in ipairs({ "world", "token", "native" }) do
   weft[name] = function()

@@ -237,10 +237,13 @@ void weft_pool_share(weft_pool *pool, weft_job *job, uint32_t helpers) {
   wake(pool, helpers);
 }
 
-void weft_pool_fork_join(weft_pool *pool, weft_job *job, uint32_t helpers, uint32_t thread) {
+void weft_pool_fork(weft_pool *pool, weft_job *job, uint32_t helpers) {
   job->then = NULL;
   atomic_store_explicit(&job->joined, false, memory_order_relaxed); /* sharing publishes it */
   weft_pool_share(pool, job, helpers);
+}
+
+void weft_pool_join(weft_pool *pool, weft_job *job, uint32_t thread) {
   if (!work_on(pool, job, thread)) {
     wait_for(pool, (wish){&job->joined, false, false});
   }

@@ -64,12 +64,20 @@ void weft_pool_submit(weft_pool *pool, weft_job *task);
 void weft_pool_submit_to_owner(weft_pool *pool, weft_job *task);
 /* Attaches the caller, and invites as many more threads. */
 void weft_pool_share(weft_pool *pool, weft_job *job, uint32_t helpers);
-/* Shares a job without `then`, works on it, and waits for those who attached. */
-void weft_pool_fork_join(weft_pool *pool, weft_job *job, uint32_t helpers, uint32_t thread);
+/* Shares a job without `then`. The caller must join it. */
+void weft_pool_fork(weft_pool *pool, weft_job *job, uint32_t helpers);
+/* Works on a forked job, and waits for those who attached. */
+void weft_pool_join(weft_pool *pool, weft_job *job, uint32_t thread);
 /* The owner runs `first`, if given, and then any job, until `done` is raised. */
 void weft_pool_work_until(weft_pool *pool, weft_job *first, atomic_bool *done);
 /* Raises a flag that a thread waits for. The flag may be gone as soon as it is raised. */
 void weft_pool_raise(weft_pool *pool, atomic_bool *done);
+
+static inline void weft_pool_fork_join(weft_pool *pool, weft_job *job, uint32_t helpers,
+                                       uint32_t thread) {
+  weft_pool_fork(pool, job, helpers);
+  weft_pool_join(pool, job, thread);
+}
 
 static inline bool weft_pool_owner_is_wanted(weft_pool *pool) {
   /* Relaxed: a hint; taking the task synchronises. */

@@ -5,6 +5,7 @@
 #include "jobs/pool.h"
 #include "jobs/range.h"
 #include "storage/query.h"
+#include "weft/stage.h"
 
 typedef struct weft_frame weft_frame;
 typedef struct weft_system weft_system;
@@ -32,6 +33,15 @@ typedef struct weft_seat {
   char traceback[WEFT_TRACEBACK_SIZE];
 } weft_seat;
 
+/* What weft_stage_assist shares. */
+typedef struct weft_assist {
+  weft_job job;
+  weft_assist_fn task;
+  void *user;
+  uint32_t count; /* 0 once it has ended */
+  _Atomic uint32_t next;
+} weft_assist;
+
 typedef struct weft_runtime {
   /* Read by every thread between units, and hardly ever written. Relaxed: the join orders what
    * stopping bodies wrote. */
@@ -55,6 +65,7 @@ typedef struct weft_runtime {
   _Atomic int32_t no_token;
   weft_printer trace;
   uint64_t trace_start;
+  weft_assist assist;
 } weft_runtime;
 
 static inline bool weft_is_stopping(weft_runtime *runtime) {
@@ -76,6 +87,9 @@ void weft_trace_span(weft_world *world, uint32_t thread, const char *name, uint6
                      uint64_t end);
 /* Writes the spans out, while the names that they point to still exist. */
 void weft_trace_flush(weft_world *world);
+weft_status weft_require_staging(const weft_world *world, const char *action);
+/* Drops the items that no worker has begun, and waits for the others. */
+void weft_assist_end(weft_runtime *runtime);
 void weft_loops_destroy(weft_world *world, weft_seat *seat);
 /* Recomputes which types are observed and watched, after schedules came, went or changed. */
 void weft_refresh_interests(weft_world *world);

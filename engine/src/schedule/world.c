@@ -52,6 +52,7 @@ static weft_status create_runtime(weft_world *world, const weft_world_desc *desc
 static void destroy_runtime(weft_world *world) {
   weft_runtime *runtime = world->runtime;
   weft_memory *memory = &world->memory;
+  weft_assist_end(runtime);
   weft_pool_destroy(&runtime->pool, memory);
   weft_system_destroy(runtime->loose);
   for (uint32_t i = 0; runtime->seats && i < runtime->thread_count; i++) {

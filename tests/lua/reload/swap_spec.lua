@@ -237,66 +237,6 @@ describe("a reload", function()
     assert.is_false(game.world:poll())
   end)
 
-  it("has a worker close its old VM before it runs new code, or else the world #threads", function()
-    local path = os.tmpname()
-    local function version(name)
-      return ([[
-        local Flags, meet = world:buffer("Flags", "int", 2), require("tests.lua.support").meet
-        local function note(word)
-          local file = io.open(%q, "a")
-          file:write(word, " ")
-          file:close()
-        end
-        schedule:system("clear", { run = function()
-          world:write(Flags)[0], world:write(Flags)[1] = 0, 0
-        end })
-        schedule:chunked_system("both", { chunks = 2, writes = { Flags }, execute = function(ctx)
-          meet(ctx, Flags, ctx.chunk_index, 1 - ctx.chunk_index)
-          if ctx.thread_index == 1 then
-            note("run")
-            ctx.scratch.last_word = newproxy(true)
-            getmetatable(ctx.scratch.last_word).__gc = function() note(%q) end
-          end
-        end })]]):format(path, name)
-    end
-    local own = Game.start(version("first"))
-    own:run()
-    assert(own:reload(version("second")))
-    assert(own.world:reload())
-    own:run()
-    assert(own.world:reload())
-    own:close()
-    local file = assert(io.open(path))
-    local words = file:read("*a")
-    file:close()
-    os.remove(path)
-    assert.equal("run first run second ", words)
-  end)
-
-  local on_linux = jit.os == "Linux" and it or pending
-
-  on_linux("gives back the memory of a large worker VM", function()
-    local function resident_pages()
-      local file = assert(io.open("/proc/self/statm"))
-      local pages = file:read("*a"):match("%d+ (%d+)")
-      file:close()
-      return tonumber(pages)
-    end
-    start(
-      [[schedule:chunked_system("hoard", { chunks = 1, execute = function(ctx)
-        for index = 1, 1e6 do ctx.scratch[index] = {} end
-      end })]],
-      nil,
-      {}
-    )
-    local before = resident_pages()
-    game:run()
-    local growth = resident_pages() - before
-    assert(game:reload("schedule:chunked_system('idle', { chunks = 1, execute = function() end })"))
-    game:run()
-    assert.is_true(growth > 0 and resident_pages() - before < growth / 2)
-  end)
-
   it("is refused inside a run", function()
     start("schedule:system('a', { run = function() world:reload() end })")
     local _, fault = game.schedule:run(1)

@@ -75,7 +75,8 @@ end
 function CODE.item(state, values)
   -- Inside a worker body, each call brings a new closure.
   values.spec = state.spec
-  return state.spec.capture and "body(ctx, slot.context.index)" or "spec.fn(ctx, slot.context.index)"
+  return state.spec.capture and "body(ctx, slot.context.index)"
+    or "spec.fn(ctx, slot.context.index)"
 end
 
 function CODE.run()

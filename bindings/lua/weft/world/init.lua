@@ -206,7 +206,10 @@ local function new_state(options)
   runner.start(state, {})
   state.finalizer = newproxy(true)
   getmetatable(state.finalizer).__gc = function()
-    if state.pointer then
+    if state.stage then
+      -- The Lua state is closing under a load, and the workers must leave its structs first.
+      C.weft_stage_assist(state.pointer, 0, nil, nil)
+    elseif state.pointer then
       destroy(state)
     end
   end
