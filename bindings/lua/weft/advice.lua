@@ -116,6 +116,17 @@ local function count_abort(realm, spec, place, code, detail)
   end
 end
 
+local function on_abort(fn, position, code, detail)
+  for realm in pairs(realms) do
+    local slot = realm.pointer and realm.vm.slot
+    local state = slot and slot ~= nil and realm.states[slot.body_id]
+    local place = state and is_hot(state.spec) and place_of(fn, position, code)
+    if state and place then
+      count_abort(realm, state.spec, place, code, detail)
+    end
+  end
+end
+
 local function on_trace(event, trace, fn, position, code, detail)
   if guard then
     guard(event, trace, fn, position)
@@ -124,13 +135,8 @@ local function on_trace(event, trace, fn, position, code, detail)
     started_in, started_at, is_side_trace = fn, position, code ~= nil
     return
   end
-  for realm in pairs(event == "abort" and REASONS[code] and started_in and realms or {}) do
-    local slot = realm.pointer and realm.vm.slot
-    local state = slot and slot ~= nil and realm.states[slot.body_id]
-    local place = state and is_hot(state.spec) and place_of(fn, position, code)
-    if state and place then
-      count_abort(realm, state.spec, place, code, detail)
-    end
+  if event == "abort" and REASONS[code] and started_in then
+    on_abort(fn, position, code, detail)
   end
   started_in = nil
 end

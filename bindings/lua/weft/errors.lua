@@ -15,9 +15,10 @@ function errors.is_internal(source)
 end
 
 --- Where the user's code is, as "file:line", or nil if none is on the stack.
+---@param known? integer how many of the calling functions are surely Weft's, and need no look
 ---@return string?
-function errors.caller()
-  for level = 2, 200 do
+function errors.caller(known)
+  for level = 2 + (known or 0), 200 do
     local info = debug.getinfo(level, "Sl")
     if not info then
       break

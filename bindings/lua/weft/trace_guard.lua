@@ -49,7 +49,10 @@ local function on_start(fn, position)
   started_in, started_at = fn, position
   local counts = next(failures) and counts_of(fn)
   local option = counts and RETRIES[counts[position]]
-  for _, enabled in ipairs(option and { jit.status() } or {}) do
+  if not option then
+    return
+  end
+  for _, enabled in ipairs({ jit.status() }) do
     if enabled == option then
       switched_off = option
       jit.opt.start("-" .. option)

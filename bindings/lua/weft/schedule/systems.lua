@@ -77,7 +77,7 @@ local function add(self, draft)
   resolve(self.world, draft)
   local pointer, group = schedules.target(self)
   local desc, is_lua, made = draft.desc, type(draft.body) == "function", {}
-  draft.spec.shared, desc.source = {}, errors.caller()
+  draft.spec.shared, desc.source = {}, errors.caller(2)
   attach_body(group, draft, made)
   if next(draft.hooks or {}) then
     attach_hooks(group, draft, made)
