@@ -47,7 +47,11 @@ local RECEIVER_OPTIONS = {
     return handles.decode(realm, text)
   end,
   random = function(m, n)
-    return (context.random(realm.vm.slot.context, m, n))
+    local slot = realm.vm.slot
+    if slot == nil then
+      errors.fail("math.random draws from a body's stream, and no body is running")
+    end
+    return (context.random(slot.context, m, n))
   end,
 }
 

@@ -190,6 +190,19 @@ describe("a world", function()
     support.contains(message, "the world is closed")
   end)
 
+  it("refuses math.random to a finalizer that runs as a worker VM closes", function()
+    local output, done = support.process([[
+      local schedule = require("weft").world():schedule()
+      schedule:chunked_system("keep", { chunks = 1, execute = function(ctx)
+        ctx.scratch.proxy = newproxy(true)
+        getmetatable(ctx.scratch.proxy).__gc = function() print(pcall(math.random)) end
+      end })
+      assert(schedule:run(1))
+      os.exit(0, true)]])
+    assert.is_true(done)
+    support.contains(output, "false", "math.random", "no body is running")
+  end)
+
   it("reports a finalizer's error in a worker VM as LuaJIT does in the owner's", function()
     local output = support.process([[
       local function fails_at_the_end(message)
