@@ -1,9 +1,12 @@
-/* A heap that one thread's worker states use in turn.
+/* A heap that worker states use, one after the other.
  *
  * A state from luaL_newstate gives its pages back when it closes, and the next one faults them all
  * in again, which is an eighth of a reload. So an empty state stays open to own LuaJIT's allocator,
- * and the others borrow that. It still returns large free stretches to the system. */
+ * and the others borrow that. */
 #include "private.h"
+
+/* The allocator returns pages only where its luck with addresses allows, so a larger heap goes. */
+enum { MOST_KEPT_KILOBYTES = 16 << 10 };
 
 struct weft_lua_heap {
   lua_Alloc allocate;
@@ -43,6 +46,14 @@ lua_State *weft_lua_heap_new_state(weft_lua_heap **heap) {
     lua_atpanic(lua, (*heap)->panic);
   }
   return lua;
+}
+
+void weft_lua_heap_close_state(weft_lua_heap **heap, lua_State *lua) {
+  bool is_large = lua_gc(lua, LUA_GCCOUNT, 0) > MOST_KEPT_KILOBYTES;
+  lua_close(lua);
+  if (is_large) {
+    weft_lua_heap_close(heap);
+  }
 }
 
 void weft_lua_heap_close(weft_lua_heap **heap) {

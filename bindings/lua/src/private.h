@@ -28,6 +28,7 @@ extern const void *const weft_lua_functions;
 
 /* The functions of the built-in module "weft.glue". */
 extern const luaL_Reg weft_lua_call_functions[];
+extern const luaL_Reg weft_lua_service_functions[];
 extern const luaL_Reg weft_lua_vm_functions[];
 
 /* (counter, holder, whether references have 64 bits) returns a value for the caller to anchor. */
@@ -39,10 +40,10 @@ void weft_lua_require(lua_State *lua, const char *name);
 /* Fills in what weft_lua_configure gave this state. */
 void weft_lua_apply_options(lua_State *lua, weft_lua_runtime *runtime, weft_world_desc *desc);
 
-/* NULL without memory. It opens the heap if that is NULL. One thread at a time may use its states.
- */
+/* A heap has one state at a time. It is opened if it is NULL. Returns NULL without memory. */
 lua_State *weft_lua_heap_new_state(weft_lua_heap **heap);
-/* Once all its states are closed. */
+/* It may close the heap too, and set it to NULL. It accepts a state that has none. */
+void weft_lua_heap_close_state(weft_lua_heap **heap, lua_State *lua);
 void weft_lua_heap_close(weft_lua_heap **heap);
 
 /* Brings up the Lua side of a worker VM. On failure the error is on top of its state. */

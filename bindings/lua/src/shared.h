@@ -30,13 +30,14 @@ typedef struct weft_lua_slot {
 typedef struct weft_lua_heap weft_lua_heap;
 
 typedef struct weft_lua_vm {
-  void *state;   /* a worker's own state, which this struct owns */
-  void *retired; /* its state from before a reload, until its thread closes that */
-  void *spare;   /* its state for after a reload, if a worker has loaded that ahead */
-  weft_lua_heap *heap, *spare_heap;
-  void *thread;        /* the coroutine that bodies run on; NULL until the Lua side is up */
-  void *store;         /* a coroutine that never runs, for values that nested bodies need */
-  weft_lua_slot *slot; /* the innermost body */
+  void *state;               /* a worker's own state, which this struct owns */
+  void *retired;             /* its state from before a reload, until a thread closes that */
+  void *spare;               /* its state for after a reload, if a worker has loaded that ahead */
+  weft_lua_heap *heap;       /* of `state` */
+  weft_lua_heap *other_heap; /* of `retired` or `spare`, which never exist together */
+  void *thread;              /* the coroutine that bodies run on; NULL until the Lua side is up */
+  void *store;               /* a coroutine that never runs, for values that nested bodies need */
+  weft_lua_slot *slot;       /* the innermost body */
   int32_t depth;
   int32_t generation; /* changes to have every driver made again */
   uint64_t padding[7];

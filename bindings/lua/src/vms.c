@@ -1,9 +1,11 @@
-/* Making, asking and closing VMs.
+/* Making, replacing and closing VMs.
  *
  * The owner makes the worker states, which is cheap. Each loads its Lua side on its own thread when
  * it first gets work, and closes the state that it replaces then too. So a thread that never does
- * costs little, and a reload is spread over all. While a script loads, the idle workers load spare
- * states to replace those that are up. */
+ * costs little, and a reload is spread over all.
+ *
+ * Idle workers take what they can off the owner: while a script loads, they load a spare state for
+ * each one that is up, and afterwards one of them closes the owner thread's old state. */
 #include <lualib.h>
 
 #include "module.h"
@@ -48,16 +50,22 @@ static lua_State *new_state(const weft_lua_runtime *runtime, weft_lua_heap **hea
   return runtime->shares_heaps ? weft_lua_heap_new_state(heap) : luaL_newstate();
 }
 
-static void close_state(void **state) {
+static void close_state(void **state, weft_lua_heap **heap) {
   if (*state != NULL) {
-    lua_close(*state);
+    weft_lua_heap_close_state(heap, *state);
     *state = NULL;
   }
 }
 
+static void close_retired(weft_lua_vm *vm) {
+  close_state(&vm->retired, &vm->other_heap);
+}
+
 int weft_lua_boot(weft_lua_runtime *runtime, weft_lua_vm *vm) {
-  close_state(&vm->retired);
   worker_start start = {runtime, (uint32_t)(vm - runtime->workers)};
+  if (start.index > 0) {
+    close_retired(vm);
+  }
   int status = lua_cpcall(vm->state, boot_worker, &start);
   /* The first tick makes about as much again, nearly all to keep, so the first cycle waits. */
   int pause = lua_gc(vm->state, LUA_GCSETPAUSE, FIRST_PAUSE);
@@ -69,10 +77,14 @@ int weft_lua_boot(weft_lua_runtime *runtime, weft_lua_vm *vm) {
   return status;
 }
 
-static void close_worker(weft_lua_vm *vm) {
-  close_state(&vm->state);
+static void renew(weft_lua_vm *vm) {
   vm->thread = vm->store = NULL;
   vm->generation++;
+}
+
+static void close_worker(weft_lua_vm *vm) {
+  close_state(&vm->state, &vm->heap);
+  renew(vm);
 }
 
 /* (runtime) makes the states that are missing. Returns nothing, or why it could not. */
@@ -106,11 +118,11 @@ static int close_workers(lua_State *lua) {
   weft_lua_runtime *runtime = weft_lua_struct_at(lua, 1);
   for (uint32_t index = 0; index < runtime->thread_count; index++) {
     weft_lua_vm *vm = &runtime->workers[index];
-    close_state(&vm->retired);
-    close_state(&vm->spare);
+    close_retired(vm);
+    close_state(&vm->spare, &vm->other_heap);
     close_worker(vm);
     weft_lua_heap_close(&vm->heap);
-    weft_lua_heap_close(&vm->spare_heap);
+    weft_lua_heap_close(&vm->other_heap);
   }
   return 0;
 }
@@ -122,97 +134,58 @@ static void load_spare(void *user, uint32_t index) {
   if (vm->thread == NULL || vm->spare != NULL) {
     return;
   }
-  vm->spare = new_state(start.runtime, &vm->spare_heap);
+  close_retired(vm);
+  vm->spare = new_state(start.runtime, &vm->other_heap);
   if (vm->spare != NULL && (lua_cpcall(vm->spare, open_worker, &start) != 0 ||
                             lua_cpcall(vm->spare, load_worker, NULL) != 0)) {
-    close_state(&vm->spare);
+    close_state(&vm->spare, &vm->other_heap);
   }
 }
 
-/* (runtime), while staging. A host's prepare_worker is for the owner thread, so it gets none. */
+/* (runtime). A host's prepare_worker is for the owner thread, so such a host gets no spares. */
 static int load_spares(lua_State *lua) {
   weft_lua_runtime *runtime = weft_lua_struct_at(lua, 1);
   if (runtime->prepare_worker == NULL) {
-    (void)weft_stage_assist(runtime->world, runtime->thread_count, load_spare, runtime);
+    (void)weft_world_assist(runtime->world, runtime->thread_count, load_spare, runtime);
   }
   return 0;
 }
 
-static void take_spare(weft_lua_vm *vm) {
-  weft_lua_heap *heap = vm->heap;
-  vm->state = vm->spare;
-  vm->heap = vm->spare_heap;
-  vm->spare = NULL;
-  vm->spare_heap = heap;
+static void close_for_owner(void *vm, uint32_t item) {
+  (void)item;
+  close_retired(vm);
 }
 
-/* (runtime), after a commit. Leaves the states that are up for their threads to close, unless the
- * host prepares them: it may count on an old one being gone before it is given the new. */
+/* The spare, if there is one, becomes the state. */
+static void retire(weft_lua_vm *vm) {
+  weft_lua_heap *heap = vm->heap;
+  vm->heap = vm->other_heap;
+  vm->other_heap = heap;
+  vm->retired = vm->state;
+  vm->state = vm->spare;
+  vm->spare = NULL;
+  renew(vm);
+}
+
+/* (runtime), once no spare is being loaded. Leaves the states that are up for workers to close,
+ * unless the host prepares them: it may count on an old one being gone before it is given the new.
+ * Thread 0's spare shows that a worker is there for it. */
 static int retire_workers(lua_State *lua) {
   weft_lua_runtime *runtime = weft_lua_struct_at(lua, 1);
-  for (uint32_t index = 0; index < runtime->thread_count; index++) {
-    weft_lua_vm *vm = &runtime->workers[index];
-    if (index > 0 && vm->thread != NULL && runtime->prepare_worker == NULL) {
-      vm->retired = vm->state;
-      vm->state = NULL;
+  weft_lua_vm *first = runtime->workers;
+  close_retired(first);
+  for (weft_lua_vm *vm = first; vm < first + runtime->thread_count; vm++) {
+    bool is_left = vm > first && vm->thread != NULL && runtime->prepare_worker == NULL;
+    if (is_left || vm->spare != NULL) {
+      retire(vm);
+    } else {
+      close_worker(vm);
     }
-    close_worker(vm);
-    if (vm->spare != NULL) {
-      take_spare(vm);
-    }
+  }
+  if (first->retired != NULL) {
+    (void)weft_world_assist(runtime->world, 1, close_for_owner, first);
   }
   return 0;
-}
-
-/* Calls a service in each worker VM that is up, and returns the strings that they gave. */
-static int ask_workers(lua_State *lua, int service) {
-  weft_lua_runtime *runtime = weft_lua_struct_at(lua, 1);
-  lua_Integer argument = lua_tointeger(lua, 2);
-  lua_newtable(lua);
-  int count = 0;
-  for (uint32_t index = 0; index < runtime->thread_count; index++) {
-    weft_lua_vm *vm = &runtime->workers[index];
-    if (vm->thread == NULL) {
-      continue;
-    }
-    lua_rawgeti(vm->store, STORE_SERVICES, service);
-    lua_xmove(vm->store, vm->thread, 1);
-    lua_pushinteger(vm->thread, argument);
-    if (lua_pcall(vm->thread, 1, 1, 0) == 0 && lua_type(vm->thread, -1) == LUA_TSTRING) {
-      lua_pushstring(lua, lua_tostring(vm->thread, -1));
-      lua_rawseti(lua, -2, ++count);
-    }
-    lua_settop(vm->thread, STORE_DRIVERS);
-  }
-  return 1;
-}
-
-/* (runtime, channel id or 0 for all), while no worker body runs. */
-static int forget_channel(lua_State *lua) {
-  return ask_workers(lua, SERVICE_FORGET);
-}
-
-/* (runtime), likewise. */
-static int collect_advice(lua_State *lua) {
-  return ask_workers(lua, SERVICE_ADVICE);
-}
-
-static lua_State *push_thread_with(lua_State *lua, int first, int count) {
-  lua_State *thread = lua_newthread(lua);
-  for (int index = 0; index < count; index++) {
-    lua_pushvalue(lua, first + index);
-  }
-  lua_xmove(lua, thread, count);
-  return thread;
-}
-
-/* (vm pointer, handler, drivers, services) returns two coroutines for the caller to anchor. Nothing
- * goes into the registry, which would keep a dropped world alive. */
-static int attach(lua_State *lua) {
-  weft_lua_vm *vm = weft_lua_pointer_at(lua, 1);
-  vm->store = push_thread_with(lua, 2, STORE_SERVICES);
-  vm->thread = push_thread_with(lua, 2, STORE_DRIVERS);
-  return 2;
 }
 
 /* (runtime, world descriptor) */
@@ -235,9 +208,6 @@ const luaL_Reg weft_lua_vm_functions[] = {
     {"close_workers", close_workers},
     {"load_spares", load_spares},
     {"retire_workers", retire_workers},
-    {"forget_channel", forget_channel},
-    {"collect_advice", collect_advice},
-    {"attach", attach},
     {"apply_options", apply_options},
     {"log_to_host", log_to_host},
     {NULL, NULL},

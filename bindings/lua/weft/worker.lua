@@ -105,6 +105,10 @@ function services.forget(id)
       inboxes[channel] = nil
     end
   end
+  if id == 0 then
+    -- The next VM gets the struct, and may be running when this one's finalizers do.
+    realm.vm = ffi.new("weft_lua_vm")
+  end
 end
 
 function services.advice()

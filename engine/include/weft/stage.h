@@ -16,13 +16,6 @@ WEFT_API weft_status weft_stage_begin(weft_world *world);
  * gave `schedule`. What was added to it outside staging carries on. The world owns the draft, which
  * ends at the commit or abort. Thread: owner, staging. */
 WEFT_API weft_status weft_stage_replace(weft_schedule *schedule, weft_schedule **draft);
-typedef void (*weft_assist_fn)(void *user, uint32_t item);
-/* Returns at once, and has the workers call `task` for the items from 0 up while the owner stages.
- * It is for work that can as well be done later, such as starting a script's VMs: the commit, the
- * abort or another call of this waits for the items that have begun, and drops the rest. With one
- * thread none begins. `task` must not use the world. Thread: owner, staging. */
-WEFT_API weft_status weft_stage_assist(weft_world *world, uint32_t count, weft_assist_fn task,
-                                       void *user);
 /* Builds each draft of a built schedule, migrates copies of the data by field name, then swaps all
  * of it in. Systems that kept their name keep their state. `report` may be NULL; it gets a line for
  * each dropped field or follow-up, and must not call Weft. After a failure the world is still

@@ -32,6 +32,14 @@ WEFT_API weft_status weft_world_create(const weft_world_desc *desc, weft_world *
 WEFT_API weft_status weft_world_close(weft_world *world);
 /* The number of threads, the owner included; 1 in a build without threads. Thread: any. */
 WEFT_API uint32_t weft_world_thread_count(const weft_world *world);
+typedef void (*weft_assist_fn)(void *user, uint32_t item);
+/* Returns at once, and has idle threads call `task` for the items from 0 up: workers, or the owner
+ * while it waits in a run. It is for work that can as well be done later, such as starting a
+ * script's VMs. Another call, or closing the world, waits for the items that have begun and drops
+ * the rest; a count of 0 does only that. With one thread no item begins. `task` must not use the
+ * world. Thread: owner, idle. */
+WEFT_API weft_status weft_world_assist(weft_world *world, uint32_t count, weft_assist_fn task,
+                                       void *user);
 /* The number of living entities. Thread: owner. */
 WEFT_API uint32_t weft_world_entity_count(const weft_world *world);
 /* Hashes ids, row order, components, hierarchy, resources, buffers and kept events. It skips

@@ -1,4 +1,4 @@
-/* The host's own work, for workers that would be idle while the owner stages. */
+/* The host's own work, for threads that would be idle. */
 #include "schedule/schedule.h"
 
 static bool work(weft_job *job, uint32_t thread) {
@@ -24,10 +24,10 @@ void weft_assist_end(weft_runtime *runtime) {
   }
 }
 
-weft_status weft_stage_assist(weft_world *world, uint32_t count, weft_assist_fn task, void *user) {
-  WEFT_TRY(weft_require_staging(world, "give the workers tasks for a stage"));
+weft_status weft_world_assist(weft_world *world, uint32_t count, weft_assist_fn task, void *user) {
+  WEFT_TRY(weft_require_idle(world, "give idle threads a task"));
   if (count > 0 && !task) {
-    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_stage_assist needs a task");
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_world_assist needs a task");
   }
   weft_runtime *runtime = world->runtime;
   bool is_shared = count > 0 && runtime->thread_count > 1;

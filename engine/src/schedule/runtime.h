@@ -5,7 +5,6 @@
 #include "jobs/pool.h"
 #include "jobs/range.h"
 #include "storage/query.h"
-#include "weft/stage.h"
 
 typedef struct weft_frame weft_frame;
 typedef struct weft_system weft_system;
@@ -33,7 +32,7 @@ typedef struct weft_seat {
   char traceback[WEFT_TRACEBACK_SIZE];
 } weft_seat;
 
-/* What weft_stage_assist shares. */
+/* What weft_world_assist shares. */
 typedef struct weft_assist {
   weft_job job;
   weft_assist_fn task;
@@ -87,8 +86,7 @@ void weft_trace_span(weft_world *world, uint32_t thread, const char *name, uint6
                      uint64_t end);
 /* Writes the spans out, while the names that they point to still exist. */
 void weft_trace_flush(weft_world *world);
-weft_status weft_require_staging(const weft_world *world, const char *action);
-/* Drops the items that no worker has begun, and waits for the others. */
+/* Drops the items that no thread has begun, and waits for the others. */
 void weft_assist_end(weft_runtime *runtime);
 void weft_loops_destroy(weft_world *world, weft_seat *seat);
 /* Recomputes which types are observed and watched, after schedules came, went or changed. */

@@ -2,7 +2,7 @@
 #include "schedule/schedule.h"
 #include "storage/migrate.h"
 
-weft_status weft_require_staging(const weft_world *world, const char *action) {
+static weft_status require_staging(const weft_world *world, const char *action) {
   WEFT_TRY(weft_require_idle(world, action));
   return world->mode == WEFT_MODE_STAGING
              ? WEFT_OK
@@ -49,7 +49,7 @@ weft_status weft_stage_replace(weft_schedule *schedule, weft_schedule **draft) {
   if (!schedule || !draft) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_stage_replace needs a schedule and a result");
   }
-  WEFT_TRY(weft_require_staging(schedule->world, "add a draft to the stage"));
+  WEFT_TRY(require_staging(schedule->world, "add a draft to the stage"));
   if (schedule->is_new || draft_of(schedule)) {
     return WEFT_FAIL(WEFT_ERROR_STATE, "the schedule is new in this stage, or already has a draft");
   }
@@ -289,9 +289,8 @@ static weft_status prepare(weft_world *world, weft_migration *migration) {
 }
 
 weft_status weft_stage_commit(weft_world *world, weft_write_fn report, void *user) {
-  WEFT_TRY(weft_require_staging(world, "commit a stage"));
+  WEFT_TRY(require_staging(world, "commit a stage"));
   weft_runtime *runtime = world->runtime;
-  weft_assist_end(runtime);
   weft_migration migration = {0};
   weft_status status = prepare(world, &migration);
   if (status == WEFT_OK) {
@@ -314,9 +313,8 @@ weft_status weft_stage_commit(weft_world *world, weft_write_fn report, void *use
 }
 
 weft_status weft_stage_abort(weft_world *world) {
-  WEFT_TRY(weft_require_staging(world, "abort a stage"));
+  WEFT_TRY(require_staging(world, "abort a stage"));
   weft_runtime *runtime = world->runtime;
-  weft_assist_end(runtime);
   for (size_t i = runtime->schedules.count; i-- > 0;) {
     if (runtime->schedules.items[i]->is_new) {
       weft_schedule_destroy(runtime->schedules.items[i]);

@@ -1,5 +1,6 @@
 local Game = require("tests.lua.reload.game")
 local support = require("tests.lua.support")
+local weft = require("weft")
 
 -- Each thread runs one chunk, and logs `word` and how often its VM has run.
 local function on_every_thread(threads, word)
@@ -21,14 +22,16 @@ local function on_every_thread(threads, word)
   ]]):format(threads, word)
 end
 
--- Holds the load until a worker has begun a spare for each VM. The deadline only ends a test that
--- has failed.
-local AWAIT_SPARES = [[
-  local state, deadline = world["#world"], weft.clock() + 60
-  for index = 0, state.runtime.thread_count - 1 do
-    while state.workers[index].spare == nil do assert(weft.clock() < deadline, "no spare") end
-  end
-]]
+-- Code that holds a load until workers have begun spares for the first VMs. The deadline only ends
+-- a test that has failed.
+local function await_spares(count)
+  return ([[
+    local workers, deadline = world["#world"].workers, weft.clock() + 60
+    for index = 0, %d - 1 do
+      while workers[index].spare == nil do assert(weft.clock() < deadline, "no spare") end
+    end
+  ]]):format(count)
+end
 
 describe("a reload", function()
   for _, threads in ipairs({ 2, 5 }) do
@@ -41,7 +44,7 @@ describe("a reload", function()
       local workers = game.world["#world"].workers
       assert.equal(all("old1"), game:run())
 
-      support.contains(select(2, game:reload(AWAIT_SPARES .. "error('typo')")), "typo")
+      support.contains(select(2, game:reload(await_spares(threads) .. "error('typo')")), "typo")
       assert.equal(all("old2"), game:run())
       local spare = workers[0].spare
       assert(game:reload(on_every_thread(threads, "new")))
@@ -49,13 +52,37 @@ describe("a reload", function()
       assert.equal(all("new1"), game:run())
 
       for _ = 1, 3 do
-        assert(game:reload(AWAIT_SPARES .. on_every_thread(threads, "next")))
+        assert(game:reload(await_spares(threads) .. on_every_thread(threads, "next")))
         assert.equal(all("next1"), game:run())
       end
-      assert.is_nil(game:reload(AWAIT_SPARES .. "error('typo')"))
+      assert.is_nil(game:reload(await_spares(threads) .. "error('typo')"))
       game:close()
     end)
   end
+
+  it("has an idle worker close the owner thread's old VM #threads", function()
+    local path = os.tmpname()
+    local game = Game.start(([[
+      schedule:chunked_system("keep", { chunks = 1, execute = function(ctx)
+        local proxy, thread = newproxy(true), ctx.thread_index
+        ctx.scratch.proxy, getmetatable(proxy).__gc = proxy, function()
+          local file = io.open(%q, "a")
+          file:write(thread, " ", select(2, pcall(math.random)))
+          file:close()
+        end
+      end })]]):format(path))
+    game:run()
+    assert(game:reload(await_spares(1)))
+    local first, deadline = game.world["#world"].workers[0], weft.clock() + 60
+    while first.retired ~= nil do
+      assert(weft.clock() < deadline, "the old VM stayed")
+    end
+    local file = assert(io.open(path))
+    assert.matches("^0 .*no body is running$", file:read("*a"))
+    file:close()
+    os.remove(path)
+    game:close()
+  end)
 
   it("lets its script close the Lua state while workers load VMs #threads", function()
     local program = [[
@@ -64,8 +91,9 @@ describe("a reload", function()
       game:run()
       game:reload(%q)
       os.exit(1)]]
-    local output, done =
-      support.process(program:format(on_every_thread(2, "old"), AWAIT_SPARES .. "os.exit(0, true)"))
+    local output, done = support.process(
+      program:format(on_every_thread(2, "old"), await_spares(2) .. "os.exit(0, true)")
+    )
     assert.same({ "", true }, { output, done })
   end)
 

@@ -52,7 +52,7 @@ end
 ---@class weft.Services
 ---@field find? fun(id: integer, body: any): weft.Spec, function for a body that the owner made
 ---@field sync? fun(id: integer, channel: lightuserdata)
----@field forget? fun(id: integer) a channel, or all for 0
+---@field forget? fun(id: integer) a channel, or for 0 all, before the VM is replaced
 ---@field advice? fun(): string?
 
 --- Completes a realm that has `pointer`, `runtime` and `vm`, and lets C run bodies in it.

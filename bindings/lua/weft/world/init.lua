@@ -206,10 +206,9 @@ local function new_state(options)
   runner.start(state, {})
   state.finalizer = newproxy(true)
   getmetatable(state.finalizer).__gc = function()
-    if state.stage then
-      -- The Lua state is closing under a load, and the workers must leave its structs first.
-      C.weft_stage_assist(state.pointer, 0, nil, nil)
-    elseif state.pointer then
+    if state.pointer then
+      -- If the Lua state closes under a load, the world cannot, and its workers live on.
+      states.end_assist(state)
       destroy(state)
     end
   end

@@ -133,6 +133,7 @@ local function transact(world, state, scripts, is_reload)
       error(errors.last(), 0)
     end
   end, is_reload)
+  states.end_assist(state)
   state.stage = nil
   if not done then
     abort(state, stage)

@@ -77,6 +77,12 @@ function state.count_observers(self, change)
   self.calls = self.observers > 0 and glue or DIRECT
 end
 
+--- Has the workers leave the VMs that they load or close between runs. The world must be idle.
+---@param self weft.WorldState
+function state.end_assist(self)
+  C.weft_world_assist(self.pointer, 0, nil, nil)
+end
+
 --- Ends a call that may have dropped objects.
 ---@param self weft.WorldState
 ---@param status integer
