@@ -1,5 +1,5 @@
--- The start of a worker VM. The function that it returns runs on the VM's own thread, when the first
--- body comes. The rest may run earlier, on any thread, so it must not use the world.
+-- The start of a worker VM. The function that it returns runs on the VM's own thread, when the
+-- first body comes. The rest may run earlier, on any thread, so it must not use the world.
 
 local advice = require("weft.advice")
 local capture = require("weft.capture")
@@ -49,7 +49,7 @@ local RECEIVER_OPTIONS = {
   random = function(m, n)
     local slot = realm.vm.slot
     if slot == nil then
-      errors.fail("math.random draws from a body's stream, and no body is running")
+      return errors.fail("math.random draws from a body's stream, and no body is running")
     end
     return (context.random(slot.context, m, n))
   end,
