@@ -1,3 +1,4 @@
+local Folder = require("tests.lua.loader.folder")
 local Game = require("tests.lua.reload.game")
 local support = require("tests.lua.support")
 local weft = require("weft")
@@ -61,7 +62,7 @@ describe("a reload", function()
   end
 
   it("has an idle worker close the owner thread's old VM #threads", function()
-    local path = os.tmpname()
+    local folder = Folder.new()
     local game = Game.start(([[
       schedule:chunked_system("keep", { chunks = 1, execute = function(ctx)
         local proxy, thread = newproxy(true), ctx.thread_index
@@ -70,17 +71,15 @@ describe("a reload", function()
           file:write(thread, " ", select(2, pcall(math.random)))
           file:close()
         end
-      end })]]):format(path))
+      end })]]):format(folder:path("notes")))
     game:run()
     assert(game:reload(await_spares(1)))
     local first, deadline = game.world["#world"].workers[0], weft.clock() + 60
     while first.retired ~= nil do
       assert(weft.clock() < deadline, "the old VM stayed")
     end
-    local file = assert(io.open(path))
-    assert.matches("^0 .*no body is running$", file:read("*a"))
-    file:close()
-    os.remove(path)
+    assert.matches("^0 .*no body is running$", folder:read("notes"))
+    folder:remove()
     game:close()
   end)
 
@@ -98,7 +97,7 @@ describe("a reload", function()
   end)
 
   it("has a worker close its old VM before it runs new code, or else the world #threads", function()
-    local path = os.tmpname()
+    local folder = Folder.new()
     local function version(name)
       return ([[
         local Flags, meet = world:buffer("Flags", "int", 2), require("tests.lua.support").meet
@@ -117,7 +116,7 @@ describe("a reload", function()
             ctx.scratch.last_word = newproxy(true)
             getmetatable(ctx.scratch.last_word).__gc = function() note(%q) end
           end
-        end })]]):format(path, name)
+        end })]]):format(folder:path("notes"), name)
     end
     local own = Game.start(version("first"))
     own:run()
@@ -126,10 +125,8 @@ describe("a reload", function()
     own:run()
     assert(own.world:reload())
     own:close()
-    local file = assert(io.open(path))
-    local words = file:read("*a")
-    file:close()
-    os.remove(path)
+    local words = folder:read("notes")
+    folder:remove()
     assert.equal("run first run second ", words)
   end)
 
