@@ -4,7 +4,8 @@
 static bool work(weft_job *job, uint32_t thread) {
   (void)thread;
   weft_assist *assist = (weft_assist *)job;
-  /* Relaxed: it only deals out numbers. The join orders what the calls wrote. */
+  /* Relaxed: it only deals out numbers. The join orders what the calls wrote. An add, as in a
+   * weft_range, could wrap once the end has set `next` to a count near the limit. */
   uint32_t item = atomic_load_explicit(&assist->next, memory_order_relaxed);
   while (item < assist->count) {
     if (atomic_compare_exchange_weak_explicit(&assist->next, &item, item + 1, memory_order_relaxed,
