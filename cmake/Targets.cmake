@@ -9,6 +9,10 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(WEFT_MODULE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lua/5.1)
 set(WEFT_INSTALL_LUA_MODULEDIR lib/lua/5.1 CACHE STRING "Where weft.so goes, under the prefix")
 
+# The compiler, for custom commands. Of CC="ccache gcc", CMAKE_C_COMPILER holds only the first word.
+separate_arguments(WEFT_C_COMMAND NATIVE_COMMAND "${CMAKE_C_COMPILER_ARG1}")
+list(PREPEND WEFT_C_COMMAND ${CMAKE_C_COMPILER})
+
 check_c_compiler_flag(-fno-semantic-interposition WEFT_HAS_NO_INTERPOSITION)
 
 # The developer warnings. There are none when another project includes Weft.

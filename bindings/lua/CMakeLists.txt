@@ -4,7 +4,7 @@ set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated.c)
 set(declarations ${CMAKE_CURRENT_BINARY_DIR}/declarations.i)
 
 add_custom_command(OUTPUT ${generated}
-  COMMAND ${CMAKE_C_COMPILER} -E -P -std=c11 -x c -I${PROJECT_SOURCE_DIR}/engine/include
+  COMMAND ${WEFT_C_COMMAND} -E -P -std=c11 -x c -I${PROJECT_SOURCE_DIR}/engine/include
           ${CMAKE_CURRENT_SOURCE_DIR}/generate/declarations.in -o ${declarations}
   COMMAND ${LUAJIT_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/generate/generate.lua
           ${generated} ${declarations} ${CMAKE_CURRENT_SOURCE_DIR} ${lua_sources}
