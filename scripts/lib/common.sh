@@ -10,7 +10,7 @@ jobs=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 {
   core_packages=(gcc libc6-dev cmake ninja-build pkg-config)
   lua_packages=(luajit libluajit-5.1-dev libpng-dev)
-  test_packages=(libcmocka-dev lua-busted)
+  test_packages=(libcmocka-dev lua-busted lua-penlight)
   love_packages=(love libgl1-mesa-dri xvfb xauth xdotool zip)
 }
 
@@ -40,15 +40,21 @@ have() {
 
 # Whether what a Debian package provides is here, however it was installed.
 have_package() {
+  # A compiler may be several words, as in CC="ccache gcc".
+  local cc cxx
+  read -r -a cc <<<"${CC:-cc}"
+  read -r -a cxx <<<"${CXX:-c++}"
   case $1 in
-    gcc) have "${CC:-cc}" ;;
-    g++) have "${CXX:-c++}" ;;
-    libc6-dev) "${CC:-cc}" -E -x c - <<<'#include <stdio.h>' ;;
+    gcc) "${cc[@]}" --version ;;
+    g++) "${cxx[@]}" --version ;;
+    libc6-dev) "${cc[@]}" -E -x c - <<<'#include <stdio.h>' ;;
     ninja-build) have ninja ;;
     libluajit-5.1-dev) pkg-config --exists luajit ;;
     libpng-dev) pkg-config --exists libpng ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     lua-busted) have busted ;;
+    lua-penlight) luajit -e 'require("pl.class")' ;;
+    abigail-tools) have abidiff ;;
     xvfb) have xvfb-run ;;
     lua-check) have luacheck ;;
     *) have "$1" || [[ $(dpkg-query -W -f '${db:Status-Status}' "$1") == installed ]] ;;
@@ -63,6 +69,13 @@ as_root() {
   fi
 }
 
+apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+
+# One unreachable third-party source fails the update, but need not stop what follows.
+update_package_lists() {
+  as_root "${apt[@]}" update >&2 || true
+}
+
 # Installs those of the named Debian packages that are missing, or names them where it cannot.
 need_packages() {
   local package missing=()
@@ -74,10 +87,28 @@ need_packages() {
   have apt-get || die "install your system's equivalents of these Debian packages: ${missing[*]}"
   ((EUID == 0)) || have sudo || die "as root, run: apt-get install ${missing[*]}"
   say "Installing ${missing[*]}"
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-  # One unreachable third-party source fails the update, but need not stop the install.
-  as_root "${apt[@]}" update >&2 || true
+  update_package_lists
   as_root "${apt[@]}" install --no-install-recommends "${missing[@]}" >&2
+}
+
+# unpacked_prefix NAME PACKAGE... unpacks Debian packages that conflict with installed ones into
+# .tools/NAME, and prints their prefix.
+unpacked_prefix() {
+  local directory=$root/.tools/$1 archive
+  shift
+  if [[ ! -f $directory/.unpacked || $(<"$directory/.unpacked") != "$*" ]]; then
+    have apt-get || die "these Debian packages are needed, and there is no apt-get: $*"
+    say "Unpacking $*"
+    rm -rf "$directory"
+    mkdir -p "$directory"
+    update_package_lists
+    (cd "$directory" && quietly "${apt[@]}" download "$@") || exit
+    for archive in "$directory"/*.deb; do
+      quietly dpkg-deb --extract "$archive" "$directory"
+    done
+    echo "$*" >"$directory/.unpacked"
+  fi
+  echo "$directory/usr"
 }
 
 # Installs a conda-forge package, for what Debian lacks, and prints its prefix under .tools/.
