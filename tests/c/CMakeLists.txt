@@ -1,5 +1,5 @@
-# Every *_test.c is one cmocka program: storage/grid_test.c is the target storage_grid_test and the
-# test c/storage/grid. With the stress core it is storage_grid_stress_test and c/storage/grid:stress.
+# Every *_test.c is one cmocka program: space/grid_test.c is the target space_grid_test and the
+# test c/space/grid. With the stress core it is space_grid_stress_test and c/space/grid:stress.
 
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)

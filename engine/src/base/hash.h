@@ -1,8 +1,10 @@
-/* Bit mixing for hashes and random streams, and an index from hashes to numbers. */
+/* Bit mixing, for hashes and random streams. */
 #ifndef WEFT_BASE_HASH_H
 #define WEFT_BASE_HASH_H
 
-#include "base/memory.h"
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 #define WEFT_GOLDEN UINT64_C(0x9e3779b97f4a7c15)
 
@@ -28,33 +30,5 @@ static inline double weft_random_next(uint64_t *state) {
   *state += WEFT_GOLDEN;
   return (double)(int64_t)(weft_mix(*state) >> 11) * 0x1p-53;
 }
-
-typedef struct weft_index_slot {
-  uint64_t hash;
-  uint32_t value; /* 0 in a free slot */
-} weft_index_slot;
-
-/* Several values may share a hash, so the caller compares each candidate with its key. */
-typedef struct weft_index {
-  weft_index_slot *slots;
-  uint32_t count, capacity;
-} weft_index;
-
-/* The next value stored under `hash`, or 0. `*probe` starts at 0. */
-static inline uint32_t weft_index_next(const weft_index *index, uint64_t hash, uint32_t *probe) {
-  while (index->capacity > 0) {
-    const weft_index_slot *slot = &index->slots[(hash + (*probe)++) & (index->capacity - 1)];
-    if (slot->value == 0 || slot->hash == hash) {
-      return slot->value;
-    }
-  }
-  return 0;
-}
-
-/* Makes room for one more insertion. */
-bool weft_index_reserve(weft_memory *memory, weft_index *index);
-void weft_index_insert(weft_index *index, uint64_t hash, uint32_t value);
-void weft_index_clear(weft_index *index);
-void weft_index_destroy(weft_memory *memory, weft_index *index);
 
 #endif

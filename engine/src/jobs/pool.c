@@ -54,21 +54,21 @@ static void wake(weft_pool *pool, uint32_t workers) {
   }
 }
 
-typedef struct wish {
+typedef struct wake_condition {
   atomic_bool *flag;
   bool work, owner_task;
-} wish;
+} wake_condition;
 
-static bool is_granted(weft_pool *pool, wish what) {
+static bool is_met(weft_pool *pool, wake_condition what) {
   return atomic_load(what.flag) || (what.work && atomic_load(&pool->has_work)) ||
          (what.owner_task && atomic_load(&pool->owner_tasks));
 }
 
-static bool spin_for(weft_pool *pool, wish what) {
+static bool spin_for(weft_pool *pool, wake_condition what) {
   uint64_t start = 0;
   for (;;) {
     for (int i = 0; i < SPINS_PER_LOOK; i++) {
-      if (is_granted(pool, what)) {
+      if (is_met(pool, what)) {
         return true;
       }
       weft_cpu_relax();
@@ -85,7 +85,7 @@ static bool spin_for(weft_pool *pool, wish what) {
   }
 }
 
-static void wait_for(weft_pool *pool, wish what) {
+static void wait_for(weft_pool *pool, wake_condition what) {
   if (spin_for(pool, what)) {
     return;
   }
@@ -93,7 +93,7 @@ static void wait_for(weft_pool *pool, wish what) {
   atomic_uint *sleepers = is_worker ? &pool->sleeping_workers : &pool->sleeping_waiters;
   weft_mutex_lock(&pool->mutex);
   atomic_fetch_add(sleepers, 1);
-  while (!is_granted(pool, what)) {
+  while (!is_met(pool, what)) {
     weft_condition_wait(is_worker ? &pool->work_offered : &pool->progress_made, &pool->mutex);
   }
   atomic_fetch_sub(sleepers, 1);
@@ -149,7 +149,7 @@ static void worker_main(void *argument) {
   atomic_store_explicit(&worker->id, weft_thread_id(), memory_order_relaxed);
   while (!atomic_load(&pool->closing)) {
     run(pool, take(pool), thread);
-    wait_for(pool, (wish){&pool->closing, true, false});
+    wait_for(pool, (wake_condition){&pool->closing, true, false});
   }
 }
 
@@ -245,14 +245,14 @@ void weft_pool_fork(weft_pool *pool, weft_job *job, uint32_t helpers) {
 
 void weft_pool_join(weft_pool *pool, weft_job *job, uint32_t thread) {
   if (!work_on(pool, job, thread)) {
-    wait_for(pool, (wish){&job->joined, false, false});
+    wait_for(pool, (wake_condition){&job->joined, false, false});
   }
 }
 
 void weft_pool_work_until(weft_pool *pool, weft_job *first, atomic_bool *done) {
   run(pool, first, 0);
   for (;;) {
-    wait_for(pool, (wish){done, true, true});
+    wait_for(pool, (wake_condition){done, true, true});
     if (atomic_load(done)) {
       return;
     }

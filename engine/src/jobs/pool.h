@@ -10,7 +10,7 @@
 #ifndef WEFT_JOBS_POOL_H
 #define WEFT_JOBS_POOL_H
 
-#include "base/memory.h"
+#include "memory/memory.h"
 
 #include <stdatomic.h>
 

@@ -188,7 +188,8 @@ weft_status weft_schedule_on_tick(weft_schedule *schedule, weft_body_fn hook, vo
 static weft_status start_tracking(weft_world *world) {
   enum { FIRST_LOG_BYTES = 32 << 10 };
   for (uint32_t thread = 0; thread < world->runtime->thread_count; thread++) {
-    if (!WEFT_RESERVE(&world->memory, world->runtime->seats[thread].watches, FIRST_LOG_BYTES)) {
+    if (!WEFT_RESERVE(&world->memory, world->runtime->per_thread[thread].watches,
+                      FIRST_LOG_BYTES)) {
       return WEFT_NO_MEMORY();
     }
   }

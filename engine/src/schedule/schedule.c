@@ -49,6 +49,14 @@ static void unlist(weft_schedule *schedule) {
   runtime->schedules.count = kept;
 }
 
+void weft_clear_failures(weft_schedule *schedule) {
+  for (size_t i = 0; i < schedule->failures.count; i++) {
+    weft_arena_release(&schedule->world->memory, &schedule->failures.items[i].strings);
+  }
+  schedule->failures.count = 0;
+  schedule->faulted = schedule->cancelled = false;
+}
+
 void weft_schedule_destroy(weft_schedule *schedule) {
   weft_world *world = schedule->world;
   weft_memory *memory = &world->memory;
@@ -64,8 +72,8 @@ void weft_schedule_destroy(weft_schedule *schedule) {
   }
   WEFT_RELEASE_ARRAY(memory, schedule->finished_startups);
   WEFT_RELEASE_ARRAY(memory, schedule->bindings);
-  WEFT_RELEASE_ARRAY(memory, schedule->errands);
-  WEFT_RELEASE_ARRAY(memory, schedule->running_errands);
+  WEFT_RELEASE_ARRAY(memory, schedule->queued_calls);
+  WEFT_RELEASE_ARRAY(memory, schedule->running_calls);
   WEFT_RELEASE_ARRAY(memory, schedule->sleepers);
   WEFT_RELEASE_ARRAY(memory, schedule->failures);
   weft_release(memory, schedule->busy, world->runtime->thread_count * sizeof *schedule->busy);
@@ -121,13 +129,13 @@ static weft_status check_binding(weft_schedule *schedule, weft_type type) {
 }
 
 void weft_put_binding(weft_schedule *schedule, weft_binding binding) {
-  weft_binding *slot = weft_find_binding(schedule, binding.type);
-  if (!slot) {
-    slot = &schedule->bindings.items[schedule->bindings.count++];
-  } else if (slot->is_copy) {
-    weft_release_aligned(&schedule->world->memory, slot->value);
+  weft_binding *kept = weft_find_binding(schedule, binding.type);
+  if (!kept) {
+    kept = &schedule->bindings.items[schedule->bindings.count++];
+  } else if (kept->is_copy) {
+    weft_release_aligned(&schedule->world->memory, kept->value);
   }
-  *slot = binding;
+  *kept = binding;
 }
 
 weft_status weft_schedule_bind(weft_schedule *schedule, weft_type context, void *value) {
@@ -165,7 +173,7 @@ weft_status weft_schedule_enable(weft_schedule *schedule, const char *name, bool
                      suggestion.text);
   }
   system->history.disabled = !on;
-  system->warm_version = 0;
+  system->repeat_version = 0;
   return WEFT_OK;
 }
 

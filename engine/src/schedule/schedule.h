@@ -3,6 +3,7 @@
 #define WEFT_SCHEDULE_SCHEDULE_H
 
 #include "schedule/system.h"
+#include "space/grid.h"
 
 typedef WEFT_ARRAY(weft_system *) weft_systems;
 
@@ -63,10 +64,10 @@ typedef struct weft_sleeper {
 } weft_sleeper;
 
 /* Followed by its value. */
-typedef struct weft_errand {
+typedef struct weft_queued_call {
   weft_system *follow_up;
   size_t size; /* of both */
-} weft_errand;
+} weft_queued_call;
 
 typedef struct weft_noted_failure {
   weft_failure failure;
@@ -91,7 +92,7 @@ struct weft_schedule {
   bool was_built;          /* at some time */
   weft_schedule *replaces; /* if it is a draft */
   uint32_t played;         /* the systems before this position have no commands */
-  weft_bytes errands, running_errands;
+  weft_bytes queued_calls, running_calls;
   WEFT_ARRAY(const char *) finished_startups;
   WEFT_ARRAY(weft_binding) bindings;
   WEFT_ARRAY(weft_sleeper) sleepers; /* by cluster index */
@@ -131,24 +132,9 @@ weft_status weft_program_order(weft_schedule *schedule);
 /* Divides the order into steps and links their DAGs. */
 weft_status weft_program_link(weft_schedule *schedule);
 
-void weft_run_step(weft_schedule *schedule, weft_step *step);
-
-/* Decides which clusters sleep through this tick. */
-weft_status weft_dormancy_update(weft_schedule *schedule);
-
-static inline bool weft_is_asleep(const weft_schedule *schedule, const weft_cluster *cluster) {
-  return cluster->index < schedule->sleepers.count &&
-         schedule->sleepers.items[cluster->index].asleep &&
-         schedule->world->tracks.items[cluster->index].arrival < schedule->sleep_clock;
-}
-
-/* Stops the run and notes a failure. `system` may be NULL, and `unit` -1. From any thread. */
-WEFT_COLD void weft_note_failure(weft_schedule *schedule, weft_system *system, int status,
-                                 const char *message, const char *traceback, int64_t unit);
-/* The same for a status of the engine's, if it is a failure. Returns whether it was none. */
-bool weft_note_status(weft_schedule *schedule, weft_system *system, weft_status status);
-/* Marks the schedule faulted, and sums its failures up in this thread's message. */
-weft_status weft_conclude_fault(weft_schedule *schedule, bool cancelled);
 void weft_clear_failures(weft_schedule *schedule);
+
+/* Recomputes which types are observed and watched, after schedules came, went or changed. */
+void weft_refresh_interests(weft_world *world);
 
 #endif

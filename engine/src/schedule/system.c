@@ -1,4 +1,6 @@
 /* Making and freeing a system. */
+#include "schedule/system.h"
+
 #include "schedule/schedule.h"
 
 #include <stdio.h>
@@ -114,6 +116,22 @@ weft_status weft_system_create(weft_world *world, weft_schedule *schedule,
   return status;
 }
 
+static void release_lane(weft_world *world, weft_lane *lane) {
+  for (weft_effect effect = 0; effect < WEFT_EFFECTS; effect++) {
+    WEFT_RELEASE_ARRAY(&world->memory, lane->streams[effect].bytes);
+    WEFT_RELEASE_ARRAY(&world->memory, lane->streams[effect].segments);
+  }
+}
+
+static void release_plan(weft_system *system) {
+  weft_memory *memory = &system->world->memory;
+  WEFT_RELEASE_ARRAY(memory, system->plan.matched);
+  WEFT_RELEASE_ARRAY(memory, system->plan.chosen);
+  WEFT_RELEASE_ARRAY(memory, system->plan.start_storage);
+  WEFT_RELEASE_ARRAY(memory, system->plan.keys);
+  system->plan = (weft_plan){0};
+}
+
 void weft_system_destroy(weft_system *system) {
   if (!system) {
     return;
@@ -121,7 +139,7 @@ void weft_system_destroy(weft_system *system) {
   weft_world *world = system->world;
   weft_memory *memory = &world->memory;
   for (uint32_t t = 0; system->lanes && t < world->runtime->thread_count; t++) {
-    weft_lane_release(world, &system->lanes[t]);
+    release_lane(world, &system->lanes[t]);
   }
   for (size_t i = 0; i < system->history.cursors.count; i++) {
     weft_release_aligned(memory, system->history.cursors.items[i].copy.data);
@@ -131,7 +149,7 @@ void weft_system_destroy(weft_system *system) {
   weft_release(memory, system->rights.by_type, system->rights.limit);
   weft_layout_drop(memory, system->record);
   weft_query_release(world, &system->query);
-  weft_plan_release(system);
+  release_plan(system);
   WEFT_RELEASE_ARRAY(memory, system->history.cursors);
   WEFT_RELEASE_ARRAY(memory, system->history.visits);
   WEFT_RELEASE_ARRAY(memory, system->history.recent_dt);
@@ -154,4 +172,17 @@ weft_status weft_system_blame(const weft_system *system, weft_status status) {
   return WEFT_FAIL(status == WEFT_ERROR_LIMIT ? status : WEFT_ERROR_BUILD, "%s%s%s: %s",
                    source ? source : "", source ? ": " : "", system->rights.title,
                    weft_last_error());
+}
+
+weft_cursor *weft_cursor_for(weft_system *system, weft_type type) {
+  weft_history *history = &system->history;
+  for (size_t i = 0; i < history->cursors.count; i++) {
+    if (history->cursors.items[i].type == type) {
+      return &history->cursors.items[i];
+    }
+  }
+  weft_cursor cursor = {.type = type, .position = system->world->types.items[type].first};
+  return WEFT_PUSH(&system->world->memory, history->cursors, cursor)
+             ? &history->cursors.items[history->cursors.count - 1]
+             : NULL;
 }

@@ -6,7 +6,7 @@
 #define WEFT_SCHEDULE_SYSTEM_H
 
 #include "base/sort.h"
-#include "schedule/effects.h"
+#include "runtime/lane.h"
 
 enum { WEFT_MOST_COLORS = 9 };
 
@@ -22,6 +22,15 @@ typedef struct weft_plan {
   WEFT_ARRAY(uint32_t) start_storage;
   WEFT_ARRAY(weft_keyed) keys;
 } weft_plan;
+
+/* A system's place in an event queue. */
+typedef struct weft_cursor {
+  weft_type type;
+  bool open; /* `window` is this execution's */
+  uint64_t position;
+  weft_events window;
+  weft_scratch copy;
+} weft_cursor;
 
 typedef struct weft_reducer {
   weft_type resource;
@@ -53,11 +62,11 @@ struct weft_system {
   weft_schedule *schedule;
   bool exclusive, parallel, on_owner;
   bool sleeps, filtered; /* by dormancy; by that or any other filter */
-  bool plain;   /* shared, with no hooks, filters, colours, cursors, reductions or context */
-  bool careful; /* the world has a grid or tracks changes, so writes must be noted */
+  bool repeatable;   /* shared, with no hooks, filters, colours, cursors, reductions or context */
+  bool notes_writes; /* the world has a grid or tracks changes, so writes must be noted */
   atomic_uchar effects; /* a bit for each weft_effect; relaxed, and read after the join */
   /* The world's cluster_version plus 1, while the next execution can repeat the last; else 0. */
-  uint64_t warm_version;
+  uint64_t repeat_version;
   uint32_t unit_count, wave_count, wave;
   uint32_t wave_starts[WEFT_MOST_COLORS + 1];
   weft_rights rights;
@@ -121,8 +130,6 @@ static inline bool weft_kind_is_ordered(weft_system_kind kind) {
 weft_status weft_system_create(weft_world *world, weft_schedule *schedule,
                                const weft_system_desc *desc, weft_system **system);
 void weft_system_destroy(weft_system *system);
-/* How many entities it has visited, on all threads. */
-uint64_t weft_system_entities(const weft_system *system);
 /* Checks the options and derives the rights. */
 weft_status weft_system_build(weft_system *system);
 /* Puts the system's source and title before this thread's message. */
@@ -131,43 +138,19 @@ weft_status weft_system_blame(const weft_system *system, weft_status status);
 /* Calls `visit` with each type that the descriptor names, and stops at a failure. */
 typedef weft_status (*weft_access_fn)(void *user, weft_type type, unsigned rights);
 weft_status weft_system_each_access(const weft_system *system, weft_access_fn visit, void *user);
-/* Adds to a table of rights, which has room for the type. */
-void weft_rights_grant(const weft_world *world, weft_rights *rights, weft_type type, unsigned bits);
 
-/* Chooses the clusters of this execution, and divides them into units and waves. */
-weft_status weft_plan_make(weft_system *system);
-/* Notes the visits of an execution that finished. */
-void weft_plan_finish(weft_system *system);
-void weft_plan_release(weft_system *system);
+/* Finds or adds the cursor; a new one is at the oldest event kept. NULL when out of memory. */
+weft_cursor *weft_cursor_for(weft_system *system, weft_type type);
 
-/* Runs the hooks and plans the units. False if the system is skipped or failed; it has then ended.
- */
-bool weft_system_begin(weft_system *system, uint32_t thread);
-/* Runs a wave, or with `range` this thread's share of it. False if it yielded. */
-bool weft_system_work(weft_system *system, uint32_t thread, const weft_range *range, bool yields);
-void weft_system_end(weft_system *system);
-/* Whether the execution that has begun is long enough to share. */
-bool weft_system_is_worth_sharing(const weft_system *system);
-/* Opens the present wave for claims, and returns how many threads could help. */
-uint32_t weft_system_open_wave(weft_system *system);
-/* Whole executions, one after another on the owner, with help for the waves where that pays. */
-void weft_systems_execute(weft_system *const *systems, uint32_t count);
-/* One call of an exclusive body that is outside the DAG, with the playback of its commands. */
-weft_status weft_system_call(weft_system *system);
+/* Checks the `reduce` option and lays out a unit's private copies. */
+weft_status weft_reductions_build(weft_system *system);
 
-/* Work shorter than this is not worth another thread's time. */
-enum { WEFT_WORTH_SHARING_NANOSECONDS = 25000 };
-/* A reloaded script's body must be compiled again on each thread that runs it, which takes longer
- * than a short system does. So those are shared again a few at a time, over this many ticks. */
-enum { WEFT_WORTH_WARMING_NANOSECONDS = 1000000, WEFT_WARMING_TICKS = 16 };
+/* The reducer of the field at `offset` of a resource or, for UINT32_MAX, its first; or NULL. */
+const weft_reducer *weft_find_reducer(const weft_system *system, weft_type resource,
+                                      uint32_t offset);
 
-static inline bool weft_system_is_warming(const weft_system *system) {
-  return system->history.executions < system->cold_until;
-}
-
-/* Remembers the higher of the last few costs, so that work that comes in bursts stays shared. */
-static inline double weft_update_cost(double cost, double measured) {
-  return WEFT_MAX_OF(measured, cost * 0.75);
+static inline weft_notice weft_notice_of(const weft_system *observer) {
+  return (weft_notice)(observer->desc.kind - WEFT_SYSTEM_ON_ADD);
 }
 
 #endif

@@ -170,13 +170,6 @@ weft_status weft_system_each_access(const weft_system *system, weft_access_fn vi
                        : WEFT_OK;
 }
 
-void weft_rights_grant(const weft_world *world, weft_rights *rights, weft_type type,
-                       unsigned bits) {
-  /* Whoever emits an event does not thereby read it. */
-  bool reads_too = (bits & WEFT_MAY_WRITE) && world->types.items[type].kind != WEFT_KIND_EVENT;
-  rights->by_type[type] |= (uint8_t)(bits | (reads_too ? WEFT_MAY_READ : 0));
-}
-
 typedef struct survey {
   weft_system *system;
   uint32_t limit;
@@ -237,7 +230,7 @@ static weft_status build(weft_system *system) {
   const weft_system_desc *desc = &system->desc;
   WEFT_TRY(check_options(system));
   weft_query_release(world, &system->query);
-  system->plan.version = system->warm_version = 0;
+  system->plan.version = system->repeat_version = 0;
   WEFT_TRY(weft_query_init(world, &system->query, desc->query.items, desc->query.count));
   WEFT_TRY(weft_reductions_build(system));
   WEFT_TRY(derive_rights(system));
@@ -247,9 +240,9 @@ static weft_status build(weft_system *system) {
   system->sleeps = desc->kind == WEFT_SYSTEM_QUERY && !desc->include_sleeping &&
                    system->schedule->program.dormancy.after > 0;
   system->filtered = system->sleeps || desc->tiers || desc->changed.count > 0;
-  system->plain = !system->exclusive && !system->filtered && !desc->checkerboard &&
-                  !desc->should_run && !desc->prepare && !desc->context &&
-                  desc->reduce.count == 0 && system->history.cursors.count == 0;
+  system->repeatable = !system->exclusive && !system->filtered && !desc->checkerboard &&
+                       !desc->should_run && !desc->prepare && !desc->context &&
+                       desc->reduce.count == 0 && system->history.cursors.count == 0;
   return WEFT_OK;
 }
 

@@ -24,9 +24,9 @@ static void describe_columns(const weft_world *world, weft_archetype *archetype)
     archetype->key += declaration->key;
     archetype->gridded |= type == world->grid.desc.position;
     archetype->has_objects |= declaration->kind == WEFT_KIND_OBJECT;
-    archetype->slots[type] = WEFT_SLOT_ENTITIES;
+    archetype->column_indices[type] = WEFT_COLUMN_ENTITIES;
     if (declaration->size > 0) {
-      archetype->slots[type] = (uint16_t)(WEFT_SLOT_DATA + archetype->column_count);
+      archetype->column_indices[type] = (uint16_t)(WEFT_COLUMN_DATA + archetype->column_count);
       archetype->columns[archetype->column_count++] =
           (weft_column){type, declaration->size, declaration->form.layout->alignment};
       archetype->row_size += declaration->size;
@@ -41,9 +41,9 @@ static void describe_columns(const weft_world *world, weft_archetype *archetype)
 static weft_status create(weft_world *world, const weft_type *types, uint32_t count,
                           weft_archetype **result) {
   weft_memory *memory = &world->memory;
-  uint32_t slot_limit = count > 0 ? types[count - 1] + 1 : 0;
+  uint32_t type_limit = count > 0 ? types[count - 1] + 1 : 0;
   size_t size = sizeof(weft_archetype) + count * (sizeof(weft_column) + sizeof(weft_type)) +
-                slot_limit * sizeof(uint16_t);
+                type_limit * sizeof(uint16_t);
   if (!WEFT_RESERVE_MORE(memory, world->archetypes, 1) ||
       !weft_index_reserve(memory, &world->archetype_index)) {
     return WEFT_NO_MEMORY();
@@ -56,8 +56,8 @@ static weft_status create(weft_world *world, const weft_type *types, uint32_t co
   archetype->columns = (weft_column *)(archetype + 1);
   archetype->types = memcpy(archetype->columns + count, types, count * sizeof *types);
   archetype->type_count = count;
-  archetype->slots = (uint16_t *)(archetype->types + count);
-  archetype->slot_limit = slot_limit;
+  archetype->column_indices = (uint16_t *)(archetype->types + count);
+  archetype->type_limit = type_limit;
   describe_columns(world, archetype);
   world->archetypes.items[world->archetypes.count++] = archetype;
   weft_index_insert(&world->archetype_index, archetype->key, (uint32_t)world->archetypes.count);
@@ -111,7 +111,7 @@ weft_status weft_archetype_for(weft_world *world, const weft_value *values, uint
     *archetype = world->archetypes.items[found - 1];
     bool same = (*archetype)->type_count == count;
     for (uint32_t i = 0; i < count; i++) {
-      same &= weft_slot_of(*archetype, values[i].type) != WEFT_SLOT_ABSENT;
+      same &= weft_column_of(*archetype, values[i].type) != WEFT_COLUMN_ABSENT;
     }
     if (WEFT_LIKELY(same)) {
       return WEFT_OK;
@@ -141,10 +141,10 @@ static WEFT_NOINLINE weft_status from_neighbor(weft_world *world, const weft_arc
 
 static bool is_neighbor(const weft_archetype *smaller, const weft_archetype *larger,
                         weft_type type) {
-  bool same = larger->type_count == smaller->type_count + 1 && weft_slot_of(larger, type) &&
-              !weft_slot_of(smaller, type);
+  bool same = larger->type_count == smaller->type_count + 1 && weft_column_of(larger, type) &&
+              !weft_column_of(smaller, type);
   for (uint32_t i = 0; same && i < smaller->type_count; i++) {
-    same = weft_slot_of(larger, smaller->types[i]) != WEFT_SLOT_ABSENT;
+    same = weft_column_of(larger, smaller->types[i]) != WEFT_COLUMN_ABSENT;
   }
   return same;
 }
@@ -155,7 +155,7 @@ weft_status weft_archetype_toggle(weft_world *world, weft_archetype *from, weft_
     *to = from->edge;
     return WEFT_OK;
   }
-  bool adding = weft_slot_of(from, type) == WEFT_SLOT_ABSENT;
+  bool adding = weft_column_of(from, type) == WEFT_COLUMN_ABSENT;
   uint64_t key = world->types.items[type].key;
   uint32_t probe = 0;
   uint32_t found =

@@ -54,13 +54,14 @@ weft_status weft_tracking_start(weft_world *world) {
   return WEFT_OK;
 }
 
-static weft_stamp *stamp_of(const weft_world *world, const weft_cluster *cluster, uint32_t slot) {
-  return &world->tracks.items[cluster->index].stamps[slot - WEFT_SLOT_DATA];
+static weft_stamp *stamp_of(const weft_world *world, const weft_cluster *cluster,
+                            uint32_t column_index) {
+  return &world->tracks.items[cluster->index].stamps[column_index - WEFT_COLUMN_DATA];
 }
 
-void weft_note_change(weft_world *world, const weft_cluster *cluster, uint32_t slot,
+void weft_note_change(weft_world *world, const weft_cluster *cluster, uint32_t column_index,
                       weft_author author) {
-  weft_stamp *stamp = stamp_of(world, cluster, slot);
+  weft_stamp *stamp = stamp_of(world, cluster, column_index);
   if (stamp->writer != author.id) {
     stamp->by_other = stamp->latest;
     stamp->writer = author.id;
@@ -74,12 +75,12 @@ void weft_note_change(weft_world *world, const weft_cluster *cluster, uint32_t s
 void weft_watch_rows(weft_world *world, weft_bytes *log, const weft_place *place, uint32_t rows,
                      weft_author author) {
   const weft_cluster *cluster = place->cluster;
-  const weft_column *column = &cluster->archetype->columns[place->slot - WEFT_SLOT_DATA];
+  const weft_column *column = &cluster->archetype->columns[place->column_index - WEFT_COLUMN_DATA];
   watch entry = {weft_cluster_entities(cluster)[place->row], author, column->type,
                  rows * column->size};
   size_t size = sizeof entry + weft_align_up(entry.size, sizeof(uint64_t));
   if (log->count > LARGEST_LOG || !WEFT_RESERVE_MORE(&world->memory, *log, size)) {
-    weft_note_change(world, cluster, place->slot, author);
+    weft_note_change(world, cluster, place->column_index, author);
     return;
   }
   memcpy(log->items + log->count, &entry, sizeof entry);
@@ -95,7 +96,7 @@ void weft_watch_settle(weft_world *world, weft_bytes *log) {
     if (weft_find_place(world, entry->entity, entry->type, &place) &&
         memcmp(entry + 1, weft_place_data(&place, world->types.items[entry->type].size),
                entry->size) != 0) {
-      weft_note_change(world, place.cluster, place.slot, entry->author);
+      weft_note_change(world, place.cluster, place.column_index, entry->author);
     }
     offset += sizeof *entry + weft_align_up(entry->size, sizeof(uint64_t));
   }
@@ -108,9 +109,9 @@ bool weft_changed_since(const weft_world *world, const weft_cluster *cluster, we
     return true;
   }
   for (uint32_t i = 0; i < types.count; i++) {
-    uint32_t slot = weft_slot_of(cluster->archetype, types.items[i]);
-    if (slot >= WEFT_SLOT_DATA) {
-      const weft_stamp *stamp = stamp_of(world, cluster, slot);
+    uint32_t column_index = weft_column_of(cluster->archetype, types.items[i]);
+    if (column_index >= WEFT_COLUMN_DATA) {
+      const weft_stamp *stamp = stamp_of(world, cluster, column_index);
       if ((stamp->writer == reader ? stamp->by_other : stamp->latest) > since) {
         return true;
       }

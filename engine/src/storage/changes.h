@@ -6,7 +6,7 @@
 #ifndef WEFT_STORAGE_CHANGES_H
 #define WEFT_STORAGE_CHANGES_H
 
-#include "storage/world.h"
+#include "storage/locate.h"
 
 /* Starts tracking, for good. Every cluster then counts as just arrived. */
 weft_status weft_tracking_start(weft_world *world);
@@ -41,7 +41,7 @@ static inline void weft_note_moved(weft_world *world, const weft_cluster *cluste
   }
 }
 
-void weft_note_change(weft_world *world, const weft_cluster *cluster, uint32_t slot,
+void weft_note_change(weft_world *world, const weft_cluster *cluster, uint32_t column_index,
                       weft_author author);
 /* Logs `rows` rows. Where the log cannot take them, the column counts as changed. */
 void weft_watch_rows(weft_world *world, weft_bytes *log, const weft_place *place, uint32_t rows,

@@ -28,26 +28,26 @@ void weft_outgrown_release(weft_world *world) {
 
 /* The new columns wait in `outgrown` until all are there, and then trade places with the old. */
 static bool set_capacity(weft_world *world, weft_cluster *cluster, uint32_t capacity) {
-  uint32_t slots = weft_slot_count(cluster->archetype);
+  uint32_t end = weft_columns_end(cluster->archetype);
   weft_outgrown_release(world);
-  if (!WEFT_RESERVE(&world->memory, world->outgrown, slots)) {
+  if (!WEFT_RESERVE(&world->memory, world->outgrown, end)) {
     return false;
   }
-  for (uint32_t slot = WEFT_SLOT_ENTITIES; slot < slots; slot++) {
+  for (uint32_t column_index = WEFT_COLUMN_ENTITIES; column_index < end; column_index++) {
     weft_column_block block =
-        weft_column_take(world, weft_column_at(cluster->archetype, slot), capacity);
+        weft_column_take(world, weft_column_at(cluster->archetype, column_index), capacity);
     if (!block.data) {
       return false;
     }
     world->outgrown.items[world->outgrown.count++] = block;
   }
-  for (uint32_t slot = WEFT_SLOT_ENTITIES; slot < slots; slot++) {
-    weft_column_block *block = &world->outgrown.items[slot - WEFT_SLOT_ENTITIES];
-    void *old = cluster->columns[slot];
+  for (uint32_t column_index = WEFT_COLUMN_ENTITIES; column_index < end; column_index++) {
+    weft_column_block *block = &world->outgrown.items[column_index - WEFT_COLUMN_ENTITIES];
+    void *old = cluster->columns[column_index];
     if (old) {
       memcpy(block->data, old, (size_t)cluster->count * block->column.size);
     }
-    cluster->columns[slot] = block->data;
+    cluster->columns[column_index] = block->data;
     block->data = old;
     block->capacity = cluster->capacity;
   }
@@ -93,15 +93,15 @@ void weft_cluster_reorder(weft_world *world, weft_cluster *cluster) {
 }
 
 static size_t header_size(const weft_archetype *archetype) {
-  return sizeof(weft_cluster) + weft_slot_count(archetype) * sizeof(void *);
+  return sizeof(weft_cluster) + weft_columns_end(archetype) * sizeof(void *);
 }
 
 /* Frees what a cluster holds, also one that was only partly made, and its index. */
 static void release(weft_world *world, weft_cluster *cluster) {
   const weft_archetype *archetype = cluster->archetype;
-  for (uint32_t slot = WEFT_SLOT_ENTITIES;
-       cluster->capacity > 0 && slot < weft_slot_count(archetype); slot++) {
-    weft_column_give(world, weft_cluster_block(cluster, slot));
+  for (uint32_t column_index = WEFT_COLUMN_ENTITIES;
+       cluster->capacity > 0 && column_index < weft_columns_end(archetype); column_index++) {
+    weft_column_give(world, weft_cluster_block(cluster, column_index));
   }
   if (cluster->cell != WEFT_NO_CELL) {
     weft_cell_close(world, cluster->cell);
@@ -143,7 +143,7 @@ weft_cluster *weft_cluster_create(weft_world *world, weft_archetype *archetype, 
                             .cell = cell,
                             .index = world->free_cluster,
                             .position = (uint32_t)archetype->clusters.count};
-  memset(cluster->columns, 0, weft_slot_count(archetype) * sizeof *cluster->columns);
+  memset(cluster->columns, 0, weft_columns_end(archetype) * sizeof *cluster->columns);
   world->free_cluster = world->links.items[cluster->index].next;
   if ((cell != WEFT_NO_CELL && !weft_cell_open(world, cell)) ||
       (capacity > 0 && !set_capacity(world, cluster, capacity)) ||
@@ -217,10 +217,10 @@ uint32_t weft_row_move(weft_world *world, weft_cluster *from, uint32_t row, weft
   uint32_t new_row = weft_row_add(world, to, weft_cluster_entities(from)[row]);
   for (uint32_t i = 0; i < archetype->column_count; i++) {
     size_t size = archetype->columns[i].size;
-    const char *column = from->columns[weft_slot_of(from->archetype, archetype->columns[i].type)];
+    const char *column = from->columns[weft_column_of(from->archetype, archetype->columns[i].type)];
     if (column) {
-      weft_copy_small((char *)to->columns[WEFT_SLOT_DATA + i] + new_row * size, column + row * size,
-                      size);
+      weft_copy_small((char *)to->columns[WEFT_COLUMN_DATA + i] + new_row * size,
+                      column + row * size, size);
     }
   }
   if (archetype->gridded && world->moved.items[from->index]) {
@@ -235,9 +235,9 @@ void weft_count_objects(const weft_world *world, const weft_cluster *cluster, ui
   const weft_archetype *archetype = cluster->archetype;
   for (uint32_t i = 0; archetype->has_objects && i < archetype->column_count; i++) {
     const weft_declaration *type = &world->types.items[archetype->columns[i].type];
-    const uint32_t *slots = cluster->columns[WEFT_SLOT_DATA + i];
+    const uint32_t *handles = cluster->columns[WEFT_COLUMN_DATA + i];
     for (uint32_t row = first; type->count && row < first + count; row++) {
-      weft_count_object(type, &slots[row], change);
+      weft_count_object(type, &handles[row], change);
     }
   }
 }

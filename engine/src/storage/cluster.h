@@ -2,8 +2,8 @@
 #ifndef WEFT_STORAGE_CLUSTER_H
 #define WEFT_STORAGE_CLUSTER_H
 
+#include "storage/cells.h"
 #include "storage/changes.h"
-#include "storage/grid.h"
 
 /* Finds or makes the archetype of validated values. Refuses a repeated type. */
 weft_status weft_archetype_for(weft_world *world, const weft_value *values, uint32_t count,
@@ -18,10 +18,10 @@ void weft_archetypes_destroy(weft_world *world);
 static inline void weft_count_object(const weft_declaration *type, const void *value,
                                      int32_t change) {
   if (type->count) {
-    uint32_t slot;
-    memcpy(&slot, value, sizeof slot);
-    if (slot) {
-      type->count(type->user, slot, change);
+    uint32_t handle;
+    memcpy(&handle, value, sizeof handle);
+    if (handle) {
+      type->count(type->user, handle, change);
     }
   }
 }
@@ -29,19 +29,23 @@ static inline void weft_count_object(const weft_declaration *type, const void *v
 void weft_count_objects(const weft_world *world, const weft_cluster *cluster, uint32_t first,
                         uint32_t count, int32_t change);
 
-static inline uint32_t weft_slot_count(const weft_archetype *archetype) {
-  return WEFT_SLOT_DATA + archetype->column_count;
+static inline uint32_t weft_columns_end(const weft_archetype *archetype) {
+  return WEFT_COLUMN_DATA + archetype->column_count;
 }
 
-/* Also for WEFT_SLOT_ENTITIES. */
-static inline const weft_column *weft_column_at(const weft_archetype *archetype, uint32_t slot) {
+/* Also for WEFT_COLUMN_ENTITIES. */
+static inline const weft_column *weft_column_at(const weft_archetype *archetype,
+                                                uint32_t column_index) {
   static const weft_column entities = {0, sizeof(weft_entity), _Alignof(weft_entity)};
-  return slot == WEFT_SLOT_ENTITIES ? &entities : &archetype->columns[slot - WEFT_SLOT_DATA];
+  return column_index == WEFT_COLUMN_ENTITIES
+             ? &entities
+             : &archetype->columns[column_index - WEFT_COLUMN_DATA];
 }
 
-static inline weft_column_block weft_cluster_block(const weft_cluster *cluster, uint32_t slot) {
-  return (weft_column_block){cluster->columns[slot], *weft_column_at(cluster->archetype, slot),
-                             cluster->capacity};
+static inline weft_column_block weft_cluster_block(const weft_cluster *cluster,
+                                                   uint32_t column_index) {
+  return (weft_column_block){cluster->columns[column_index],
+                             *weft_column_at(cluster->archetype, column_index), cluster->capacity};
 }
 
 /* Its `data` is NULL when out of memory. */
@@ -104,18 +108,18 @@ static inline bool weft_cluster_is_sparse(const weft_cluster *cluster) {
                                  cluster->capacity > cluster->archetype->first_rows);
 }
 
-WEFT_INLINE void weft_record_place(weft_world *world, weft_entity entity,
-                                   const weft_cluster *cluster, uint32_t row) {
+WEFT_INLINE void weft_slot_set(weft_world *world, weft_entity entity, const weft_cluster *cluster,
+                               uint32_t row) {
   uint32_t generation = (uint32_t)(entity >> WEFT_INDEX_BITS);
-  world->records.items[weft_entity_index(entity)] =
-      (weft_record){cluster->index, generation << WEFT_ROW_BITS | row};
+  world->slots.items[weft_entity_index(entity)] =
+      (weft_slot){cluster->index, generation << WEFT_ROW_BITS | row};
 }
 
 /* Gives the entity the next row, which must exist, and leaves the ring to the caller. */
 WEFT_INLINE uint32_t weft_row_push(weft_world *world, weft_cluster *cluster, weft_entity entity) {
   uint32_t row = cluster->count++;
   weft_cluster_entities(cluster)[row] = entity;
-  weft_record_place(world, entity, cluster, row);
+  weft_slot_set(world, entity, cluster, row);
   weft_note_arrival(world, cluster);
   return row;
 }
@@ -137,10 +141,10 @@ WEFT_INLINE void weft_row_pop(weft_world *world, weft_cluster *cluster, uint32_t
   const weft_archetype *archetype = cluster->archetype;
   weft_entity *entities = weft_cluster_entities(cluster);
   entities[row] = entities[last];
-  weft_record_place(world, entities[row], cluster, row);
+  weft_slot_set(world, entities[row], cluster, row);
   for (uint32_t i = 0, count = archetype->column_count; i < count; i++) {
     size_t size = archetype->columns[i].size;
-    char *column = cluster->columns[WEFT_SLOT_DATA + i];
+    char *column = cluster->columns[WEFT_COLUMN_DATA + i];
     weft_copy_small(column + row * size, column + last * size, size);
   }
 }

@@ -62,36 +62,36 @@ WEFT_INLINE void weft_value_store(const weft_declaration *type, const weft_value
 weft_status weft_ids_reserve(weft_world *world, uint32_t count);
 
 WEFT_INLINE weft_entity weft_id_take(weft_world *world) {
-  uint32_t index = world->free_record;
+  uint32_t index = world->free_slot;
   if (index) {
-    world->free_record = world->records.items[index].cluster & ~WEFT_SLOT_FREE;
-    world->free_records--;
-    world->records.items[index].cluster = WEFT_SLOT_RESERVED;
+    world->free_slot = world->slots.items[index].cluster & ~WEFT_SLOT_FREE;
+    world->free_slots--;
+    world->slots.items[index].cluster = WEFT_SLOT_RESERVED;
     return weft_entity_at(world, index);
   }
-  world->records.items[world->records.count] = (weft_record){WEFT_SLOT_RESERVED, 0};
-  return world->records.count++;
+  world->slots.items[world->slots.count] = (weft_slot){WEFT_SLOT_RESERVED, 0};
+  return world->slots.count++;
 }
 
 WEFT_INLINE void weft_id_give(weft_world *world, weft_entity entity) {
   uint32_t index = weft_entity_index(entity);
   uint32_t generation = (uint32_t)(entity >> WEFT_INDEX_BITS) + 1;
-  weft_record *record = &world->records.items[index];
+  weft_slot *slot = &world->slots.items[index];
   if (WEFT_UNLIKELY(generation == WEFT_GENERATIONS)) {
-    *record = (weft_record){WEFT_SLOT_RETIRED, 0};
+    *slot = (weft_slot){WEFT_SLOT_RETIRED, 0};
     return;
   }
-  *record = (weft_record){WEFT_SLOT_FREE | world->free_record, generation << WEFT_ROW_BITS};
-  world->free_record = index;
-  world->free_records++;
+  *slot = (weft_slot){WEFT_SLOT_FREE | world->free_slot, generation << WEFT_ROW_BITS};
+  world->free_slot = index;
+  world->free_slots++;
 }
 
 /* Alive, or about to be by a deferred spawn. */
 static inline bool weft_entity_exists(const weft_world *world, weft_entity entity) {
   uint32_t index = weft_entity_index(entity);
   return weft_locate(world, entity) ||
-         (index < world->records.count && weft_entity_at(world, index) == entity &&
-          world->records.items[index].cluster == WEFT_SLOT_RESERVED);
+         (index < world->slots.count && weft_entity_at(world, index) == entity &&
+          world->slots.items[index].cluster == WEFT_SLOT_RESERVED);
 }
 
 /* The cell that an entity with these values starts in. */
@@ -105,11 +105,14 @@ weft_status weft_set_now(weft_world *world, weft_entity entity, const weft_value
 weft_status weft_remove_now(weft_world *world, weft_entity entity, weft_type type);
 weft_status weft_set_parent_now(weft_world *world, weft_entity entity, weft_entity parent);
 
+/* Writes a value over a component that the entity has, without observers. */
+void weft_overwrite(weft_world *world, const weft_place *place, const weft_value *value);
+
 /* Removes an entity that has no family, without observers. */
 WEFT_INLINE void weft_erase(weft_world *world, weft_entity entity) {
-  const weft_record *record = &world->records.items[weft_entity_index(entity)];
-  weft_cluster *cluster = world->clusters.items[record->cluster];
-  uint32_t row = weft_record_row(record);
+  const weft_slot *slot = &world->slots.items[weft_entity_index(entity)];
+  weft_cluster *cluster = world->clusters.items[slot->cluster];
+  uint32_t row = weft_slot_row(slot);
   if (WEFT_UNLIKELY(cluster->archetype->has_objects)) {
     weft_count_objects(world, cluster, row, 1, -1);
   }
@@ -128,5 +131,8 @@ static inline bool weft_has_family(const weft_world *world, weft_entity entity) 
 void weft_notify(weft_world *world, weft_notice notice, weft_type type, weft_entity entity);
 /* The same for each component of the entity, in component order. */
 void weft_notify_all(weft_world *world, weft_notice notice, weft_entity entity);
+
+/* Keeps a failure, with this thread's message, unless an earlier one waits. */
+void weft_fail_late(weft_world *world, weft_status status);
 
 #endif

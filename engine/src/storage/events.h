@@ -4,7 +4,7 @@
 #ifndef WEFT_STORAGE_EVENTS_H
 #define WEFT_STORAGE_EVENTS_H
 
-#include "storage/world.h"
+#include "storage/locate.h"
 
 /* Appends a copy of `data`, or of the defaults. It touches only that type's queue. */
 weft_status weft_event_publish(weft_world *world, weft_type type, const void *data);

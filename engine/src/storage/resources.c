@@ -1,5 +1,5 @@
 /* Resources and buffers, as the owner uses them. */
-#include "storage/world.h"
+#include "storage/locate.h"
 
 static weft_status hand_out(const weft_world *world, weft_type type, void **data,
                             uint32_t *length) {

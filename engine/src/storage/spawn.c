@@ -1,5 +1,5 @@
 /* Making one entity. */
-#include "storage/commands.h"
+#include "storage/entity.h"
 
 weft_status weft_check_distinct(const weft_world *world, const weft_value *values, uint32_t count) {
   for (uint32_t i = 1; i < count; i++) {
@@ -13,15 +13,15 @@ weft_status weft_check_distinct(const weft_world *world, const weft_value *value
 }
 
 weft_status weft_ids_reserve(weft_world *world, uint32_t count) {
-  if (count <= world->free_records) {
+  if (count <= world->free_slots) {
     return WEFT_OK;
   }
-  uint64_t slots = (uint64_t)world->records.count + count - world->free_records;
-  if (slots - 1 > WEFT_SLOTS) {
+  uint64_t needed = (uint64_t)world->slots.count + count - world->free_slots;
+  if (needed - 1 > WEFT_SLOTS) {
     return WEFT_FAIL(WEFT_ERROR_LIMIT, "the world is out of entity ids; the limit is %d entities",
                      WEFT_SLOTS);
   }
-  return WEFT_RESERVE(&world->memory, world->records, (size_t)slots) ? WEFT_OK : WEFT_NO_MEMORY();
+  return WEFT_RESERVE(&world->memory, world->slots, (size_t)needed) ? WEFT_OK : WEFT_NO_MEMORY();
 }
 
 static double axis_of(const weft_declaration *type, const weft_value *value,
@@ -54,11 +54,11 @@ uint32_t weft_cell_of_values(const weft_world *world, const weft_value *values, 
 
 WEFT_INLINE void store_values(const weft_world *world, const weft_cluster *cluster, uint32_t row,
                               const weft_value *values, uint32_t count) {
-  const uint16_t *slots = cluster->archetype->slots;
+  const uint16_t *column_indices = cluster->archetype->column_indices;
   for (uint32_t i = 0; i < count; i++) {
     const weft_declaration *type = &world->types.items[values[i].type];
     if (type->size > 0) {
-      char *column = cluster->columns[slots[values[i].type]];
+      char *column = cluster->columns[column_indices[values[i].type]];
       weft_value_store(type, &values[i], column + (size_t)row * type->size);
     }
   }
@@ -85,20 +85,4 @@ weft_status weft_spawn_now(weft_world *world, const weft_value *values, uint32_t
     weft_notify_all(world, WEFT_NOTICE_ADD, *entity);
   }
   return WEFT_OK;
-}
-
-weft_status weft_entity_spawn(weft_world *world, const weft_value *values, uint32_t value_count,
-                              weft_entity *entity) {
-  weft_entity made = 0;
-  weft_status status = weft_require_free(world);
-  status = status == WEFT_OK ? weft_check_values(world, values, value_count) : status;
-  if (status == WEFT_OK) {
-    status = world->deferring > 0
-                 ? weft_defer_spawn(world, values, value_count, &made)
-                 : weft_settle(world, weft_spawn_now(world, values, value_count, &made));
-  }
-  if (entity) {
-    *entity = made;
-  }
-  return status;
 }

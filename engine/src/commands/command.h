@@ -1,0 +1,38 @@
+/* Commands as bytes: structural changes that are written down now and applied later. */
+#ifndef WEFT_COMMANDS_COMMAND_H
+#define WEFT_COMMANDS_COMMAND_H
+
+#include "storage/entity.h"
+
+typedef enum weft_operation_code {
+  WEFT_COMMAND_SPAWN,
+  WEFT_COMMAND_DESTROY,
+  WEFT_COMMAND_SET,
+  WEFT_COMMAND_REMOVE,       /* `other` is the type */
+  WEFT_COMMAND_SET_PARENT,   /* `other` is the parent */
+  WEFT_COMMAND_NOTIFY_SET,   /* `other` is the type that was set at once */
+  WEFT_COMMAND_FOLLOW_UP,    /* `other` is the follow-up; its value comes next */
+  WEFT_COMMAND_RESOLVE_EVENT /* in event number `entity` of the type `other` */
+} weft_operation_code;
+
+/* Followed by its values. */
+typedef struct weft_command {
+  uint32_t size;
+  uint16_t code;
+  uint16_t value_count;
+  weft_entity entity;
+  uint64_t other;
+} weft_command;
+
+/* Appends a command with room for `extra` bytes. NULL when out of memory. */
+weft_command *weft_command_append(weft_world *world, weft_bytes *stream, weft_command command,
+                                  size_t extra);
+/* Appends a command with copies of `command.value_count` values, and counts their objects. */
+weft_status weft_command_record(weft_world *world, weft_bytes *stream, weft_command command,
+                                const weft_value *values);
+/* Fills `values` with pointers into the command. */
+void weft_command_values(weft_command *command, weft_value *values);
+/* Uncounts the objects of a command that was played or dropped. */
+void weft_command_forget(const weft_world *world, const weft_command *command);
+
+#endif

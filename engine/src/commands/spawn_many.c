@@ -1,0 +1,227 @@
+/* Making many entities at once, or none of them. */
+#include "commands/queue.h"
+#include "space/nursery.h"
+
+typedef struct bulk {
+  weft_world *world;
+  uint32_t count, value_count;
+  const weft_value *given;
+  weft_init_fn init;
+  void *user;
+  char *row; /* the values over their defaults, each aligned */
+  size_t row_size, row_alignment;
+  weft_value *values; /* pointing into `row` */
+  void **columns;
+  weft_archetype *archetype;
+  weft_nursery nursery; /* used if `init` decides the cells */
+  weft_entity *ids;     /* for observers */
+} bulk;
+
+static size_t ids_size(const bulk *b) {
+  return ((size_t)b->count + 1) * sizeof *b->ids;
+}
+
+static void compose_row(bulk *b) {
+  for (uint32_t i = 0; i < b->value_count; i++) {
+    if (b->values[i].data) {
+      weft_value_store(&b->world->types.items[b->values[i].type], &b->given[i],
+                       (char *)b->values[i].data);
+    }
+  }
+}
+
+static weft_status prepare_row(bulk *b) {
+  size_t size = b->value_count * (sizeof *b->values + sizeof *b->columns);
+  size_t alignment = 1;
+  for (uint32_t i = 0; i < b->value_count; i++) {
+    const weft_layout *layout = b->world->types.items[b->given[i].type].form.layout;
+    size += layout ? layout->size + layout->alignment : 0;
+    alignment = WEFT_MAX_OF(alignment, layout ? layout->alignment : 1);
+  }
+  b->row = weft_block_take(&b->world->memory, &b->world->blocks, size + 1, alignment);
+  b->row_size = size + 1;
+  b->row_alignment = alignment;
+  if (!b->row) {
+    return WEFT_NO_MEMORY();
+  }
+  b->values = (weft_value *)b->row;
+  b->columns = (void **)(b->values + b->value_count);
+  size_t offset = b->value_count * (sizeof *b->values + sizeof *b->columns);
+  for (uint32_t i = 0; i < b->value_count; i++) {
+    const weft_layout *layout = b->world->types.items[b->given[i].type].form.layout;
+    b->values[i] = (weft_value){.type = b->given[i].type};
+    if (layout) {
+      offset = weft_align_up(offset, layout->alignment);
+      b->values[i].data = b->row + offset;
+      offset += layout->size;
+    }
+  }
+  compose_row(b);
+  return WEFT_OK;
+}
+
+static weft_status call_init(const bulk *b, uint32_t first, uint32_t count,
+                             const weft_entity *entities) {
+  weft_batch batch = {count, entities, b->columns};
+  return b->init(b->user, first, &batch) == 0
+             ? WEFT_OK
+             : WEFT_FAIL(WEFT_ERROR_FAULT, "the init function failed, so nothing was spawned");
+}
+
+/* `init` fills the scratch row, which is then copied into the queued spawn. */
+static weft_status init_deferred(bulk *b, uint32_t number, weft_entity entity, size_t offset) {
+  for (uint32_t i = 0; i < b->value_count; i++) {
+    b->columns[i] = b->values[i].data ? (void *)b->values[i].data : &entity;
+  }
+  WEFT_TRY(call_init(b, number, 1, &entity));
+  weft_value queued[WEFT_MAX_ENTITY_COMPONENTS];
+  weft_command_values((weft_command *)(b->world->deferred.items + offset), queued);
+  for (uint32_t i = 0; i < b->value_count; i++) {
+    const weft_declaration *type = &b->world->types.items[queued[i].type];
+    if (queued[i].data && type->kind != WEFT_KIND_OBJECT) {
+      memcpy((void *)queued[i].data, b->values[i].data, type->size);
+    }
+  }
+  compose_row(b);
+  return WEFT_OK;
+}
+
+static weft_status spawn_deferred(bulk *b) {
+  for (uint32_t number = 0; number < b->count; number++) {
+    size_t offset = b->world->deferred.count;
+    weft_entity entity;
+    WEFT_TRY(weft_queue_spawn(b->world, b->values, b->value_count, &entity));
+    WEFT_TRY(b->init ? init_deferred(b, number, entity, offset) : WEFT_OK);
+  }
+  return WEFT_OK;
+}
+
+static void fill_range(const bulk *b, const weft_row_range *range) {
+  weft_world *world = b->world;
+  weft_cluster *cluster = range->cluster;
+  for (uint32_t i = 0; i < range->count; i++) {
+    weft_row_push(world, cluster, weft_id_take(world));
+  }
+  if (weft_cluster_is_full(cluster)) {
+    weft_cluster_reorder(world, cluster);
+  }
+  for (uint32_t i = 0; i < b->value_count; i++) {
+    size_t size = world->types.items[b->values[i].type].size;
+    char *column = cluster->columns[weft_column_of(b->archetype, b->values[i].type)];
+    if (b->values[i].data) {
+      weft_fill(column + range->first * size, b->values[i].data, size, range->count);
+    }
+  }
+  weft_count_objects(world, cluster, range->first, range->count, 1);
+  world->entity_count += range->count;
+}
+
+static weft_status add_rows(bulk *b) {
+  weft_world *world = b->world;
+  uint32_t cell = weft_cell_of_values(world, b->values, b->value_count);
+  for (uint32_t done = 0; done < b->count;) {
+    if (!WEFT_RESERVE_MORE(&world->memory, b->world->spawned, 1)) {
+      return WEFT_NO_MEMORY();
+    }
+    weft_cluster *cluster =
+        b->nursery.memory ? weft_nursery_grow(world, &b->nursery, b->count - done)
+                          : weft_cluster_make_room(world, b->archetype, cell, b->count - done);
+    if (!cluster) {
+      return WEFT_ERROR_MEMORY;
+    }
+    weft_row_range *range = &b->world->spawned.items[b->world->spawned.count++];
+    uint32_t room = (uint32_t)(cluster->capacity - cluster->count);
+    *range = (weft_row_range){cluster, cluster->count, WEFT_MIN_OF(room, b->count - done)};
+    fill_range(b, range);
+    if (b->ids) {
+      memcpy(b->ids + done, weft_cluster_entities(cluster) + range->first,
+             range->count * sizeof(weft_entity));
+    }
+    done += range->count;
+  }
+  return WEFT_OK;
+}
+
+static weft_status init_rows(bulk *b) {
+  weft_world *world = b->world;
+  weft_status status = WEFT_OK;
+  uint32_t done = 0;
+  world->deferring++;
+  for (size_t r = 0; r < b->world->spawned.count && status == WEFT_OK; r++) {
+    weft_row_range range = b->world->spawned.items[r];
+    for (uint32_t i = 0; i < b->value_count; i++) {
+      weft_place place = {range.cluster, range.first,
+                          weft_column_of(b->archetype, b->values[i].type)};
+      b->columns[i] = weft_place_data(&place, world->types.items[b->values[i].type].size);
+    }
+    status = call_init(b, done, range.count, weft_cluster_entities(range.cluster) + range.first);
+    done += range.count;
+  }
+  world->deferring--;
+  return status;
+}
+
+/* The new rows are the last of their clusters, so removing them backwards moves no other. */
+static void remove_rows(const bulk *b) {
+  for (size_t r = b->world->spawned.count; r-- > 0;) {
+    weft_row_range range = b->world->spawned.items[r];
+    for (uint32_t row = range.first + range.count; row-- > range.first;) {
+      weft_erase(b->world, weft_cluster_entities(range.cluster)[row]);
+    }
+  }
+}
+
+static weft_status spawn_rows(bulk *b) {
+  weft_world *world = b->world;
+  WEFT_TRY(weft_archetype_for(world, b->values, b->value_count, &b->archetype));
+  if (world->observed) {
+    b->ids = weft_block_take(&world->memory, &world->blocks, ids_size(b), 0);
+    if (!b->ids) {
+      return WEFT_NO_MEMORY();
+    }
+  }
+  world->spawned.count = 0;
+  if (b->init && b->archetype->gridded) {
+    WEFT_TRY(weft_nursery_open(world, &b->nursery, b->archetype, b->count));
+  }
+  weft_status status = add_rows(b);
+  if (status == WEFT_OK && b->init) {
+    status = init_rows(b);
+  }
+  if (b->nursery.memory) {
+    status = status == WEFT_OK ? weft_nursery_bin(world, &b->nursery) : status;
+    weft_nursery_close(world, &b->nursery, status == WEFT_OK);
+  } else if (status != WEFT_OK) {
+    remove_rows(b);
+  }
+  WEFT_TRY(status);
+  for (uint32_t i = 0; b->ids && world->observed && i < b->count; i++) {
+    weft_notify_all(world, WEFT_NOTICE_ADD, b->ids[i]);
+  }
+  return WEFT_OK;
+}
+
+weft_status weft_entity_spawn_many(weft_world *world, uint32_t count, const weft_value *values,
+                                   uint32_t value_count, weft_init_fn init, void *user) {
+  WEFT_TRY(weft_require_free(world));
+  WEFT_TRY(weft_check_values(world, values, value_count));
+  WEFT_TRY(weft_check_distinct(world, values, value_count));
+  WEFT_TRY(weft_ids_reserve(world, count));
+  bulk b = {.world = world,
+            .count = count,
+            .value_count = value_count,
+            .given = values,
+            .init = init,
+            .user = user};
+  size_t queued = world->deferred.count;
+  weft_status status = prepare_row(&b);
+  if (status == WEFT_OK) {
+    status = world->deferring > 0 ? spawn_deferred(&b) : spawn_rows(&b);
+  }
+  if (status != WEFT_OK) {
+    weft_queue_truncate(world, queued);
+  }
+  weft_block_give(&world->memory, &world->blocks, b.row, b.row_size, b.row_alignment);
+  weft_block_give(&world->memory, &world->blocks, b.ids, ids_size(&b), 0);
+  return weft_settle(world, status);
+}

@@ -1,0 +1,100 @@
+#include "context/calls.h"
+
+#include "dispatch/effects.h"
+#include "dispatch/loop.h"
+#include "schedule/schedule.h"
+
+const char *weft_frame_title(const weft_frame *frame) {
+  return frame->rights ? frame->rights->title : frame->system->rights.title;
+}
+
+weft_status weft_frame_require_right(const weft_frame *frame, weft_type type, unsigned right) {
+  return WEFT_LIKELY(!frame->rights || (weft_rights_on(frame->rights, type) & right))
+             ? WEFT_OK
+             : weft_refuse_access(frame->context.world, frame->rights, type, right);
+}
+
+weft_status weft_frame_require_entities(const weft_frame *frame) {
+  return WEFT_LIKELY(!frame->no_entities)
+             ? WEFT_OK
+             : WEFT_FAIL(WEFT_ERROR_ACCESS,
+                         "%s is chunked, so it has no access to entities; use a query system, or "
+                         "hand the work to a follow-up",
+                         frame->system->rights.title);
+}
+
+weft_status weft_frame_require_objects(const weft_frame *frame, weft_type type) {
+  const weft_system *system = frame->system;
+  bool is_hook = frame->role <= WEFT_ROLE_PREPARE;
+  bool on_owner = system->exclusive || system->desc.body_on_owner || (is_hook && system->on_owner);
+  if (frame->context.world->types.items[type].kind != WEFT_KIND_OBJECT ||
+      (on_owner && !frame->parallel)) {
+    return WEFT_OK;
+  }
+  return WEFT_FAIL(WEFT_ERROR_ACCESS,
+                   "%s runs outside the owner VM, so it cannot use the object %s; hand the work to "
+                   "a follow-up",
+                   weft_frame_title(frame), weft_name_of(frame->context.world, type));
+}
+
+static int call_fail(weft_context *context, const char *message, const char *traceback) {
+  weft_frame *frame = (weft_frame *)context;
+  if (!weft_frame_is_current(frame)) {
+    return (int)weft_frame_refuse(frame);
+  }
+  weft_frame_keep_text(frame, message ? message : "the body failed", traceback);
+  context->status = context->status ? context->status : WEFT_ERROR_FAULT;
+  return (int)context->status;
+}
+
+static const char *call_message(weft_context *context) {
+  (void)context;
+  return weft_last_error();
+}
+
+static bool call_cancelled(weft_context *context) {
+  weft_frame *frame = (weft_frame *)context;
+  if (!weft_frame_is_current(frame)) {
+    (void)weft_frame_refuse(frame);
+    return true;
+  }
+  return (frame->loop && atomic_load_explicit(&frame->loop->failed, memory_order_relaxed)) ||
+         (frame->role != WEFT_ROLE_DETACHED && weft_is_stopping(context->world->runtime));
+}
+
+static double call_random(weft_context *context) {
+  weft_frame *frame = (weft_frame *)context;
+  if (!weft_frame_is_current(frame)) {
+    (void)weft_frame_refuse(frame);
+    return 0;
+  }
+  return weft_random_next(&weft_frame_unit(frame)->random);
+}
+
+const weft_context_calls weft_calls = {.next = weft_call_next,
+                                       .fail = call_fail,
+                                       .message = call_message,
+                                       .cancelled = call_cancelled,
+                                       .random = call_random,
+                                       .read = weft_call_read,
+                                       .write = weft_call_write,
+                                       .swap = weft_call_swap,
+                                       .get = weft_call_get,
+                                       .mut = weft_call_mut,
+                                       .has = weft_call_has,
+                                       .alive = weft_call_alive,
+                                       .parent = weft_call_parent,
+                                       .next_child = weft_call_next_child,
+                                       .neighbors = weft_call_neighbors,
+                                       .spawn = weft_call_spawn,
+                                       .destroy = weft_call_destroy,
+                                       .set = weft_call_set,
+                                       .remove = weft_call_remove,
+                                       .set_parent = weft_call_set_parent,
+                                       .emit = weft_call_emit,
+                                       .events = weft_call_events,
+                                       .defer = weft_call_defer,
+                                       .plan = weft_call_plan,
+                                       .for_each = weft_call_for_each,
+                                       .layout = weft_call_layout,
+                                       .find = weft_call_find};

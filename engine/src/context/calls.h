@@ -1,0 +1,45 @@
+/* What a body can ask of its context. Each call first checks that the context is the calling
+ * thread's present one, and notes a failure in it. */
+#ifndef WEFT_CONTEXT_CALLS_H
+#define WEFT_CONTEXT_CALLS_H
+
+#include "dispatch/drive.h"
+
+extern const weft_context_calls weft_calls;
+
+const char *weft_frame_title(const weft_frame *frame);
+weft_status weft_frame_require_right(const weft_frame *frame, weft_type type, unsigned right);
+weft_status weft_frame_require_entities(const weft_frame *frame);
+
+/* Objects belong to the owner thread's script. */
+weft_status weft_frame_require_objects(const weft_frame *frame, weft_type type);
+const void *weft_call_read(weft_context *context, weft_type type, uint32_t *length);
+void *weft_call_write(weft_context *context, weft_type type, uint32_t *length);
+weft_status weft_call_swap(weft_context *context, weft_type first, weft_type second);
+const void *weft_call_get(weft_context *context, weft_entity entity, weft_type type);
+void *weft_call_mut(weft_context *context, weft_entity entity, weft_type type);
+bool weft_call_has(weft_context *context, weft_entity entity, weft_type type);
+bool weft_call_alive(weft_context *context, weft_entity entity);
+weft_entity weft_call_parent(weft_context *context, weft_entity entity);
+weft_entity weft_call_next_child(weft_context *context, weft_entity entity, weft_entity previous);
+bool weft_call_neighbors(weft_context *context, const weft_query *query, weft_neighbors *walk);
+weft_entity weft_call_spawn(weft_context *context, const weft_value *values, uint32_t count);
+weft_status weft_call_destroy(weft_context *context, weft_entity entity);
+weft_status weft_call_set(weft_context *context, weft_entity entity, const weft_value *value);
+weft_status weft_call_remove(weft_context *context, weft_entity entity, weft_type type);
+weft_status weft_call_set_parent(weft_context *context, weft_entity entity, weft_entity parent);
+weft_status weft_call_emit(weft_context *context, weft_type event, const void *data);
+weft_status weft_call_events(weft_context *context, weft_type event, weft_events *events);
+weft_status weft_call_defer(weft_context *context, const char *name, const void *data);
+weft_type weft_call_find(weft_context *context, const char *name);
+const weft_layout *weft_call_layout(weft_context *context, const char *follow_up);
+void *weft_call_plan(weft_context *context, uint32_t count);
+weft_status weft_call_for_each(weft_context *context, const weft_for_each_desc *desc);
+
+/* Whether a checkerboard body may read, or write, a cluster of a component that it writes. */
+weft_status weft_check_reach(const weft_frame *frame, const weft_cluster *cluster, weft_type type,
+                             bool writing);
+
+void weft_loops_destroy(weft_world *world, weft_per_thread *per_thread);
+
+#endif

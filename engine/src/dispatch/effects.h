@@ -1,0 +1,44 @@
+/* Effects: the commands, events and reductions that bodies leave behind.
+ *
+ * Each thread appends to its own lane of the system, in segments that carry their unit's order.
+ * Merging sorts the segments by that order, so no thread count shows in the result. */
+#ifndef WEFT_DISPATCH_EFFECTS_H
+#define WEFT_DISPATCH_EFFECTS_H
+
+#include "schedule/system.h"
+
+/* Followed by the event. */
+typedef struct weft_emission {
+  weft_type type;
+  uint32_t size;   /* of both */
+  size_t resolver; /* one more than the offset of its WEFT_COMMAND_RESOLVE_EVENT, or 0 */
+} weft_emission;
+
+/* The state of the present unit. */
+weft_unit *weft_frame_unit(weft_frame *frame);
+
+/* The stream to append this unit's effect to, or NULL when out of memory. */
+weft_bytes *weft_effect_stream(weft_frame *frame, weft_effect effect);
+/* Leaves the segments in order in the system's `merged`. */
+weft_status weft_effects_merge(weft_system *system, weft_effect effect);
+void weft_effects_clear(weft_system *system, weft_effect effect);
+/* Discards all of them. */
+void weft_effects_drop(weft_system *system);
+
+/* A provisional id is the flag, 21 bits of its unit's tag, and its number among the unit's spawns.
+ */
+enum { WEFT_SPAWN_BITS = 24, WEFT_TAG_MASK = (1 << 21) - 1 };
+
+weft_status weft_events_publish(weft_system *system);
+/* Applies the system's commands. Those after a failure are dropped. */
+weft_status weft_commands_play(weft_system *system);
+
+/* Fixes what this execution sees of the event. */
+weft_status weft_cursor_open(weft_system *system, weft_type type);
+void weft_cursors_close(weft_system *system, bool advance);
+
+void weft_reductions_begin(weft_system *system);
+void *weft_reduction_copy(weft_frame *frame, weft_type resource);
+weft_status weft_reductions_end(weft_system *system);
+
+#endif

@@ -1,0 +1,168 @@
+/* Running a step: in schedule order on the owner if it is short, or else as a DAG on the pool.
+ *
+ * In the DAG, whoever finishes a system's last predecessor starts it, and whoever leaves a wave
+ * last opens the next. So no thread waits for another while there is work. A run that is stopping
+ * still passes through every system, without running it. */
+#include "dispatch/execute.h"
+#include "dispatch/faults.h"
+
+/* What handing one system from thread to thread costs, roughly. */
+enum { HANDOVER_NANOSECONDS = 500 };
+
+static weft_job *start(weft_job *job, uint32_t thread);
+
+/* Keeps the first system that this thread may run in `*mine`, and offers the others. */
+static void make_ready(weft_system *system, uint32_t thread, weft_job **mine) {
+  weft_runtime *runtime = system->world->runtime;
+  system->job.work = NULL;
+  system->job.then = start;
+  if (system->on_owner) {
+    weft_pool_submit_to_owner(&runtime->pool, &system->job);
+  } else if (!*mine) {
+    *mine = &system->job;
+  } else {
+    weft_note_status(system->schedule, system,
+                     weft_is_stopping(runtime) ? WEFT_OK : weft_enlist_workers(runtime, thread));
+    weft_pool_submit(&runtime->pool, &system->job);
+  }
+}
+
+static void release(weft_system *system, uint32_t thread, weft_job **mine) {
+  if (atomic_fetch_sub_explicit(&system->waiting, 1, memory_order_acq_rel) == 1) {
+    make_ready(system, thread, mine);
+  }
+}
+
+/* The owner is about to be busy with work of its own, so another thread should take this. */
+static weft_job *offer_if_wanted(weft_schedule *schedule, weft_job *mine) {
+  weft_runtime *runtime = schedule->world->runtime;
+  if (!mine || !weft_pool_owner_is_wanted(&runtime->pool)) {
+    return mine;
+  }
+  make_ready(weft_system_of(mine), 0, &mine);
+  return NULL;
+}
+
+/* A worker that ends a shared system goes on with what follows. After a reload it would compile a
+ * whole chain of scripts that way, in one tick. So the chain stays with the owner, if that had it.
+ */
+static weft_job *return_if_warming(const weft_system *finished, weft_job *mine) {
+  const weft_system *next = mine ? weft_system_of(mine) : NULL;
+  if (!next || !weft_system_is_warming(next) ||
+      !(next->has_begun ? next : finished)->began_on_owner) {
+    return mine;
+  }
+  weft_pool_submit_to_owner(&finished->world->runtime->pool, mine);
+  return NULL;
+}
+
+static weft_job *finish(weft_system *system, uint32_t thread) {
+  weft_runtime *runtime = system->world->runtime;
+  weft_job *mine = NULL;
+  for (size_t i = 0; i < system->successors.count; i++) {
+    release(system->successors.items[i], thread, &mine);
+  }
+  mine = thread == 0 ? offer_if_wanted(system->schedule, mine) : return_if_warming(system, mine);
+  /* Acquire-release: the owner gets what every system wrote through the last of them. */
+  if (atomic_fetch_sub_explicit(&runtime->unfinished, 1, memory_order_acq_rel) == 1) {
+    weft_pool_raise(&runtime->pool, &runtime->step_done);
+  }
+  return mine;
+}
+
+static bool work(weft_job *job, uint32_t thread) {
+  weft_system *system = weft_system_of(job);
+  return weft_system_work(system, thread, &system->range, thread == 0);
+}
+
+static weft_job *run_waves(weft_system *system, uint32_t thread);
+
+static weft_job *after_wave(weft_job *job, uint32_t thread) {
+  weft_system *system = weft_system_of(job);
+  system->wave++;
+  return run_waves(system, thread);
+}
+
+static weft_job *run_waves(weft_system *system, uint32_t thread) {
+  weft_runtime *runtime = system->world->runtime;
+  for (; system->wave < system->wave_count && !weft_is_stopping(runtime); system->wave++) {
+    uint32_t helpers = weft_system_is_worth_sharing(system) ? weft_system_open_wave(system) : 0;
+    if (helpers == 0) {
+      weft_system_work(system, thread, NULL, false);
+    } else if (weft_note_status(system->schedule, system, weft_enlist_workers(runtime, thread))) {
+      system->job.work = work;
+      system->job.then = after_wave;
+      weft_pool_share(&runtime->pool, &system->job, helpers);
+      return &system->job;
+    }
+  }
+  weft_system_end(system);
+  return finish(system, thread);
+}
+
+static weft_job *start(weft_job *job, uint32_t thread) {
+  weft_system *system = weft_system_of(job);
+  if (!system->has_begun || !weft_system_is_warming(system)) {
+    system->has_begun = true;
+    system->began_on_owner = thread == 0;
+  }
+  bool runs = weft_system_begin(system, thread);
+  /* Only the owner can take the next one, and not before it is done with its part of this. */
+  if (system->next_on_owner) {
+    weft_job *none = NULL;
+    release(system->next_on_owner, thread, &none);
+  }
+  return runs ? run_waves(system, thread) : finish(system, thread);
+}
+
+static void run_graph(weft_schedule *schedule, weft_system *const *systems, uint32_t count) {
+  weft_runtime *runtime = schedule->world->runtime;
+  /* Relaxed: offering the first system publishes these. */
+  atomic_store_explicit(&runtime->unfinished, count, memory_order_relaxed);
+  atomic_store_explicit(&runtime->step_done, false, memory_order_relaxed);
+  for (uint32_t i = 0; i < count; i++) {
+    atomic_store_explicit(&systems[i]->waiting, systems[i]->predecessor_count,
+                          memory_order_relaxed);
+  }
+  weft_job *mine = NULL;
+  for (uint32_t i = 0; i < count; i++) {
+    if (systems[i]->predecessor_count == 0) {
+      make_ready(systems[i], 0, &mine);
+    }
+  }
+  weft_pool_work_until(&runtime->pool, offer_if_wanted(schedule, mine), &runtime->step_done);
+}
+
+static void run_shared(weft_schedule *schedule, weft_step *step, weft_system *const *systems) {
+  weft_runtime *runtime = schedule->world->runtime;
+  if (runtime->thread_count == 1 || step->count == 1) {
+    weft_systems_execute(systems, step->count);
+    return;
+  }
+  uint64_t began = weft_clock_nanoseconds();
+  double overhead = WEFT_WORTH_SHARING_NANOSECONDS + (double)step->count * HANDOVER_NANOSECONDS;
+  if (runtime->share_always || step->cost < 0 || step->cost > overhead) {
+    run_graph(schedule, systems, step->count);
+  } else {
+    weft_systems_execute(systems, step->count);
+  }
+  step->cost = weft_update_cost(step->cost, (double)(weft_clock_nanoseconds() - began));
+}
+
+void weft_run_step(weft_schedule *schedule, weft_step *step) {
+  weft_world *world = schedule->world;
+  weft_system *const *systems = schedule->program.order.items + step->first;
+  if (world->tracking) {
+    for (uint32_t i = 0; i < step->count; i++) {
+      systems[i]->rights.author = (weft_author){++world->clock, systems[i]->history.id};
+    }
+    world->clock++;
+  }
+  if (step->exclusive) {
+    weft_systems_execute(systems, 1);
+    return;
+  }
+  world->mode = WEFT_MODE_SHARED;
+  run_shared(schedule, step, systems);
+  world->mode = WEFT_MODE_FREE;
+}

@@ -1,0 +1,59 @@
+/* Queries, and the archetypes that they match. */
+#ifndef WEFT_QUERY_QUERY_H
+#define WEFT_QUERY_QUERY_H
+
+#include "storage/cluster.h"
+
+/* A match has at least this many column_indices, so that filling the batch of most queries needs no
+ * loop. */
+enum { WEFT_TERM_GROUP = 4 };
+
+/* Archetypes are never freed, so the cache only needs to look at new ones. It belongs to one thread
+ * at a time; the terms never change, and any thread may read them. */
+struct weft_query {
+  weft_owned owned;
+  uint32_t term_count;
+  uint32_t stride;  /* column_indices per match */
+  uint32_t written; /* a bit for each term that writes data */
+  uint32_t iterators;
+  size_t seen; /* archetypes */
+  WEFT_ARRAY(weft_archetype *) matches;
+  WEFT_ARRAY(uint16_t) column_indices;
+  weft_term terms[WEFT_MAX_TERMS];
+};
+
+/* For a query that a system holds. */
+weft_status weft_query_init(weft_world *world, weft_query *query, const weft_term *terms,
+                            uint32_t term_count);
+void weft_query_release(weft_world *world, weft_query *query);
+/* Brings the matches up to date. */
+weft_status weft_query_refresh(weft_world *world, weft_query *query);
+/* Tests an archetype without the cache, and fills `stride` column_indices. */
+bool weft_query_match(const weft_query *query, const weft_archetype *archetype,
+                      uint16_t *column_indices);
+/* Checks that the rights cover what the terms read and write. */
+weft_status weft_query_check_rights(const weft_world *world, const weft_query *query,
+                                    const weft_rights *rights);
+
+static inline bool weft_term_has_data(const weft_world *world, const weft_term *term) {
+  return term->access <= WEFT_WRITE && world->types.items[term->type].kind != WEFT_KIND_TAG;
+}
+
+WEFT_INLINE void weft_fill_columns(const weft_cluster *cluster, const uint16_t *column_indices,
+                                   uint32_t stride, void **columns) {
+  for (size_t i = 0; i < WEFT_TERM_GROUP; i++) {
+    columns[i] = cluster->columns[column_indices[i]];
+  }
+  for (size_t i = WEFT_TERM_GROUP; WEFT_UNLIKELY(i < stride); i++) {
+    columns[i] = cluster->columns[column_indices[i]];
+  }
+}
+
+/* weft_open_rows for each column that the query writes. */
+void weft_query_open_rows(weft_world *world, const weft_query *query,
+                          const uint16_t *column_indices, weft_row_range rows, weft_bytes *log,
+                          weft_author author);
+
+void weft_iterators_destroy(weft_world *world);
+
+#endif

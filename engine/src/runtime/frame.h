@@ -1,0 +1,115 @@
+/* A frame is the engine's side of a context: one thread's stay in a body or hook.
+ *
+ * Moving to the next unit only sets the public fields. What a unit needs for effects and random
+ * numbers is derived when its body first asks, so a body that does not ask pays nothing. */
+#ifndef WEFT_RUNTIME_FRAME_H
+#define WEFT_RUNTIME_FRAME_H
+
+#include "runtime/runtime.h"
+
+typedef enum weft_role {
+  WEFT_ROLE_SHOULD_RUN,
+  WEFT_ROLE_PREPARE,
+  WEFT_ROLE_BODY,
+  WEFT_ROLE_ITEM,    /* of a for_each whose items are units */
+  WEFT_ROLE_NESTED,  /* of a for_each inside a parallel body, whose unit it is part of */
+  WEFT_ROLE_DETACHED /* of a for_each on a thread that is not the world's */
+} weft_role;
+
+/* A unit's place in the order of effects. Hooks are major 0 and a body's units count from 1. The
+ * items of a for_each take minors between the effects of the unit that started it. */
+typedef struct weft_order {
+  uint64_t minor;
+  uint32_t major;
+  bool is_item;
+} weft_order;
+
+typedef struct weft_unit {
+  uint64_t serial; /* tells which unit this was derived for; 0 for none */
+  weft_order order;
+  uint64_t random;
+  uint32_t tag; /* in its provisional ids */
+  uint32_t spawns;
+} weft_unit;
+
+/* A cluster that a query system visits. */
+typedef struct weft_entry {
+  weft_cluster *cluster;
+  const uint16_t *column_indices;
+  uint32_t unit;
+} weft_entry;
+
+struct weft_frame {
+  weft_context context;
+  weft_per_thread *per_thread;
+  weft_system *system;
+  const weft_rights *rights; /* NULL in an exclusive body */
+  const weft_entry *entries; /* NULL if its units are plain numbers */
+  uint32_t next, stop;       /* what is left of the claim: entries, or numbers */
+  const weft_range *range;   /* NULL if there is nothing more to claim */
+  const weft_entry *entry;   /* the present one */
+  weft_frame *outer;         /* which this one interrupts on its thread */
+  weft_role role;
+  bool parallel, pulls, no_entities, has_message;
+  bool yields, yielded; /* to the owner's own work, between claims */
+  uint32_t emptied;
+  uint32_t cell; /* that the context shows */
+  uint64_t entities;
+  weft_unit unit;
+  weft_frame *unit_frame; /* itself, unless it is nested */
+  struct weft_loop *loop; /* of a for_each */
+};
+
+void weft_frame_init(weft_frame *frame, weft_world *world, uint32_t thread);
+
+WEFT_INLINE void weft_frame_enter(weft_frame *frame) {
+  weft_per_thread *per_thread = frame->per_thread;
+  frame->context.status = WEFT_OK;
+  frame->has_message = false;
+  frame->unit.serial = 0;
+  frame->outer = atomic_load_explicit(&per_thread->frame, memory_order_relaxed);
+  atomic_store_explicit(&per_thread->thread, weft_thread_id(), memory_order_relaxed);
+  atomic_store_explicit(&per_thread->frame, frame, memory_order_release);
+}
+
+WEFT_INLINE void weft_frame_leave(weft_frame *frame) {
+  atomic_store_explicit(&frame->per_thread->frame, frame->outer, memory_order_release);
+}
+
+WEFT_INLINE bool weft_frame_is_current(const weft_frame *frame) {
+  return atomic_load_explicit(&frame->per_thread->frame, memory_order_relaxed) == frame &&
+         atomic_load_explicit(&frame->per_thread->thread, memory_order_relaxed) == weft_thread_id();
+}
+
+/* Says why a context cannot be used. */
+WEFT_COLD weft_status weft_frame_refuse(weft_frame *frame);
+/* Notes a failed call, with this thread's message. */
+WEFT_COLD void weft_frame_reject(weft_frame *frame, weft_status status);
+
+/* Keeps the text of the body's failure in the thread's state. `traceback` may be NULL. */
+void weft_frame_keep_text(weft_frame *frame, const char *message, const char *traceback);
+
+/* Whether a context may touch the world. */
+WEFT_INLINE weft_status weft_frame_check(weft_frame *frame) {
+  return WEFT_LIKELY(weft_frame_is_current(frame) && frame->role != WEFT_ROLE_DETACHED)
+             ? WEFT_OK
+             : weft_frame_refuse(frame);
+}
+
+/* Ends a context call that gave `status`. */
+WEFT_INLINE weft_status weft_frame_answer(weft_frame *frame, weft_status status) {
+  if (WEFT_UNLIKELY(status != WEFT_OK)) {
+    weft_frame_reject(frame, status);
+  }
+  return status;
+}
+
+/* The failure of a body that returned `result`, or 0. Its text is then in the per_thread. */
+WEFT_COLD int weft_frame_explain(weft_frame *frame, int result);
+WEFT_INLINE int weft_frame_outcome(weft_frame *frame, int result) {
+  return WEFT_LIKELY((result | (int)frame->context.status) == 0)
+             ? 0
+             : weft_frame_explain(frame, result);
+}
+
+#endif

@@ -1,0 +1,86 @@
+/* What a world needs to run systems: the pool, each thread's state, and the present run. */
+#ifndef WEFT_RUNTIME_RUNTIME_H
+#define WEFT_RUNTIME_RUNTIME_H
+
+#include "jobs/pool.h"
+#include "jobs/range.h"
+#include "query/query.h"
+
+typedef struct weft_frame weft_frame;
+typedef struct weft_system weft_system;
+
+enum { WEFT_TRACEBACK_SIZE = 8192 };
+
+typedef struct weft_span {
+  const char *name;
+  uint64_t begin, end;
+} weft_span;
+
+/* One thread's place in a world. Only that thread writes it during a run. */
+typedef struct weft_per_thread {
+  /* The context that may be used now. Stored with release and loaded with acquire by
+   * weft_world_running; the thread's own checks are relaxed. */
+  _Alignas(WEFT_CACHE_LINE) _Atomic(weft_frame *) frame;
+  _Atomic uintptr_t thread; /* its id; relaxed, since each thread compares it with its own */
+  weft_bytes watches;
+  void *columns[WEFT_MAX_TERMS];
+  struct weft_loop_store *loops; /* made at its first for_each */
+  uint64_t busy;                 /* nanoseconds, in this tick if it is timed */
+  WEFT_ARRAY(weft_span) spans;
+  bool lost_spans;
+  char message[WEFT_MESSAGE_SIZE]; /* of the failing body */
+  char traceback[WEFT_TRACEBACK_SIZE];
+} weft_per_thread;
+
+/* What weft_world_assist shares. */
+typedef struct weft_assist {
+  weft_job job;
+  weft_assist_fn task;
+  void *user;
+  uint32_t count; /* 0 once it has ended */
+  _Atomic uint32_t next;
+} weft_assist;
+
+typedef struct weft_runtime {
+  /* Read by every thread between units, and hardly ever written. Relaxed: the join orders what
+   * stopping bodies wrote. */
+  atomic_bool stopping;
+  const _Atomic int32_t *token; /* never NULL */
+  weft_schedule *running;
+  bool timed, tracing, share_always;
+  uint32_t thread_count;
+  weft_per_thread *per_thread;
+  weft_cluster *no_cluster; /* stands for an empty colour */
+
+  const weft_context_calls *calls; /* the table that every context points to */
+  weft_pool pool;
+  _Alignas(WEFT_CACHE_LINE) atomic_uint unfinished; /* systems of the present step */
+  atomic_bool step_done;
+  atomic_bool has_commands; /* relaxed: the owner reads it after the step */
+
+  _Alignas(WEFT_CACHE_LINE) weft_part *parts; /* for the engine's own loops */
+  WEFT_ARRAY(weft_schedule *) schedules;
+  weft_system *idle_system; /* holds the effects of a for_each between runs */
+  uint32_t system_ids;
+  _Atomic int32_t no_token;
+  weft_printer trace;
+  uint64_t trace_start;
+  weft_assist assist;
+} weft_runtime;
+
+static inline bool weft_is_stopping(weft_runtime *runtime) {
+  return (int)atomic_load_explicit(&runtime->stopping, memory_order_relaxed) |
+         (atomic_load_explicit(runtime->token, memory_order_relaxed) != 0);
+}
+
+/* Makes sure that the workers run, before `thread` offers them work. */
+static inline weft_status weft_enlist_workers(weft_runtime *runtime, uint32_t thread) {
+  return thread != 0 || runtime->pool.started == runtime->thread_count
+             ? WEFT_OK
+             : weft_pool_start(&runtime->pool);
+}
+
+/* Drops the items that no thread has begun, and waits for the others. */
+void weft_assist_end(weft_runtime *runtime);
+
+#endif

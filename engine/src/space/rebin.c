@@ -1,0 +1,256 @@
+/* Placing the lifted rows, and running the passes. */
+#include "space/rebin.h"
+
+enum {
+  ENOUGH_GROUPS = 128,
+  LARGEST_GROUP = 64,
+  WORTH_SHARING = 16384,
+  WORTH_PLACING_TOGETHER = 512,
+  ARRIVALS_IN_FLIGHT = 32
+};
+
+static weft_mover *mover_at(const weft_world *world, const weft_group *work, size_t offset) {
+  return (weft_mover *)(world->rebin->lists[work->thread].bytes.items + offset);
+}
+
+WEFT_INLINE void copy_in(weft_cluster *cluster, uint32_t row, const weft_mover *lifted) {
+  const char *data = (const char *)(lifted + 1);
+  for (uint32_t i = 0; i < lifted->archetype->column_count; i++) {
+    size_t size = lifted->archetype->columns[i].size;
+    weft_copy_small((char *)cluster->columns[WEFT_COLUMN_DATA + i] + row * size, data, size);
+    data += size;
+  }
+}
+
+typedef struct arrival {
+  weft_mover *lifted;
+  weft_group *work;
+  weft_cluster *target;
+} arrival;
+
+/* Each step is taken for all arrivals before the next, so that what it fetches comes meanwhile. */
+static void find_targets(const weft_world *world, arrival *arrivals, uint32_t count) {
+  for (uint32_t i = 0; i < count; i++) {
+    WEFT_PREFETCH(world->clusters.items[weft_cell_ring(&world->grid, arrivals[i].lifted->cell)]);
+  }
+  for (uint32_t i = 0; i < count; i++) {
+    const weft_mover *lifted = arrivals[i].lifted;
+    arrivals[i].target = weft_cluster_with_room(world, lifted->archetype, lifted->cell);
+    if (arrivals[i].target) {
+      weft_prefetch_row(arrivals[i].target, arrivals[i].target->count);
+    }
+  }
+}
+
+/* It never fills a cluster, since that would reorder its ring. */
+static void place_arrivals(weft_world *world, arrival *arrivals, uint32_t count) {
+  find_targets(world, arrivals, count);
+  for (uint32_t i = 0; i < count; i++) {
+    weft_mover *lifted = arrivals[i].lifted;
+    weft_cluster *cluster = arrivals[i].target;
+    if (cluster && cluster->count < cluster->capacity &&
+        cluster->count + 1 < lifted->archetype->most_rows) {
+      copy_in(cluster, weft_row_push(world, cluster, lifted->entity), lifted);
+    } else {
+      lifted->unplaced = true;
+      atomic_store_explicit(&arrivals[i].work->unfinished, true, memory_order_relaxed);
+    }
+  }
+}
+
+static void place_share(weft_world *world, uint32_t thread, uint32_t placer) {
+  (void)thread;
+  struct weft_rebin *rebin = world->rebin;
+  arrival arrivals[ARRIVALS_IN_FLIGHT];
+  uint32_t count = 0;
+  uint32_t first_cell = rebin->first_cells[placer];
+  uint32_t cells = rebin->first_cells[placer + 1] - first_cell;
+  for (size_t g = 0; g < rebin->groups.count; g++) {
+    weft_group *work = &rebin->groups.items[g];
+    if (work->highest_cell < first_cell || work->lowest_cell >= first_cell + cells) {
+      continue;
+    }
+    for (size_t offset = work->begin; offset < work->end;) {
+      weft_mover *lifted = mover_at(world, work, offset);
+      offset += lifted->size;
+      arrivals[count] = (arrival){lifted, work, NULL};
+      WEFT_PREFETCH(&world->slots.items[weft_entity_index(lifted->entity)]);
+      count += lifted->entity && lifted->cell - first_cell < cells;
+      if (count == ARRIVALS_IN_FLIGHT) {
+        place_arrivals(world, arrivals, count);
+        count = 0;
+      }
+    }
+  }
+  place_arrivals(world, arrivals, count);
+}
+
+/* Every lifted row left a hole in its archetype, and no cluster has been trimmed yet. So without
+ * memory there is still a row for it, in the wrong cell. */
+static weft_cluster *find_any_hole(weft_world *world, const weft_archetype *archetype) {
+  weft_cluster **cluster = archetype->clusters.items;
+  while ((*cluster)->count == (*cluster)->capacity) {
+    cluster++;
+  }
+  weft_note_moved(world, *cluster);
+  world->rebin->lists[0].failed = true;
+  return *cluster;
+}
+
+typedef enum finish_pass { REORDER, PLACE, TRIM } finish_pass;
+
+static void finish_mover(weft_world *world, const weft_mover *item, finish_pass now) {
+  if (item->entity) {
+    if (now == PLACE && item->unplaced) {
+      weft_cluster *cluster = weft_cluster_for_row(world, item->archetype, item->cell);
+      cluster = cluster ? cluster : find_any_hole(world, item->archetype);
+      copy_in(cluster, weft_row_add(world, cluster, item->entity), item);
+    }
+    return;
+  }
+  weft_cluster *noted = world->clusters.items[item->cell];
+  if (now == REORDER && item->was_full) {
+    weft_cluster_reorder(world, noted);
+  } else if (now == TRIM && noted && weft_cluster_is_sparse(noted)) {
+    weft_cluster_trim(world, noted);
+  }
+}
+
+static void finish(weft_world *world, finish_pass now) {
+  for (size_t g = 0; g < world->rebin->groups.count; g++) {
+    weft_group *work = &world->rebin->groups.items[g];
+    if (!atomic_load_explicit(&work->unfinished, memory_order_relaxed)) {
+      continue;
+    }
+    for (size_t offset = work->begin; offset < work->end;) {
+      const weft_mover *item = mover_at(world, work, offset);
+      offset += item->size;
+      finish_mover(world, item, now);
+    }
+  }
+}
+
+static bool reserve_lists(weft_world *world, uint32_t threads) {
+  if (world->rebin && world->rebin->list_count >= threads) {
+    return true;
+  }
+  weft_rebin_destroy(world);
+  size_t size = sizeof(struct weft_rebin) + threads * sizeof(weft_mover_list);
+  world->rebin = weft_allocate_aligned(&world->memory, size, WEFT_CACHE_LINE);
+  if (world->rebin) {
+    memset(world->rebin, 0, size);
+    world->rebin->list_count = threads;
+  }
+  return world->rebin != NULL;
+}
+
+/* Also estimates the rows to scan, from one cluster of each group. */
+static bool find_groups(weft_world *world, size_t *rows) {
+  struct weft_rebin *rebin = world->rebin;
+  /* Enough groups to balance a few large clusters, and no more than many small ones need. */
+  size_t size = WEFT_MIN_OF(world->clusters.count / ENOUGH_GROUPS + 1, (size_t)LARGEST_GROUP);
+  rebin->groups.count = 0;
+  if (!WEFT_RESERVE(&world->memory, rebin->groups,
+                    world->clusters.count / LARGEST_GROUP + ENOUGH_GROUPS + 1)) {
+    return false;
+  }
+  for (size_t first = 0; first < world->clusters.count; first += size) {
+    size_t count = WEFT_MIN_OF(size, world->clusters.count - first);
+    const uint8_t *moved = memchr(world->moved.items + first, 1, count);
+    if (moved) {
+      rebin->groups.items[rebin->groups.count++] =
+          (weft_group){.first_cluster = (uint32_t)first,
+                       .stop_cluster = (uint32_t)(first + count),
+                       .lowest_cell = UINT32_MAX};
+      if (*rows < WORTH_SHARING) {
+        *rows += count * (world->clusters.items[moved - world->moved.items]->count + 16U);
+      }
+    }
+  }
+  return true;
+}
+
+static uint32_t band_shift_for(const weft_grid_desc *grid) {
+  uint32_t shift = 0;
+  while ((grid->columns * grid->rows - 1) >> shift >= WEFT_BANDS) {
+    shift++;
+  }
+  return shift;
+}
+
+/* Gives each placer about as many of the movers, since crowds are seldom spread evenly. */
+static void divide_cells(const weft_world *world, uint32_t placers, size_t movers) {
+  struct weft_rebin *rebin = world->rebin;
+  uint32_t columns = world->grid.desc.columns;
+  uint32_t band = 0;
+  size_t given = 0;
+  for (uint32_t placer = 0; placer < placers; placer++) {
+    for (; given < (uint64_t)movers * placer / placers; band++) {
+      for (uint32_t i = 0; i < rebin->list_count; i++) {
+        given += rebin->lists[i].arrivals[band];
+      }
+    }
+    uint32_t number = WEFT_MIN_OF(band << rebin->band_shift, columns * world->grid.desc.rows);
+    rebin->first_cells[placer] = weft_cell(number % columns, number / columns);
+  }
+  rebin->first_cells[placers] = WEFT_NO_CELL;
+}
+
+static void run_alone(weft_world *world, uint32_t count, weft_task_fn task) {
+  for (uint32_t number = 0; number < count; number++) {
+    task(world, 0, number);
+  }
+}
+
+weft_status weft_rebin(weft_world *world, const weft_helpers *helpers) {
+  static const weft_helpers alone = {run_alone, 1, false};
+  helpers = helpers ? helpers : &alone;
+  size_t rows = 0;
+  if (!reserve_lists(world, helpers->threads) || !find_groups(world, &rows)) {
+    return WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory while moving entities between cells");
+  }
+  struct weft_rebin *rebin = world->rebin;
+  helpers = rows >= WORTH_SHARING || helpers->always ? helpers : &alone;
+  rebin->band_shift = band_shift_for(&world->grid.desc);
+  helpers->run(world, (uint32_t)rebin->groups.count, weft_rebin_scan);
+
+  size_t movers = 0;
+  for (uint32_t i = 0; i < rebin->list_count; i++) {
+    movers += rebin->lists[i].count;
+  }
+  if (movers > 0) {
+    bool together = helpers->always || movers >= WORTH_PLACING_TOGETHER;
+    uint32_t placers = together ? WEFT_MIN_OF(helpers->threads, (uint32_t)WEFT_MOST_PLACERS) : 1;
+    divide_cells(world, placers, movers);
+    helpers->run(world, placers, place_share);
+    finish(world, REORDER);
+    finish(world, PLACE);
+    finish(world, TRIM);
+  }
+
+  bool failed = false;
+  for (uint32_t i = 0; i < rebin->list_count; i++) {
+    weft_mover_list *list = &rebin->lists[i];
+    failed |= list->failed;
+    if (list->count > 0) {
+      memset(list->arrivals, 0, sizeof list->arrivals);
+    }
+    list->bytes.count = list->count = 0;
+    list->failed = false;
+  }
+  atomic_store_explicit(&world->any_moved, failed, memory_order_relaxed);
+  return failed ? WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory while moving entities between cells")
+                : WEFT_OK;
+}
+
+void weft_rebin_destroy(weft_world *world) {
+  struct weft_rebin *rebin = world->rebin;
+  if (rebin) {
+    for (uint32_t i = 0; i < rebin->list_count; i++) {
+      WEFT_RELEASE_ARRAY(&world->memory, rebin->lists[i].bytes);
+    }
+    WEFT_RELEASE_ARRAY(&world->memory, rebin->groups);
+    weft_release_aligned(&world->memory, rebin);
+    world->rebin = NULL;
+  }
+}

@@ -1,0 +1,66 @@
+/* Finding an entity's cluster, row and columns from its id. */
+#ifndef WEFT_STORAGE_LOCATE_H
+#define WEFT_STORAGE_LOCATE_H
+
+#include "types/rights.h"
+
+static inline uint32_t weft_entity_index(weft_entity entity) {
+  return (uint32_t)(entity & ((1U << WEFT_INDEX_BITS) - 1));
+}
+
+static inline uint32_t weft_slot_row(const weft_slot *slot) {
+  return slot->place & ((1U << WEFT_ROW_BITS) - 1);
+}
+
+static inline weft_entity weft_entity_at(const weft_world *world, uint32_t index) {
+  return (uint64_t)(world->slots.items[index].place >> WEFT_ROW_BITS) << WEFT_INDEX_BITS | index;
+}
+
+/* The slot of a living entity, or NULL. A provisional id fails as a generation out of range. */
+WEFT_INLINE weft_slot *weft_locate(const weft_world *world, weft_entity entity) {
+  uint32_t index = weft_entity_index(entity);
+  if (index >= world->slots.count) {
+    return NULL;
+  }
+  weft_slot *slot = &world->slots.items[index];
+  bool alive =
+      slot->place >> WEFT_ROW_BITS == entity >> WEFT_INDEX_BITS && slot->cluster < WEFT_SLOT_FREE;
+  return alive ? slot : NULL;
+}
+
+static inline uint32_t weft_column_of(const weft_archetype *archetype, weft_type type) {
+  return type < archetype->type_limit ? archetype->column_indices[type] : WEFT_COLUMN_ABSENT;
+}
+
+static inline weft_entity *weft_cluster_entities(const weft_cluster *cluster) {
+  return cluster->columns[WEFT_COLUMN_ENTITIES];
+}
+
+/* Where an entity keeps a component. */
+typedef struct weft_place {
+  weft_cluster *cluster;
+  uint32_t row, column_index;
+} weft_place;
+
+/* For an entity that is known to be alive. */
+WEFT_INLINE weft_place weft_place_of(const weft_world *world, weft_entity entity, weft_type type) {
+  const weft_slot *slot = &world->slots.items[weft_entity_index(entity)];
+  weft_cluster *cluster = world->clusters.items[slot->cluster];
+  return (weft_place){cluster, weft_slot_row(slot), weft_column_of(cluster->archetype, type)};
+}
+
+/* False if the entity is dead or lacks the component. */
+WEFT_INLINE bool weft_find_place(const weft_world *world, weft_entity entity, weft_type type,
+                                 weft_place *place) {
+  if (!weft_locate(world, entity)) {
+    return false;
+  }
+  *place = weft_place_of(world, entity, type);
+  return place->column_index != WEFT_COLUMN_ABSENT;
+}
+
+static inline char *weft_place_data(const weft_place *place, size_t size) {
+  return (char *)place->cluster->columns[place->column_index] + place->row * size;
+}
+
+#endif

@@ -1,0 +1,53 @@
+/* The public calls that look at one entity and change no structure. */
+#include "storage/changes.h"
+
+bool weft_entity_alive(const weft_world *world, weft_entity entity) {
+  return world && weft_locate(world, entity);
+}
+
+bool weft_entity_has(const weft_world *world, weft_entity entity, weft_type type) {
+  weft_place place;
+  return world && weft_find_place(world, entity, type, &place);
+}
+
+static weft_status no_result(void) {
+  return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "the place for the row is NULL");
+}
+
+WEFT_INLINE weft_status find_row(const weft_world *world, weft_entity entity, weft_type type,
+                                 const void **row) {
+  weft_place place;
+  *row = weft_find_place(world, entity, type, &place)
+             ? weft_place_data(&place, world->types.items[type].size)
+             : NULL;
+  return WEFT_OK;
+}
+
+static WEFT_NOINLINE weft_status get_checked(weft_world *world, weft_entity entity, weft_type type,
+                                             const void **row) {
+  WEFT_TRY(weft_require_owner(world));
+  WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_DATA));
+  WEFT_TRY(row ? weft_require_reading(world, type) : no_result());
+  return find_row(world, entity, type, row);
+}
+
+/* Random lookups overlap as far as the processor sees ahead, so the usual case makes no call. */
+weft_status weft_entity_get(weft_world *world, weft_entity entity, weft_type type,
+                            const void **row) {
+  return WEFT_LIKELY(weft_is_owner(world) && world->mode == WEFT_MODE_FREE && row &&
+                     weft_is_kind(world, type, WEFT_KINDS_DATA))
+             ? find_row(world, entity, type, row)
+             : get_checked(world, entity, type, row);
+}
+
+weft_status weft_entity_mut(weft_world *world, weft_entity entity, weft_type type, void **row) {
+  WEFT_TRY(weft_require_free(world));
+  WEFT_TRY(row ? weft_require_kind(world, type, WEFT_KINDS_DATA) : no_result());
+  weft_place place;
+  *row = NULL;
+  if (weft_find_place(world, entity, type, &place)) {
+    weft_open_rows(world, &world->watches, &place, type, 1, weft_owner_author(world));
+    *row = weft_place_data(&place, world->types.items[type].size);
+  }
+  return WEFT_OK;
+}

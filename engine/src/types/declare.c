@@ -1,0 +1,259 @@
+/* Declaring names and looking them up. */
+#include "types/types.h"
+
+enum { DEFAULT_EVENT_CAPACITY = 65536 };
+
+const char *weft_kind_name(weft_kind kind) {
+  static const char *const names[] = {"a component", "a tag",    "an object", "a resource",
+                                      "a buffer",    "an event", "a context"};
+  return names[kind];
+}
+
+void weft_explain_kind(const weft_world *world, weft_type type, unsigned kinds) {
+  if (!weft_is_kind(world, type, WEFT_KINDS_ALL)) {
+    weft_error_format("type %u is not declared in this world", type);
+    return;
+  }
+  weft_kind first = WEFT_KIND_COMPONENT;
+  while (first < WEFT_KIND_CONTEXT && !(kinds >> first & 1)) {
+    first++;
+  }
+  const char *wanted = kinds == WEFT_KINDS_SHARED ? "a resource or a buffer"
+                       : kinds == WEFT_KINDS_DATA ? "a component with data"
+                                                  : weft_kind_name(first);
+  weft_error_format("%s is %s, but %s is needed here", weft_name_of(world, type),
+                    weft_kind_name(world->types.items[type].kind), wanted);
+}
+
+void weft_form_destroy(weft_world *world, weft_form *form) {
+  weft_layout_drop(&world->memory, form->layout);
+  weft_release_aligned(&world->memory, form->defaults);
+  *form = (weft_form){0};
+}
+
+void weft_types_truncate(weft_world *world, size_t count) {
+  while (world->types.count > count) {
+    weft_declaration *declaration = &world->types.items[--world->types.count];
+    weft_form_destroy(world, &declaration->form);
+    weft_form_destroy(world, &declaration->staged);
+    weft_release_string(&world->memory, declaration->name);
+    weft_release_aligned(&world->memory, declaration->data);
+  }
+  weft_index_clear(&world->type_index);
+  for (weft_type type = 1; type < world->types.count; type++) {
+    weft_index_insert(&world->type_index, weft_hash_string(0, weft_name_of(world, type)), type);
+  }
+}
+
+static weft_status check_options(const weft_type_desc *desc) {
+  WEFT_TRY(WEFT_CHECK_RESERVED(desc, "weft_type_desc"));
+  WEFT_TRY(weft_check_name(desc->name, "type"));
+  if ((unsigned)desc->kind > WEFT_KIND_CONTEXT) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s has an unknown kind", desc->name);
+  }
+  bool dataless = desc->kind == WEFT_KIND_TAG || desc->kind == WEFT_KIND_OBJECT;
+  const char *stray = dataless && (desc->fields || desc->size)          ? "fields"
+                      : dataless && desc->defaults                      ? "defaults"
+                      : desc->length && desc->kind != WEFT_KIND_BUFFER  ? "length"
+                      : desc->capacity && desc->kind != WEFT_KIND_EVENT ? "capacity"
+                      : desc->count && desc->kind != WEFT_KIND_OBJECT   ? "count function"
+                                                                        : NULL;
+  if (stray) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s is %s, which takes no %s", desc->name,
+                     weft_kind_name(desc->kind), stray);
+  }
+  if (desc->length > WEFT_MAX_BUFFER_LENGTH || desc->capacity > WEFT_MAX_EVENT_CAPACITY) {
+    return WEFT_FAIL(WEFT_ERROR_LIMIT, "the %s of %s is past the limit of %d",
+                     desc->length ? "length" : "capacity", desc->name,
+                     desc->length ? WEFT_MAX_BUFFER_LENGTH : WEFT_MAX_EVENT_CAPACITY);
+  }
+  return WEFT_OK;
+}
+
+static weft_status make_opaque(weft_world *world, const char *name, uint32_t size,
+                               uint32_t alignment, const weft_layout **layout) {
+  if (size > WEFT_MAX_TYPE_SIZE || alignment > WEFT_MAX_ALIGNMENT) {
+    return WEFT_FAIL(WEFT_ERROR_LIMIT, "%s is past the limit of %d bytes, aligned to at most %d",
+                     name, WEFT_MAX_TYPE_SIZE, WEFT_MAX_ALIGNMENT);
+  }
+  if (size == 0 || alignment == 0 || (alignment & (alignment - 1)) || size % alignment) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT,
+                     "%s needs fields, or else a size that is a multiple of its alignment, a power "
+                     "of two; it has size %u and alignment %u",
+                     name, size, alignment);
+  }
+  *layout =
+      weft_layout_create(&world->memory, &(weft_layout){.size = size, .alignment = alignment});
+  return *layout ? WEFT_OK : WEFT_NO_MEMORY();
+}
+
+static weft_status make_layout(weft_world *world, const weft_type_desc *desc,
+                               const weft_layout **layout) {
+  if (desc->kind == WEFT_KIND_OBJECT) {
+    return make_opaque(world, desc->name, sizeof(uint32_t), _Alignof(uint32_t), layout);
+  }
+  if (!desc->fields) {
+    return make_opaque(world, desc->name, desc->size, desc->alignment, layout);
+  }
+  WEFT_TRY(
+      weft_schema_parse(world, desc->name, desc->fields, desc->kind == WEFT_KIND_BUFFER, layout));
+  if ((desc->size && desc->size != (*layout)->size) ||
+      (desc->alignment && desc->alignment != (*layout)->alignment)) {
+    return WEFT_FAIL(WEFT_ERROR_LAYOUT,
+                     "the fields of %s give size %u and alignment %u, but its C type has size %u "
+                     "and alignment %u",
+                     desc->name, (*layout)->size, (*layout)->alignment, desc->size,
+                     desc->alignment);
+  }
+  return WEFT_OK;
+}
+
+static weft_status make_form(weft_world *world, const weft_type_desc *desc, weft_form *form) {
+  if (desc->kind == WEFT_KIND_TAG) {
+    return WEFT_OK;
+  }
+  WEFT_TRY(make_layout(world, desc, &form->layout));
+  form->defaults =
+      weft_allocate_aligned(&world->memory, form->layout->size, form->layout->alignment);
+  if (!form->defaults) {
+    return WEFT_NO_MEMORY();
+  }
+  if (desc->defaults) {
+    memcpy(form->defaults, desc->defaults, form->layout->size);
+  } else {
+    memset(form->defaults, 0, form->layout->size);
+  }
+  form->extent = desc->kind != WEFT_KIND_EVENT ? desc->length
+                 : desc->capacity              ? desc->capacity
+                                               : DEFAULT_EVENT_CAPACITY;
+  return WEFT_OK;
+}
+
+static void swap_forms(weft_form *a, weft_form *b) {
+  weft_form kept = *a;
+  *a = *b;
+  *b = kept;
+}
+
+/* On success it takes what it keeps out of `form`. */
+static weft_status declare_new(weft_world *world, const weft_type_desc *desc, weft_form *form,
+                               weft_type *type) {
+  weft_memory *memory = &world->memory;
+  if (world->types.count > WEFT_MAX_TYPES) {
+    return WEFT_FAIL(WEFT_ERROR_LIMIT, "%s is past the limit of %d declarations", desc->name,
+                     WEFT_MAX_TYPES);
+  }
+  if (!WEFT_RESERVE_MORE(memory, world->types, 1) ||
+      !weft_index_reserve(memory, &world->type_index)) {
+    return WEFT_NO_MEMORY();
+  }
+  weft_declaration made = {.kind = desc->kind,
+                           .size = form->layout ? form->layout->size : 0,
+                           .key = weft_mix(world->types.count),
+                           .pinned = !desc->reloadable,
+                           .has_refs = weft_layout_has_refs(form->layout),
+                           .name = weft_copy_string(memory, desc->name),
+                           .count = desc->count,
+                           .user = desc->user};
+  if (!made.name) {
+    return WEFT_NO_MEMORY();
+  }
+  if (form->layout && (WEFT_KINDS_SHARED >> desc->kind & 1)) {
+    made.length = desc->kind == WEFT_KIND_BUFFER ? desc->length : 1;
+    made.data = weft_allocate_values(world, form->layout, made.length);
+    if (!made.data) {
+      weft_release_string(memory, made.name);
+      return WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory for %s", desc->name);
+    }
+    weft_fill(made.data, form->defaults, made.size, made.length);
+  }
+  swap_forms(&made.form, form);
+  *type = (weft_type)world->types.count;
+  world->types.items[world->types.count++] = made;
+  weft_index_insert(&world->type_index, weft_hash_string(0, made.name), *type);
+  return WEFT_OK;
+}
+
+static weft_status declare_again(weft_world *world, const weft_type_desc *desc, weft_form *form,
+                                 weft_type type) {
+  weft_declaration *known = &world->types.items[type];
+  if (known->kind != desc->kind) {
+    return WEFT_FAIL(WEFT_ERROR_LAYOUT, "%s is already %s, and cannot become %s", known->name,
+                     weft_kind_name(known->kind), weft_kind_name(desc->kind));
+  }
+  bool staging = world->mode == WEFT_MODE_STAGING;
+  bool may_change = staging && type < world->unstaged_types && !known->is_staged;
+  weft_form *present = known->is_staged ? &known->staged : &known->form;
+  bool same = weft_layout_equal(present->layout, form->layout);
+  if (!same && (known->pinned || !may_change)) {
+    return WEFT_FAIL(WEFT_ERROR_LAYOUT, "%s is already declared with another layout, %s",
+                     known->name,
+                     may_change ? "which C code depends on" : "and only a reload can change it");
+  }
+  if (may_change) {
+    /* A script that names a type of the host's, without defaults, leaves it the host's. */
+    if (known->pinned && !desc->defaults && form->layout) {
+      memcpy(form->defaults, present->defaults, known->size);
+    }
+    swap_forms(&known->staged, form);
+    known->is_staged = true;
+    world->layout_version += !same;
+  } else if (desc->defaults) {
+    memcpy(present->defaults, desc->defaults, present->layout->size);
+  }
+  *(known->is_staged ? &known->staged_pin : &known->pinned) |= !desc->reloadable;
+  return WEFT_OK;
+}
+
+weft_status weft_type_declare(weft_world *world, const weft_type_desc *desc, weft_type *type) {
+  WEFT_TRY(weft_require_owner(world));
+  if (world->mode == WEFT_MODE_SHARED) {
+    return weft_refuse(world);
+  }
+  if (!desc) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_type_declare needs a descriptor");
+  }
+  WEFT_TRY(check_options(desc));
+  weft_form form = {0};
+  weft_type found = weft_type_find(world, desc->name);
+  weft_status status = make_form(world, desc, &form);
+  if (status == WEFT_OK) {
+    status =
+        found ? declare_again(world, desc, &form, found) : declare_new(world, desc, &form, &found);
+  }
+  weft_form_destroy(world, &form);
+  if (status == WEFT_OK && type) {
+    *type = found;
+  }
+  return status;
+}
+
+weft_type weft_type_find(const weft_world *world, const char *name) {
+  if (!world || !name) {
+    return 0;
+  }
+  uint64_t hash = weft_hash_string(0, name);
+  uint32_t probe = 0;
+  weft_type type;
+  do {
+    type = weft_index_next(&world->type_index, hash, &probe);
+  } while (type && strcmp(weft_name_of(world, type), name) != 0);
+  return type;
+}
+
+uint32_t weft_type_count(const weft_world *world) {
+  return world ? (uint32_t)world->types.count - 1 : 0;
+}
+
+weft_status weft_type_describe(const weft_world *world, weft_type type, weft_type_info *info) {
+  if (!world || !info) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_type_describe needs a world and a result");
+  }
+  WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_ALL));
+  const weft_form *form = weft_declared_form(world, type);
+  *info = (weft_type_info){.name = weft_name_of(world, type),
+                           .kind = world->types.items[type].kind,
+                           .layout = form->layout,
+                           .defaults = form->defaults};
+  return WEFT_OK;
+}

@@ -1,0 +1,182 @@
+#include "types/layout.h"
+
+#include "base/hash.h"
+
+#include <math.h>
+
+/* One allocation: this, the fields, then their names. */
+typedef struct shared_layout {
+  weft_layout layout;
+  size_t size;
+  uint32_t references, depth;
+  bool has_refs;
+  weft_field fields[];
+} shared_layout;
+
+static shared_layout *shared(const weft_layout *layout) {
+  return (shared_layout *)layout;
+}
+
+static uint64_t hash_field(uint64_t hash, const weft_field *field) {
+  hash = weft_hash_string(hash, field->name);
+  hash = weft_hash_word(hash, (uint64_t)field->scalar << 32 | field->offset);
+  hash = weft_hash_bytes(hash, field->dimensions, field->rank * sizeof *field->dimensions);
+  return weft_hash_word(hash, field->nested ? field->nested->signature : 0);
+}
+
+const weft_layout *weft_layout_create(weft_memory *memory, const weft_layout *shape) {
+  size_t size = sizeof(shared_layout) + shape->field_count * sizeof(weft_field);
+  for (uint32_t i = 0; i < shape->field_count; i++) {
+    size += strlen(shape->fields[i].name) + 1;
+  }
+  shared_layout *made = weft_allocate(memory, size);
+  if (!made) {
+    return NULL;
+  }
+  *made = (shared_layout){.layout = *shape, .size = size, .references = 1, .depth = 1};
+  made->layout.fields = made->fields;
+  uint64_t signature = weft_hash_word(shape->bare, (uint64_t)shape->size << 32 | shape->alignment);
+  char *names = (char *)(made->fields + shape->field_count);
+  for (uint32_t i = 0; i < shape->field_count; i++) {
+    weft_field *field = &made->fields[i];
+    *field = shape->fields[i];
+    size_t name_size = strlen(field->name) + 1;
+    field->name = memcpy(names, field->name, name_size);
+    names += name_size;
+    made->has_refs |= field->scalar == WEFT_REF;
+    if (field->nested) {
+      weft_layout_retain(field->nested);
+      made->has_refs |= shared(field->nested)->has_refs;
+      made->depth = WEFT_MAX_OF(made->depth, shared(field->nested)->depth + 1);
+    }
+    signature = hash_field(signature, field);
+  }
+  made->layout.signature = signature;
+  return &made->layout;
+}
+
+const weft_layout *weft_layout_retain(const weft_layout *layout) {
+  if (layout) {
+    shared(layout)->references++;
+  }
+  return layout;
+}
+
+void weft_layout_drop(weft_memory *memory, const weft_layout *layout) {
+  if (!layout || --shared(layout)->references > 0) {
+    return;
+  }
+  for (uint32_t i = 0; i < layout->field_count; i++) {
+    weft_layout_drop(memory, layout->fields[i].nested);
+  }
+  weft_release(memory, layout, shared(layout)->size);
+}
+
+uint32_t weft_layout_depth(const weft_layout *layout) {
+  return shared(layout)->depth;
+}
+
+bool weft_layout_has_refs(const weft_layout *layout) {
+  return layout && shared(layout)->has_refs;
+}
+
+bool weft_layout_equal(const weft_layout *a, const weft_layout *b) {
+  return a == b || (a && b && a->size == b->size && a->signature == b->signature);
+}
+
+const weft_field *weft_layout_field(const weft_layout *layout, const char *name) {
+  for (uint32_t i = 0; layout && i < layout->field_count; i++) {
+    if (strcmp(layout->fields[i].name, name) == 0) {
+      return &layout->fields[i];
+    }
+  }
+  return NULL;
+}
+
+static uint64_t hash_elements(const weft_field *field, uint64_t hash, const char *data) {
+  if (field->nested) {
+    return weft_layout_hash(field->nested, hash, data, field->count);
+  }
+  bool floating =
+      field->scalar == WEFT_FLOAT || field->scalar == WEFT_DOUBLE || field->scalar == WEFT_REF;
+  for (uint32_t i = 0; i < field->count; i++, data += field->element_size) {
+    bool is_nan = floating && isnan(weft_scalar_load(field->scalar, data));
+    uint64_t bits = weft_integer_load(WEFT_UINT64, field->element_size, data);
+    hash = weft_hash_word(hash, is_nan ? UINT64_MAX : bits);
+  }
+  return hash;
+}
+
+uint64_t weft_layout_hash(const weft_layout *layout, uint64_t hash, const void *values,
+                          size_t count) {
+  if (layout->field_count == 0) {
+    return weft_hash_bytes(hash, values, count * layout->size);
+  }
+  for (size_t i = 0; i < count; i++) {
+    const char *value = (const char *)values + i * layout->size;
+    for (uint32_t f = 0; f < layout->field_count; f++) {
+      hash = hash_elements(&layout->fields[f], hash, value + layout->fields[f].offset);
+    }
+  }
+  return hash;
+}
+
+void weft_layout_visit_refs(const weft_layout *layout, void *value,
+                            void (*visit)(void *user, weft_ref *ref), void *user) {
+  for (uint32_t f = 0; f < layout->field_count; f++) {
+    const weft_field *field = &layout->fields[f];
+    if (field->scalar != WEFT_REF && !weft_layout_has_refs(field->nested)) {
+      continue;
+    }
+    char *element = (char *)value + field->offset;
+    for (uint32_t i = 0; i < field->count; i++, element += field->element_size) {
+      if (field->nested) {
+        weft_layout_visit_refs(field->nested, element, visit, user);
+      } else {
+        visit(user, (weft_ref *)element);
+      }
+    }
+  }
+}
+
+uint64_t weft_integer_load(weft_scalar scalar, size_t size, const void *from) {
+  union {
+    uint8_t u8;
+    uint16_t u16;
+    uint32_t u32;
+    uint64_t u64;
+  } bits = {.u64 = 0};
+  weft_copy_small(&bits, from, WEFT_MIN_OF(size, sizeof bits));
+  uint64_t value = size == 1 ? bits.u8 : size == 2 ? bits.u16 : size == 4 ? bits.u32 : bits.u64;
+  uint64_t sign = weft_scalar_is_signed(scalar) ? UINT64_C(1) << (size * 8 - 1) : 0;
+  return (value ^ sign) - sign;
+}
+
+void weft_integer_store(size_t size, void *to, uint64_t value) {
+  if (size == 1) {
+    *(uint8_t *)to = (uint8_t)value;
+  } else if (size == 2) {
+    *(uint16_t *)to = (uint16_t)value;
+  } else if (size == 4) {
+    *(uint32_t *)to = (uint32_t)value;
+  } else {
+    *(uint64_t *)to = value;
+  }
+}
+
+double weft_scalar_load(weft_scalar scalar, const void *from) {
+  if (scalar == WEFT_FLOAT) {
+    float value;
+    memcpy(&value, from, sizeof value);
+    return value;
+  }
+  if (scalar == WEFT_DOUBLE || scalar == WEFT_REF) {
+    double value;
+    memcpy(&value, from, sizeof value);
+    return value;
+  }
+  /* The integer scalars come in signed and unsigned pairs of doubling size. */
+  size_t size = weft_scalar_is_integer(scalar) ? (size_t)1 << (scalar / 2) : 1;
+  uint64_t bits = weft_integer_load(scalar, size, from);
+  return weft_scalar_is_signed(scalar) ? (double)(int64_t)bits : (double)bits;
+}

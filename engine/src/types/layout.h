@@ -1,0 +1,54 @@
+/* Layouts: shared, immutable descriptions of a struct, and what can be done with one. */
+#ifndef WEFT_TYPES_LAYOUT_H
+#define WEFT_TYPES_LAYOUT_H
+
+#include "base/text.h"
+#include "memory/memory.h"
+#include "weft/types.h"
+
+/* Copies the fields and their names. `shape` has everything but the signature. The result has one
+ * reference, and holds one to each nested layout. */
+const weft_layout *weft_layout_create(weft_memory *memory, const weft_layout *shape);
+const weft_layout *weft_layout_retain(const weft_layout *layout);
+void weft_layout_drop(weft_memory *memory, const weft_layout *layout);
+
+uint32_t weft_layout_depth(const weft_layout *layout);
+bool weft_layout_has_refs(const weft_layout *layout);
+/* Either may be NULL. */
+bool weft_layout_equal(const weft_layout *a, const weft_layout *b);
+const weft_field *weft_layout_field(const weft_layout *layout, const char *name);
+
+/* Skips padding and treats all NaNs alike. */
+uint64_t weft_layout_hash(const weft_layout *layout, uint64_t hash, const void *values,
+                          size_t count);
+/* Calls `visit` with each weft_ref of an aligned value. */
+void weft_layout_visit_refs(const weft_layout *layout, void *value,
+                            void (*visit)(void *user, weft_ref *ref), void *user);
+
+/* Parses a field list, or with `allow_bare` also a lone type. `name` is for messages. */
+weft_status weft_schema_parse(weft_world *world, const char *name, const char *text,
+                              bool allow_bare, const weft_layout **layout);
+
+static inline bool weft_scalar_is_number(weft_scalar scalar) {
+  return scalar <= WEFT_DOUBLE;
+}
+static inline bool weft_scalar_is_integer(weft_scalar scalar) {
+  return scalar <= WEFT_UINT64;
+}
+static inline bool weft_scalar_is_signed(weft_scalar scalar) {
+  return scalar == WEFT_INT8 || scalar == WEFT_INT16 || scalar == WEFT_INT32 ||
+         scalar == WEFT_INT64 || scalar == WEFT_CHAR;
+}
+double weft_scalar_load(weft_scalar scalar, const void *from);
+/* An integer of `size` bytes, sign-extended if it is signed, and back. */
+uint64_t weft_integer_load(weft_scalar scalar, size_t size, const void *from);
+void weft_integer_store(size_t size, void *to, uint64_t value);
+
+/* Whether values can go from one layout to the other by field name. Prints the dropped fields. */
+weft_status weft_layout_check_conversion(const char *name, const weft_layout *from,
+                                         const weft_layout *to, weft_printer *report);
+/* Converts values, which start from `defaults`, or from zeros if that is NULL. Numbers saturate. */
+void weft_layout_convert(const weft_layout *from, const void *old_values, const weft_layout *to,
+                         void *new_values, const void *defaults, size_t count);
+
+#endif

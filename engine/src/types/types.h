@@ -1,0 +1,62 @@
+/* Looking at the declarations of a world. */
+#ifndef WEFT_TYPES_TYPES_H
+#define WEFT_TYPES_TYPES_H
+
+#include "state/access.h"
+#include "types/layout.h"
+
+/* Sets of kinds. */
+enum {
+  WEFT_KINDS_DATA = 1 << WEFT_KIND_COMPONENT | 1 << WEFT_KIND_OBJECT,
+  WEFT_KINDS_COMPONENT = WEFT_KINDS_DATA | 1 << WEFT_KIND_TAG,
+  WEFT_KINDS_BUFFER = 1 << WEFT_KIND_BUFFER,
+  WEFT_KINDS_SHARED = 1 << WEFT_KIND_RESOURCE | WEFT_KINDS_BUFFER,
+  WEFT_KINDS_EVENT = 1 << WEFT_KIND_EVENT,
+  WEFT_KINDS_ALL = (1 << (WEFT_KIND_CONTEXT + 1)) - 1
+};
+
+const char *weft_kind_name(weft_kind kind);
+WEFT_COLD void weft_explain_kind(const weft_world *world, weft_type type, unsigned kinds);
+
+static inline bool weft_is_kind(const weft_world *world, weft_type type, unsigned kinds) {
+  return type != 0 && type < world->types.count && (kinds >> world->types.items[type].kind & 1);
+}
+
+static inline weft_status weft_require_kind(const weft_world *world, weft_type type,
+                                            unsigned kinds) {
+  if (WEFT_LIKELY(weft_is_kind(world, type, kinds))) {
+    return WEFT_OK;
+  }
+  weft_explain_kind(world, type, kinds);
+  return WEFT_ERROR_ARGUMENT;
+}
+
+static inline const char *weft_name_of(const weft_world *world, weft_type type) {
+  return world->types.items[type].name;
+}
+
+/* The form that holds once the present stage, if any, is committed. */
+static inline const weft_form *weft_declared_form(const weft_world *world, weft_type type) {
+  const weft_declaration *declaration = &world->types.items[type];
+  return declaration->is_staged ? &declaration->staged : &declaration->form;
+}
+
+static inline bool weft_layout_will_change(const weft_world *world, weft_type type) {
+  return !weft_layout_equal(world->types.items[type].form.layout,
+                            weft_declared_form(world, type)->layout);
+}
+
+/* Aligned room for that many values, or NULL. Freed with weft_release_aligned. */
+static inline void *weft_allocate_values(weft_world *world, const weft_layout *layout,
+                                         size_t count) {
+  return count > SIZE_MAX / layout->size
+             ? NULL
+             : weft_allocate_aligned(&world->memory, count * layout->size, layout->alignment);
+}
+
+void weft_form_destroy(weft_world *world, weft_form *form);
+
+/* Frees the declarations from type `count` on. */
+void weft_types_truncate(weft_world *world, size_t count);
+
+#endif

@@ -1,0 +1,60 @@
+/* The hash of a world. Declarations count by name, and only through the data that they hold. */
+#include "storage/events.h"
+
+static uint64_t hash_cluster(const weft_world *world, uint64_t hash, const weft_cluster *cluster) {
+  const weft_archetype *archetype = cluster->archetype;
+  hash =
+      weft_hash_bytes(hash, weft_cluster_entities(cluster), cluster->count * sizeof(weft_entity));
+  for (uint32_t i = 0; i < archetype->column_count; i++) {
+    const weft_declaration *type = &world->types.items[archetype->columns[i].type];
+    if (type->kind != WEFT_KIND_OBJECT) {
+      hash = weft_layout_hash(type->form.layout, hash, cluster->columns[WEFT_COLUMN_DATA + i],
+                              cluster->count);
+    }
+  }
+  return hash;
+}
+
+static uint64_t hash_archetype(const weft_world *world, const weft_archetype *archetype) {
+  uint64_t hash = 0;
+  for (uint32_t i = 0; i < archetype->type_count; i++) {
+    hash = weft_hash_string(hash, weft_name_of(world, archetype->types[i]));
+  }
+  for (size_t i = 0; i < archetype->clusters.count; i++) {
+    hash = hash_cluster(world, hash, archetype->clusters.items[i]);
+  }
+  return hash;
+}
+
+static uint64_t hash_families(const weft_world *world, uint64_t hash) {
+  for (size_t index = 1; index < world->families.count; index++) {
+    const weft_family *family = &world->families.items[index];
+    if (family->parent || family->first_child) {
+      hash = weft_hash_bytes(weft_hash_word(hash, index), family, sizeof *family);
+    }
+  }
+  return hash;
+}
+
+weft_status weft_world_hash(weft_world *world, uint64_t *hash) {
+  WEFT_TRY(weft_require_free(world));
+  if (!hash) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_world_hash needs a result");
+  }
+  uint64_t sum = hash_families(world, world->entity_count);
+  for (size_t i = 0; i < world->archetypes.count; i++) {
+    if (world->archetypes.items[i]->clusters.count > 0) {
+      sum = weft_hash_word(sum, hash_archetype(world, world->archetypes.items[i]));
+    }
+  }
+  for (size_t i = 1; i < world->types.count; i++) {
+    const weft_declaration *type = &world->types.items[i];
+    if (type->length > 0) {
+      sum = weft_hash_word(weft_hash_string(sum, type->name), type->first + type->length);
+      sum = weft_layout_hash(type->form.layout, sum, type->data + (size_t)type->offset * type->size,
+                             type->length);
+    }
+  }
+  *hash = weft_mix(sum + WEFT_GOLDEN);
+  return WEFT_OK;
+}

@@ -1,0 +1,176 @@
+#include "world/migrate.h"
+
+#include "space/grid.h"
+#include "storage/cluster.h"
+
+weft_status weft_migration_check(const weft_world *world, weft_printer *report) {
+  for (weft_type type = 1; type < world->types.count; type++) {
+    const weft_declaration *known = &world->types.items[type];
+    if (known->is_staged) {
+      WEFT_TRY(weft_layout_check_conversion(known->name, known->form.layout, known->staged.layout,
+                                            report));
+    }
+  }
+  return WEFT_OK;
+}
+
+static weft_column declared_column(const weft_world *world, weft_type type) {
+  const weft_layout *layout = weft_declared_form(world, type)->layout;
+  return (weft_column){type, layout->size, layout->alignment};
+}
+
+static bool copy_column(weft_world *world, weft_migration *migration, weft_cluster *cluster,
+                        weft_type type) {
+  if (!WEFT_RESERVE_MORE(&world->memory, migration->columns, 1)) {
+    return false;
+  }
+  weft_column column = declared_column(world, type);
+  weft_moved_column moved = {cluster, weft_column_take(world, &column, cluster->capacity)};
+  if (!moved.block.data) {
+    return false;
+  }
+  const weft_declaration *known = &world->types.items[type];
+  weft_layout_convert(
+      known->form.layout, cluster->columns[weft_column_of(cluster->archetype, type)],
+      known->staged.layout, moved.block.data, known->staged.defaults, cluster->count);
+  migration->columns.items[migration->columns.count++] = moved;
+  return true;
+}
+
+static bool copy_archetype(weft_world *world, weft_migration *migration,
+                           const weft_archetype *archetype) {
+  for (uint32_t i = 0; i < archetype->column_count; i++) {
+    weft_type type = archetype->columns[i].type;
+    if (!weft_layout_will_change(world, type)) {
+      continue;
+    }
+    for (size_t c = 0; c < archetype->clusters.count; c++) {
+      if (!copy_column(world, migration, archetype->clusters.items[c], type)) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+/* A buffer keeps its present length unless its declared one changed. A queue that shrinks keeps its
+ * latest events. */
+static bool copy_data(weft_world *world, weft_migration *migration, weft_type type) {
+  const weft_declaration *known = &world->types.items[type];
+  const weft_form *form = &known->staged;
+  bool resized = form->extent != known->form.extent;
+  if (!known->is_staged || !known->data || !(resized || weft_layout_will_change(world, type))) {
+    return true;
+  }
+  bool is_queue = known->kind == WEFT_KIND_EVENT;
+  weft_moved_data moved = {type, NULL, resized ? form->extent : known->length};
+  uint32_t kept = WEFT_MIN_OF(moved.length, known->length);
+  moved.length = is_queue ? kept : moved.length;
+  if (WEFT_RESERVE_MORE(&world->memory, migration->data, 1)) {
+    moved.data = weft_allocate_values(world, form->layout, moved.length);
+  }
+  if (!moved.data) {
+    return false;
+  }
+  size_t skipped = is_queue ? known->offset + known->length - kept : 0;
+  weft_layout_convert(known->form.layout, known->data + skipped * known->size, form->layout,
+                      moved.data, form->defaults, kept);
+  weft_fill(moved.data + (size_t)kept * form->layout->size, form->defaults, form->layout->size,
+            moved.length - kept);
+  migration->data.items[migration->data.count++] = moved;
+  return true;
+}
+
+weft_status weft_migration_prepare(weft_world *world, weft_migration *migration) {
+  weft_watch_settle(world, &world->watches);
+  const weft_grid_desc *grid = weft_declared_grid(world);
+  if (grid->position && (!weft_grid_equal(grid, &world->grid.desc) ||
+                         weft_layout_will_change(world, grid->position))) {
+    WEFT_TRY(weft_grid_create(world, grid, &migration->grid));
+  }
+  bool copied = true;
+  for (size_t i = 0; copied && i < world->archetypes.count; i++) {
+    copied = copy_archetype(world, migration, world->archetypes.items[i]);
+  }
+  for (weft_type type = 1; copied && type < world->types.count; type++) {
+    copied = copy_data(world, migration, type);
+  }
+  return copied ? WEFT_OK
+                : WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory while migrating the world's data");
+}
+
+static void swap_columns(weft_world *world, weft_migration *migration) {
+  for (size_t i = 0; i < migration->columns.count; i++) {
+    weft_moved_column *moved = &migration->columns.items[i];
+    uint32_t column_index = weft_column_of(moved->cluster->archetype, moved->block.column.type);
+    weft_column_block old = weft_cluster_block(moved->cluster, column_index);
+    moved->cluster->columns[column_index] = moved->block.data;
+    moved->block = old;
+    weft_note_arrival(world, moved->cluster);
+  }
+  for (size_t a = 0; a < world->archetypes.count; a++) {
+    weft_archetype *archetype = world->archetypes.items[a];
+    archetype->row_size = 0;
+    for (uint32_t i = 0; i < archetype->column_count; i++) {
+      archetype->columns[i] = declared_column(world, archetype->columns[i].type);
+      archetype->row_size += archetype->columns[i].size;
+    }
+  }
+}
+
+static void swap_data(weft_world *world, weft_moved_data *moved) {
+  weft_declaration *known = &world->types.items[moved->type];
+  char *old = known->data;
+  known->data = moved->data;
+  moved->data = old;
+  if (known->kind == WEFT_KIND_EVENT) {
+    known->first += known->length - moved->length;
+    known->offset = 0;
+    known->room = moved->length;
+  }
+  known->length = moved->length;
+}
+
+void weft_migration_apply(weft_world *world, weft_migration *migration) {
+  swap_columns(world, migration);
+  for (size_t i = 0; i < migration->data.count; i++) {
+    swap_data(world, &migration->data.items[i]);
+  }
+  for (size_t i = 1; i < world->types.count; i++) {
+    weft_declaration *known = &world->types.items[i];
+    if (known->is_staged) {
+      weft_form old = known->form;
+      known->form = known->staged;
+      known->staged = old;
+      known->size = known->form.layout ? known->form.layout->size : 0;
+      known->has_refs = weft_layout_has_refs(known->form.layout);
+      known->pinned |= known->staged_pin;
+    }
+  }
+  weft_unstage(world);
+  if (migration->grid.pages) {
+    weft_grid_install(world, &migration->grid);
+  }
+}
+
+void weft_migration_destroy(weft_world *world, weft_migration *migration) {
+  for (size_t i = 0; i < migration->columns.count; i++) {
+    weft_column_give(world, migration->columns.items[i].block);
+  }
+  for (size_t i = 0; i < migration->data.count; i++) {
+    weft_release_aligned(&world->memory, migration->data.items[i].data);
+  }
+  WEFT_RELEASE_ARRAY(&world->memory, migration->columns);
+  WEFT_RELEASE_ARRAY(&world->memory, migration->data);
+  weft_grid_destroy(world, &migration->grid);
+}
+
+void weft_unstage(weft_world *world) {
+  for (size_t i = 1; i < world->types.count; i++) {
+    weft_declaration *known = &world->types.items[i];
+    weft_form_destroy(world, &known->staged);
+    known->is_staged = known->staged_pin = false;
+  }
+  world->staged_grid = (weft_grid_desc){0};
+  world->mode = WEFT_MODE_FREE;
+}

@@ -1,0 +1,334 @@
+/* Staging and its commit. Everything that can fail comes before the first swap. */
+#include "dispatch/execute.h"
+#include "report/report.h"
+#include "world/migrate.h"
+
+static weft_status require_staging(const weft_world *world, const char *action) {
+  WEFT_TRY(weft_require_idle(world, action));
+  return world->mode == WEFT_MODE_STAGING
+             ? WEFT_OK
+             : WEFT_FAIL(WEFT_ERROR_STATE, "cannot %s, since none has begun", action);
+}
+
+weft_status weft_stage_begin(weft_world *world) {
+  WEFT_TRY(weft_require_idle(world, "load or reload"));
+  if (world->mode == WEFT_MODE_STAGING) {
+    return WEFT_FAIL(WEFT_ERROR_STATE, "cannot load or reload while another load is under way");
+  }
+  world->mode = WEFT_MODE_STAGING;
+  world->stage++;
+  world->unstaged_types = world->types.count;
+  return WEFT_OK;
+}
+
+static weft_schedule *draft_of(const weft_schedule *schedule) {
+  const weft_runtime *runtime = schedule->world->runtime;
+  for (size_t i = 0; i < runtime->schedules.count; i++) {
+    if (runtime->schedules.items[i]->replaces == schedule) {
+      return runtime->schedules.items[i];
+    }
+  }
+  return NULL;
+}
+
+static weft_status carry_on(weft_schedule *draft, const weft_program *old) {
+  for (size_t i = 0; i < old->systems.count; i++) {
+    const weft_system *system = old->systems.items[i];
+    WEFT_TRY(system->staged ? WEFT_OK : weft_program_add(draft, &system->desc, false));
+  }
+  if (!old->dormancy.staged) {
+    draft->program.dormancy = old->dormancy;
+  }
+  const weft_system *hook = old->tick_hook;
+  WEFT_TRY(hook && !hook->staged
+               ? weft_program_set_hook(draft, hook->desc.body, hook->desc.user, false)
+               : WEFT_OK);
+  return old->phases_staged ? WEFT_OK : weft_program_set_phases(draft, old->phases, false);
+}
+
+weft_status weft_stage_replace(weft_schedule *schedule, weft_schedule **draft) {
+  if (!schedule || !draft) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_stage_replace needs a schedule and a result");
+  }
+  WEFT_TRY(require_staging(schedule->world, "add a draft to the stage"));
+  if (schedule->is_new || draft_of(schedule)) {
+    return WEFT_FAIL(WEFT_ERROR_STATE, "the schedule is new in this stage, or already has a draft");
+  }
+  weft_schedule *made;
+  WEFT_TRY(weft_schedule_new(schedule->world, &made));
+  made->replaces = schedule;
+  weft_status status = carry_on(made, &schedule->program);
+  if (status == WEFT_OK) {
+    *draft = made;
+  } else {
+    weft_schedule_destroy(made);
+  }
+  return status;
+}
+
+typedef struct dependent {
+  const weft_system *system;
+  const char *why;
+} dependent;
+
+static weft_status refuse_change(void *user, weft_type type, unsigned rights) {
+  (void)rights;
+  const dependent *who = user;
+  const weft_world *world = who->system->world;
+  if (weft_is_kind(world, type, WEFT_KINDS_ALL) && weft_layout_will_change(world, type)) {
+    return WEFT_FAIL(WEFT_ERROR_LAYOUT, "the layout of %s cannot change: %s depends on it, and %s",
+                     weft_name_of(world, type), who->system->rights.title, who->why);
+  }
+  return WEFT_OK;
+}
+
+static weft_status check_dependent(const weft_system *system, const char *why) {
+  dependent who = {system, why};
+  WEFT_TRY(refuse_change(&who, system->desc.observed, 0));
+  return weft_system_each_access(system, refuse_change, &who);
+}
+
+/* Compiled code that runs on after the reload still has the old layouts. */
+static weft_status check_native(const weft_system *system, const weft_program *old) {
+  for (size_t i = 0; !system->desc.scripted && i < old->systems.count; i++) {
+    const weft_system *former = old->systems.items[i];
+    if (former->desc.body != system->desc.body) {
+      continue;
+    }
+    if (strcmp(former->desc.name, system->desc.name) == 0 &&
+        !weft_layout_equal(former->record, system->record)) {
+      return WEFT_FAIL(WEFT_ERROR_LAYOUT,
+                       "the record of %s cannot change, since its body is native",
+                       system->rights.title);
+    }
+    WEFT_TRY(check_dependent(system, "its body is native"));
+  }
+  return WEFT_OK;
+}
+
+static weft_status check_schedule(weft_schedule *schedule) {
+  weft_world *world = schedule->world;
+  const weft_systems *systems = &schedule->program.systems;
+  bool stays = !schedule->is_new && !draft_of(schedule);
+  for (size_t i = 0; i < systems->count; i++) {
+    WEFT_TRY(stays ? check_dependent(systems->items[i], "its schedule is not reloaded") : WEFT_OK);
+    WEFT_TRY(schedule->replaces ? check_native(systems->items[i], &schedule->replaces->program)
+                                : WEFT_OK);
+  }
+  for (size_t i = 0; !schedule->is_new && i < schedule->bindings.count; i++) {
+    const weft_binding *binding = &schedule->bindings.items[i];
+    if ((stays || !binding->is_copy) && weft_layout_will_change(world, binding->type)) {
+      return WEFT_FAIL(WEFT_ERROR_LAYOUT, "the layout of %s cannot change: it is bound %s",
+                       weft_name_of(world, binding->type),
+                       stays ? "on a schedule that is not reloaded" : "to a struct of the host's");
+    }
+  }
+  /* One that stays must suit a new grid, and a draft must be as ready to run as what it replaces.
+   */
+  bool must_build =
+      schedule->replaces ? schedule->replaces->was_built : stays && schedule->program.built;
+  return must_build ? weft_schedule_build(schedule) : WEFT_OK;
+}
+
+/* What was bound survives, over what the draft binds. */
+static weft_status carry_bindings(weft_schedule *draft) {
+  weft_world *world = draft->world;
+  for (size_t i = 0; i < draft->replaces->bindings.count; i++) {
+    weft_binding binding = draft->replaces->bindings.items[i];
+    const weft_form *form = weft_declared_form(world, binding.type);
+    const void *old = binding.value;
+    if (!WEFT_RESERVE_MORE(&world->memory, draft->bindings, 1) ||
+        (binding.is_copy && !(binding.value = weft_allocate_values(world, form->layout, 1)))) {
+      return WEFT_NO_MEMORY();
+    }
+    if (binding.is_copy) {
+      weft_layout_convert(world->types.items[binding.type].form.layout, old, form->layout,
+                          binding.value, form->defaults, 1);
+    }
+    weft_put_binding(draft, binding);
+  }
+  for (size_t i = 0; draft->replaces->tick > 0 && i < draft->program.systems.count; i++) {
+    const weft_system *system = draft->program.systems.items[i];
+    if (system->desc.context && !weft_find_binding(draft, system->desc.context)) {
+      return WEFT_FAIL(WEFT_ERROR_STATE, "%s needs the context %s, which is not bound",
+                       system->rights.title, weft_name_of(world, system->desc.context));
+    }
+  }
+  return WEFT_OK;
+}
+
+static weft_status carry_queued_calls(weft_schedule *draft, weft_printer *report) {
+  const weft_bytes *old = &draft->replaces->queued_calls;
+  draft->queued_calls.count = 0;
+  for (size_t offset = 0; offset < old->count;) {
+    const weft_queued_call *queued = (const weft_queued_call *)(old->items + offset);
+    const weft_system *former = queued->follow_up;
+    weft_system *follow_up = weft_find_system(&draft->program.follow_ups, former->desc.name);
+    offset += queued->size;
+    if (!follow_up) {
+      weft_print(report, "dropped a queued call of %s\n", former->rights.title);
+      continue;
+    }
+    const weft_layout *layout = follow_up->record;
+    size_t size = sizeof *queued + weft_align_up(layout ? layout->size : 0, sizeof(uint64_t));
+    if (!WEFT_EXTEND(&draft->world->memory, draft->queued_calls,
+                     draft->queued_calls.count + size)) {
+      return WEFT_NO_MEMORY();
+    }
+    weft_queued_call *carried =
+        (weft_queued_call *)(draft->queued_calls.items + draft->queued_calls.count - size);
+    *carried = (weft_queued_call){follow_up, size};
+    if (layout && former->record) {
+      WEFT_TRY(weft_layout_check_conversion(former->desc.name, former->record, layout, report));
+      weft_layout_convert(former->record, queued + 1, layout, carried + 1, NULL, 1);
+    }
+  }
+  return WEFT_OK;
+}
+
+#define SWAP(a, b)                                                                                 \
+  do {                                                                                             \
+    char kept[sizeof(a)];                                                                          \
+    memcpy(kept, &(a), sizeof kept);                                                               \
+    (a) = (b);                                                                                     \
+    memcpy(&(b), kept, sizeof kept);                                                               \
+  } while (0)
+
+/* The new system already has a cursor for each of the former's. */
+static void inherit(weft_system *system, weft_system *former) {
+  weft_history *now = &system->history;
+  weft_history *then = &former->history;
+  now->id = then->id;
+  now->disabled |= then->disabled;
+  now->executions = then->executions;
+  now->unit_cost = then->unit_cost;
+  if (system->desc.scripted) {
+    system->is_cold = now->unit_cost >= 0;
+    system->cold_until = now->executions + 2 + system->position % (WEFT_WARMING_TICKS - 1);
+  }
+  now->counts = then->counts;
+  now->counts.entities = weft_system_entities(former);
+  SWAP(now->visits, then->visits);
+  if (system->desc.cell_amortize == former->desc.cell_amortize &&
+      now->recent_dt.count == then->recent_dt.count) {
+    SWAP(now->recent_dt, then->recent_dt);
+  }
+  for (size_t i = 0; i < then->cursors.count; i++) {
+    for (size_t c = 0; c < now->cursors.count; c++) {
+      if (now->cursors.items[c].type == then->cursors.items[i].type) {
+        now->cursors.items[c].position = then->cursors.items[i].position;
+      }
+    }
+  }
+  /* A startup of the host's is not new code, so one that failed is not tried again. */
+  system->started = former->started && !system->staged;
+}
+
+static weft_system *former_of(const weft_system *system) {
+  const weft_systems *old = &system->schedule->replaces->program.systems;
+  weft_system *former = weft_find_system(old, system->desc.name);
+  return former &&
+                 weft_kind_is_ordered(former->desc.kind) == weft_kind_is_ordered(system->desc.kind)
+             ? former
+             : NULL;
+}
+
+/* Makes the room that `inherit` needs. */
+static weft_status reserve_history(weft_system *system) {
+  const weft_system *former = former_of(system);
+  for (size_t i = 0; former && i < former->history.cursors.count; i++) {
+    WEFT_TRY(weft_cursor_for(system, former->history.cursors.items[i].type) ? WEFT_OK
+                                                                            : WEFT_NO_MEMORY());
+  }
+  return WEFT_EXTEND(&system->world->memory, system->history.recent_dt,
+                     WEFT_MIN_OF((size_t)system->desc.cell_amortize, (size_t)WEFT_MAX_AMORTIZE))
+             ? WEFT_OK
+             : WEFT_NO_MEMORY();
+}
+
+static weft_status prepare_draft(weft_schedule *draft, weft_printer *report) {
+  for (size_t i = 0; i < draft->program.systems.count; i++) {
+    WEFT_TRY(reserve_history(draft->program.systems.items[i]));
+  }
+  WEFT_TRY(carry_bindings(draft));
+  return carry_queued_calls(draft, report);
+}
+
+static void swap_in(weft_schedule *draft) {
+  weft_schedule *schedule = draft->replaces;
+  weft_program *program = &draft->program;
+  for (size_t i = 0; i < program->systems.count; i++) {
+    weft_system *system = program->systems.items[i];
+    weft_system *former = former_of(system);
+    if (former) {
+      inherit(system, former);
+    }
+    system->schedule = schedule;
+  }
+  if (program->tick_hook) {
+    program->tick_hook->schedule = schedule;
+  }
+  if (program->dormancy.after == 0) {
+    schedule->sleep_clock = 0; /* changes go unseen from now on, so a later dormancy starts anew */
+  }
+  SWAP(schedule->program, draft->program);
+  SWAP(schedule->queued_calls, draft->queued_calls);
+  SWAP(schedule->bindings, draft->bindings);
+  weft_schedule_destroy(draft);
+}
+
+static weft_status prepare(weft_world *world, weft_migration *migration) {
+  const weft_runtime *runtime = world->runtime;
+  weft_printer silence = {0};
+  WEFT_TRY(weft_migration_check(world, &silence));
+  for (size_t i = 0; i < runtime->schedules.count; i++) {
+    WEFT_TRY(check_schedule(runtime->schedules.items[i]));
+  }
+  for (size_t i = 0; i < runtime->schedules.count; i++) {
+    weft_schedule *schedule = runtime->schedules.items[i];
+    WEFT_TRY(schedule->replaces ? prepare_draft(schedule, &silence) : WEFT_OK);
+  }
+  return weft_migration_prepare(world, migration);
+}
+
+weft_status weft_stage_commit(weft_world *world, weft_write_fn report, void *user) {
+  WEFT_TRY(require_staging(world, "commit a stage"));
+  weft_runtime *runtime = world->runtime;
+  weft_migration migration = {0};
+  weft_status status = prepare(world, &migration);
+  if (status == WEFT_OK) {
+    /* Only now is it true that something is dropped. These passed before, and have their room. */
+    weft_printer printer = {report, user, false};
+    (void)weft_migration_check(world, &printer);
+    for (size_t i = runtime->schedules.count; i-- > 0;) {
+      weft_schedule *schedule = runtime->schedules.items[i];
+      schedule->is_new = false;
+      if (schedule->replaces) {
+        (void)carry_queued_calls(schedule, &printer);
+        swap_in(schedule);
+      }
+    }
+    weft_migration_apply(world, &migration);
+    weft_refresh_interests(world);
+  }
+  weft_migration_destroy(world, &migration);
+  return status;
+}
+
+weft_status weft_stage_abort(weft_world *world) {
+  WEFT_TRY(require_staging(world, "abort a stage"));
+  weft_runtime *runtime = world->runtime;
+  for (size_t i = runtime->schedules.count; i-- > 0;) {
+    if (runtime->schedules.items[i]->is_new) {
+      weft_schedule_destroy(runtime->schedules.items[i]);
+    }
+  }
+  while (world->owned && world->owned->stage == world->stage) {
+    weft_owned_destroy(world->owned);
+  }
+  world->layout_version++;
+  weft_unstage(world);
+  weft_types_truncate(world, world->unstaged_types);
+  weft_refresh_interests(world);
+  return WEFT_OK;
+}
