@@ -29,7 +29,7 @@ weft_command *weft_command_append(weft_world *world, weft_bytes *stream, weft_co
 }
 
 static stored_value describe(const weft_world *world, const weft_value *value) {
-  uint32_t size = value->data ? world->types.items[value->type].size : 0;
+  uint32_t size = value->data ? world->state.types.items[value->type].derived.size : 0;
   return (stored_value){value->type, size & 0x7fffffff, size > 0 && value->mask};
 }
 
@@ -49,7 +49,7 @@ weft_status weft_command_record(weft_world *world, weft_bytes *stream, weft_comm
     *stored = describe(world, &values[i]);
     if (values[i].data && stored->size > 0) {
       weft_copy_small(stored + 1, values[i].data, stored->size);
-      weft_count_object(&world->types.items[stored->type], stored + 1, 1);
+      weft_count_object(&world->state.types.items[stored->type], stored + 1, 1);
       if (values[i].mask) {
         weft_copy_small((char *)(stored + 1) + padded(stored->size), values[i].mask, stored->size);
       }
@@ -72,7 +72,7 @@ void weft_command_forget(const weft_world *world, const weft_command *command) {
   const stored_value *stored = (const stored_value *)(command + 1);
   for (uint32_t i = 0; i < command->value_count; i++, stored = next_value(stored)) {
     if (stored->size > 0) {
-      weft_count_object(&world->types.items[stored->type], stored + 1, -1);
+      weft_count_object(&world->state.types.items[stored->type], stored + 1, -1);
     }
   }
 }

@@ -7,7 +7,7 @@ weft_status weft_entity_spawn(weft_world *world, const weft_value *values, uint3
   weft_status status = weft_require_free(world);
   status = status == WEFT_OK ? weft_check_values(world, values, value_count) : status;
   if (status == WEFT_OK) {
-    status = world->deferring > 0
+    status = world->access.deferring > 0
                  ? weft_queue_spawn(world, values, value_count, &made)
                  : weft_settle(world, weft_spawn_now(world, values, value_count, &made));
   }
@@ -24,11 +24,11 @@ static inline weft_status require_existing(const weft_world *world, weft_entity 
 
 weft_status weft_entity_destroy(weft_world *world, weft_entity entity) {
   WEFT_TRY(require_existing(world, entity));
-  if (world->deferring > 0) {
+  if (world->access.deferring > 0) {
     return weft_queue_command(world, (weft_command){.code = WEFT_COMMAND_DESTROY, .entity = entity},
                               NULL);
   }
-  if (WEFT_LIKELY(!world->observed && !weft_has_family(world, entity))) {
+  if (WEFT_LIKELY(!world->derived.observed && !weft_has_family(world, entity))) {
     weft_erase(world, entity);
     return WEFT_OK;
   }
@@ -44,7 +44,7 @@ static weft_status defer_set(weft_world *world, weft_entity entity, const weft_v
       !weft_find_place(world, entity, value->type, &place)) {
     return weft_queue_command(world, command, value);
   }
-  if (world->types.items[value->type].observed >> WEFT_NOTICE_SET & 1) {
+  if (world->state.types.items[value->type].derived.observed >> WEFT_NOTICE_SET & 1) {
     command =
         (weft_command){.code = WEFT_COMMAND_NOTIFY_SET, .entity = entity, .other = value->type};
     WEFT_TRY(weft_queue_command(world, command, NULL));
@@ -56,22 +56,22 @@ static weft_status defer_set(weft_world *world, weft_entity entity, const weft_v
 weft_status weft_entity_set(weft_world *world, weft_entity entity, const weft_value *value) {
   WEFT_TRY(require_existing(world, entity));
   WEFT_TRY(weft_check_values(world, value, 1));
-  return world->deferring > 0 ? defer_set(world, entity, value)
-                              : weft_settle(world, weft_set_now(world, entity, value));
+  return world->access.deferring > 0 ? defer_set(world, entity, value)
+                                     : weft_settle(world, weft_set_now(world, entity, value));
 }
 
 weft_status weft_entity_remove(weft_world *world, weft_entity entity, weft_type type) {
   WEFT_TRY(require_existing(world, entity));
   WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_COMPONENT));
   weft_command command = {.code = WEFT_COMMAND_REMOVE, .entity = entity, .other = type};
-  return world->deferring > 0 ? weft_queue_command(world, command, NULL)
-                              : weft_settle(world, weft_remove_now(world, entity, type));
+  return world->access.deferring > 0 ? weft_queue_command(world, command, NULL)
+                                     : weft_settle(world, weft_remove_now(world, entity, type));
 }
 
 weft_status weft_entity_set_parent(weft_world *world, weft_entity entity, weft_entity parent) {
   WEFT_TRY(require_existing(world, entity));
   WEFT_TRY(parent ? require_existing(world, parent) : WEFT_OK);
   weft_command command = {.code = WEFT_COMMAND_SET_PARENT, .entity = entity, .other = parent};
-  return world->deferring > 0 ? weft_queue_command(world, command, NULL)
-                              : weft_set_parent_now(world, entity, parent);
+  return world->access.deferring > 0 ? weft_queue_command(world, command, NULL)
+                                     : weft_set_parent_now(world, entity, parent);
 }

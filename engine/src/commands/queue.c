@@ -8,7 +8,7 @@ static void mark(weft_world *world, const weft_command *command, bool awaited) {
   uint32_t index = weft_entity_index(command->entity);
   uint64_t bit = UINT64_C(1) << index % 64;
   if (command->code != WEFT_COMMAND_NOTIFY_SET) {
-    uint64_t *word = &world->awaited.items[index / 64];
+    uint64_t *word = &world->scratch.awaited.items[index / 64];
     *word = awaited ? *word | bit : *word & ~bit;
   }
 }
@@ -20,10 +20,11 @@ static void mark_all(weft_world *world, const weft_bytes *stream, bool awaited) 
 }
 
 weft_status weft_queue_command(weft_world *world, weft_command command, const weft_value *values) {
-  if (!WEFT_EXTEND(&world->memory, world->awaited, weft_entity_index(command.entity) / 64 + 1)) {
+  if (!WEFT_EXTEND(&world->memory, world->scratch.awaited,
+                   weft_entity_index(command.entity) / 64 + 1)) {
     return WEFT_NO_MEMORY();
   }
-  WEFT_TRY(weft_command_record(world, &world->deferred, command, values));
+  WEFT_TRY(weft_command_record(world, &world->scratch.deferred, command, values));
   mark(world, &command, true);
   return WEFT_OK;
 }
@@ -32,17 +33,18 @@ weft_status weft_queue_spawn(weft_world *world, const weft_value *values, uint32
                              weft_entity *entity) {
   WEFT_TRY(weft_check_distinct(world, values, count));
   WEFT_TRY(weft_ids_reserve(world, 1));
-  uint32_t index = world->free_slot;
+  uint32_t index = world->state.free_slot;
   weft_command command = {.code = WEFT_COMMAND_SPAWN,
                           .value_count = (uint16_t)count,
-                          .entity = index ? weft_entity_at(world, index) : world->slots.count};
+                          .entity =
+                              index ? weft_entity_at(world, index) : world->state.slots.count};
   WEFT_TRY(weft_queue_command(world, command, values));
   *entity = weft_id_take(world);
   return WEFT_OK;
 }
 
 void weft_queue_truncate(weft_world *world, size_t offset) {
-  weft_bytes *queue = &world->deferred;
+  weft_bytes *queue = &world->scratch.deferred;
   for (size_t at = offset; at < queue->count; at += command_at(queue, at)->size) {
     const weft_command *command = command_at(queue, at);
     mark(world, command, false);
@@ -67,7 +69,7 @@ static weft_status play(weft_world *world, const weft_command *command, const we
   bool orphaned = command->code == WEFT_COMMAND_SET_PARENT && command->other &&
                   !weft_locate(world, command->other);
   if (!weft_locate(world, entity) || orphaned) {
-    world->skipped_commands += command->code != WEFT_COMMAND_NOTIFY_SET;
+    world->scratch.skipped_commands += command->code != WEFT_COMMAND_NOTIFY_SET;
     return WEFT_OK;
   }
   switch (command->code) {
@@ -90,8 +92,8 @@ static weft_status play(weft_world *world, const weft_command *command, const we
 
 /* Plays what is queued now. What observers queue meanwhile is the next round. */
 static void play_round(weft_world *world) {
-  weft_bytes round = world->deferred;
-  world->deferred = world->draining;
+  weft_bytes round = world->scratch.deferred;
+  world->scratch.deferred = world->scratch.draining;
   weft_value values[WEFT_MAX_ENTITY_COMPONENTS];
   for (size_t offset = 0; offset < round.count; offset += command_at(&round, offset)->size) {
     weft_command *command = command_at(&round, offset);
@@ -100,14 +102,14 @@ static void play_round(weft_world *world) {
     weft_command_forget(world, command);
   }
   mark_all(world, &round, false);
-  mark_all(world, &world->deferred, true);
+  mark_all(world, &world->scratch.deferred, true);
   round.count = 0;
-  world->draining = round;
+  world->scratch.draining = round;
 }
 
 weft_status weft_drain(weft_world *world, weft_status status) {
   weft_fail_late(world, status);
-  for (int depth = 0; world->deferred.count > 0; depth++) {
+  for (int depth = 0; world->scratch.deferred.count > 0; depth++) {
     if (depth < WEFT_MAX_OBSERVER_DEPTH) {
       play_round(world);
     } else {
@@ -118,7 +120,7 @@ weft_status weft_drain(weft_world *world, weft_status status) {
                                       WEFT_MAX_OBSERVER_DEPTH));
     }
   }
-  status = world->late_status;
-  world->late_status = WEFT_OK;
+  status = world->scratch.late_status;
+  world->scratch.late_status = WEFT_OK;
   return status == WEFT_OK ? WEFT_OK : WEFT_FAIL(status, "%s", world->late_message);
 }

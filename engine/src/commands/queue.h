@@ -16,13 +16,15 @@ weft_status weft_drain(weft_world *world, weft_status status);
 
 static inline bool weft_has_queued_command(const weft_world *world, weft_entity entity) {
   uint32_t index = weft_entity_index(entity);
-  return index / 64 < world->awaited.count && (world->awaited.items[index / 64] >> index % 64 & 1);
+  return index / 64 < world->scratch.awaited.count &&
+         (world->scratch.awaited.items[index / 64] >> index % 64 & 1);
 }
 
 /* Ends a public call that gave `status`: applies what waits, and reports what failed meanwhile. */
 static inline weft_status weft_settle(weft_world *world, weft_status status) {
-  bool waiting = world->deferred.count > 0 || world->late_status != WEFT_OK;
-  return WEFT_UNLIKELY(waiting) && world->deferring == 0 ? weft_drain(world, status) : status;
+  bool waiting = world->scratch.deferred.count > 0 || world->scratch.late_status != WEFT_OK;
+  return WEFT_UNLIKELY(waiting) && world->access.deferring == 0 ? weft_drain(world, status)
+                                                                : status;
 }
 
 #endif

@@ -24,7 +24,7 @@ static size_t ids_size(const bulk *b) {
 static void compose_row(bulk *b) {
   for (uint32_t i = 0; i < b->value_count; i++) {
     if (b->values[i].data) {
-      weft_value_store(&b->world->types.items[b->values[i].type], &b->given[i],
+      weft_value_store(&b->world->state.types.items[b->values[i].type], &b->given[i],
                        (char *)b->values[i].data);
     }
   }
@@ -34,7 +34,7 @@ static weft_status prepare_row(bulk *b) {
   size_t size = b->value_count * (sizeof *b->values + sizeof *b->columns);
   size_t alignment = 1;
   for (uint32_t i = 0; i < b->value_count; i++) {
-    const weft_layout *layout = b->world->types.items[b->given[i].type].form.layout;
+    const weft_layout *layout = b->world->state.types.items[b->given[i].type].form.layout;
     size += layout ? layout->size + layout->alignment : 0;
     alignment = WEFT_MAX_OF(alignment, layout ? layout->alignment : 1);
   }
@@ -48,7 +48,7 @@ static weft_status prepare_row(bulk *b) {
   b->columns = (void **)(b->values + b->value_count);
   size_t offset = b->value_count * (sizeof *b->values + sizeof *b->columns);
   for (uint32_t i = 0; i < b->value_count; i++) {
-    const weft_layout *layout = b->world->types.items[b->given[i].type].form.layout;
+    const weft_layout *layout = b->world->state.types.items[b->given[i].type].form.layout;
     b->values[i] = (weft_value){.type = b->given[i].type};
     if (layout) {
       offset = weft_align_up(offset, layout->alignment);
@@ -75,11 +75,11 @@ static weft_status init_deferred(bulk *b, uint32_t number, weft_entity entity, s
   }
   WEFT_TRY(call_init(b, number, 1, &entity));
   weft_value queued[WEFT_MAX_ENTITY_COMPONENTS];
-  weft_command_values((weft_command *)(b->world->deferred.items + offset), queued);
+  weft_command_values((weft_command *)(b->world->scratch.deferred.items + offset), queued);
   for (uint32_t i = 0; i < b->value_count; i++) {
-    const weft_declaration *type = &b->world->types.items[queued[i].type];
+    const weft_declaration *type = &b->world->state.types.items[queued[i].type];
     if (queued[i].data && type->kind != WEFT_KIND_OBJECT) {
-      memcpy((void *)queued[i].data, b->values[i].data, type->size);
+      memcpy((void *)queued[i].data, b->values[i].data, type->derived.size);
     }
   }
   compose_row(b);
@@ -88,7 +88,7 @@ static weft_status init_deferred(bulk *b, uint32_t number, weft_entity entity, s
 
 static weft_status spawn_deferred(bulk *b) {
   for (uint32_t number = 0; number < b->count; number++) {
-    size_t offset = b->world->deferred.count;
+    size_t offset = b->world->scratch.deferred.count;
     weft_entity entity;
     WEFT_TRY(weft_queue_spawn(b->world, b->values, b->value_count, &entity));
     WEFT_TRY(b->init ? init_deferred(b, number, entity, offset) : WEFT_OK);
@@ -106,21 +106,21 @@ static void fill_range(const bulk *b, const weft_row_range *range) {
     weft_cluster_reorder(world, cluster);
   }
   for (uint32_t i = 0; i < b->value_count; i++) {
-    size_t size = world->types.items[b->values[i].type].size;
+    size_t size = world->state.types.items[b->values[i].type].derived.size;
     char *column = cluster->columns[weft_column_of(b->archetype, b->values[i].type)];
     if (b->values[i].data) {
       weft_fill(column + range->first * size, b->values[i].data, size, range->count);
     }
   }
   weft_count_objects(world, cluster, range->first, range->count, 1);
-  world->entity_count += range->count;
+  world->state.entity_count += range->count;
 }
 
 static weft_status add_rows(bulk *b) {
   weft_world *world = b->world;
   uint32_t cell = weft_cell_of_values(world, b->values, b->value_count);
   for (uint32_t done = 0; done < b->count;) {
-    if (!WEFT_RESERVE_MORE(&world->memory, b->world->spawned, 1)) {
+    if (!WEFT_RESERVE_MORE(&world->memory, b->world->scratch.spawned, 1)) {
       return WEFT_NO_MEMORY();
     }
     weft_cluster *cluster =
@@ -129,7 +129,7 @@ static weft_status add_rows(bulk *b) {
     if (!cluster) {
       return WEFT_ERROR_MEMORY;
     }
-    weft_row_range *range = &b->world->spawned.items[b->world->spawned.count++];
+    weft_row_range *range = &b->world->scratch.spawned.items[b->world->scratch.spawned.count++];
     uint32_t room = (uint32_t)(cluster->capacity - cluster->count);
     *range = (weft_row_range){cluster, cluster->count, WEFT_MIN_OF(room, b->count - done)};
     fill_range(b, range);
@@ -146,25 +146,26 @@ static weft_status init_rows(bulk *b) {
   weft_world *world = b->world;
   weft_status status = WEFT_OK;
   uint32_t done = 0;
-  world->deferring++;
-  for (size_t r = 0; r < b->world->spawned.count && status == WEFT_OK; r++) {
-    weft_row_range range = b->world->spawned.items[r];
+  world->access.deferring++;
+  for (size_t r = 0; r < b->world->scratch.spawned.count && status == WEFT_OK; r++) {
+    weft_row_range range = b->world->scratch.spawned.items[r];
     for (uint32_t i = 0; i < b->value_count; i++) {
       weft_place place = {range.cluster, range.first,
                           weft_column_of(b->archetype, b->values[i].type)};
-      b->columns[i] = weft_place_data(&place, world->types.items[b->values[i].type].size);
+      b->columns[i] =
+          weft_place_data(&place, world->state.types.items[b->values[i].type].derived.size);
     }
     status = call_init(b, done, range.count, weft_cluster_entities(range.cluster) + range.first);
     done += range.count;
   }
-  world->deferring--;
+  world->access.deferring--;
   return status;
 }
 
 /* The new rows are the last of their clusters, so removing them backwards moves no other. */
 static void remove_rows(const bulk *b) {
-  for (size_t r = b->world->spawned.count; r-- > 0;) {
-    weft_row_range range = b->world->spawned.items[r];
+  for (size_t r = b->world->scratch.spawned.count; r-- > 0;) {
+    weft_row_range range = b->world->scratch.spawned.items[r];
     for (uint32_t row = range.first + range.count; row-- > range.first;) {
       weft_erase(b->world, weft_cluster_entities(range.cluster)[row]);
     }
@@ -174,13 +175,13 @@ static void remove_rows(const bulk *b) {
 static weft_status spawn_rows(bulk *b) {
   weft_world *world = b->world;
   WEFT_TRY(weft_archetype_for(world, b->values, b->value_count, &b->archetype));
-  if (world->observed) {
+  if (world->derived.observed) {
     b->ids = weft_block_take(&world->memory, &world->blocks, ids_size(b), 0);
     if (!b->ids) {
       return WEFT_NO_MEMORY();
     }
   }
-  world->spawned.count = 0;
+  world->scratch.spawned.count = 0;
   if (b->init && b->archetype->gridded) {
     WEFT_TRY(weft_nursery_open(world, &b->nursery, b->archetype, b->count));
   }
@@ -195,7 +196,7 @@ static weft_status spawn_rows(bulk *b) {
     remove_rows(b);
   }
   WEFT_TRY(status);
-  for (uint32_t i = 0; b->ids && world->observed && i < b->count; i++) {
+  for (uint32_t i = 0; b->ids && world->derived.observed && i < b->count; i++) {
     weft_notify_all(world, WEFT_NOTICE_ADD, b->ids[i]);
   }
   return WEFT_OK;
@@ -213,10 +214,10 @@ weft_status weft_entity_spawn_many(weft_world *world, uint32_t count, const weft
             .given = values,
             .init = init,
             .user = user};
-  size_t queued = world->deferred.count;
+  size_t queued = world->scratch.deferred.count;
   weft_status status = prepare_row(&b);
   if (status == WEFT_OK) {
-    status = world->deferring > 0 ? spawn_deferred(&b) : spawn_rows(&b);
+    status = world->access.deferring > 0 ? spawn_deferred(&b) : spawn_rows(&b);
   }
   if (status != WEFT_OK) {
     weft_queue_truncate(world, queued);

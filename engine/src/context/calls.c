@@ -1,11 +1,12 @@
 #include "context/calls.h"
 
+#include "base/hash.h"
 #include "dispatch/effects.h"
 #include "dispatch/loop.h"
 #include "schedule/schedule.h"
 
 const char *weft_frame_title(const weft_frame *frame) {
-  return frame->rights ? frame->rights->title : frame->system->rights.title;
+  return frame->rights ? frame->rights->title : frame->system->derived.rights.title;
 }
 
 weft_status weft_frame_require_right(const weft_frame *frame, weft_type type, unsigned right) {
@@ -20,14 +21,15 @@ weft_status weft_frame_require_entities(const weft_frame *frame) {
              : WEFT_FAIL(WEFT_ERROR_ACCESS,
                          "%s is chunked, so it has no access to entities; use a query system, or "
                          "hand the work to a follow-up",
-                         frame->system->rights.title);
+                         frame->system->derived.rights.title);
 }
 
 weft_status weft_frame_require_objects(const weft_frame *frame, weft_type type) {
   const weft_system *system = frame->system;
   bool is_hook = frame->role <= WEFT_ROLE_PREPARE;
-  bool on_owner = system->exclusive || system->desc.body_on_owner || (is_hook && system->on_owner);
-  if (frame->context.world->types.items[type].kind != WEFT_KIND_OBJECT ||
+  bool on_owner = system->derived.exclusive || system->desc.body_on_owner ||
+                  (is_hook && system->derived.on_owner);
+  if (frame->context.world->state.types.items[type].kind != WEFT_KIND_OBJECT ||
       (on_owner && !frame->parallel)) {
     return WEFT_OK;
   }

@@ -10,7 +10,7 @@ static weft_status check_command(weft_frame *frame, const weft_value *values, ui
   if (frame->system->desc.kind == WEFT_SYSTEM_CHUNKED) {
     return WEFT_FAIL(WEFT_ERROR_ACCESS,
                      "%s is chunked, so it has no entity commands; hand the work to a follow-up",
-                     frame->system->rights.title);
+                     frame->system->derived.rights.title);
   }
   WEFT_TRY(weft_check_values(frame->context.world, values, count));
   for (uint32_t i = 0; i < count; i++) {
@@ -79,24 +79,24 @@ static weft_status emit(weft_frame *frame, weft_type event, const void *data) {
   weft_world *world = frame->context.world;
   WEFT_TRY(weft_require_kind(world, event, WEFT_KINDS_EVENT));
   WEFT_TRY(weft_frame_require_right(frame, event, WEFT_MAY_WRITE));
-  const weft_declaration *type = &world->types.items[event];
+  const weft_declaration *type = &world->state.types.items[event];
   weft_emission emission = {
       .type = event,
-      .size = (uint32_t)(sizeof emission + weft_align_up(type->size, sizeof(uint64_t)))};
+      .size = (uint32_t)(sizeof emission + weft_align_up(type->derived.size, sizeof(uint64_t)))};
   weft_bytes *stream = weft_effect_stream(frame, WEFT_EVENTS);
   if (!stream || !WEFT_RESERVE_MORE(&world->memory, *stream, emission.size)) {
     return WEFT_NO_MEMORY();
   }
   /* The event is published before its unit's spawns are played, so playback mends it later. */
-  if (type->has_refs && weft_frame_unit(frame)->spawns > 0) {
-    const weft_lane *lane = &frame->system->lanes[frame->context.thread_index];
+  if (type->derived.has_refs && weft_frame_unit(frame)->spawns > 0) {
+    const weft_lane *lane = &frame->system->scratch.lanes[frame->context.thread_index];
     emission.resolver = lane->streams[WEFT_COMMANDS].bytes.count + 1;
     WEFT_TRY(
         record(frame, (weft_command){.code = WEFT_COMMAND_RESOLVE_EVENT, .other = event}, NULL));
   }
   memcpy(stream->items + stream->count, &emission, sizeof emission);
   weft_copy_small(stream->items + stream->count + sizeof emission,
-                  data ? data : type->form.defaults, type->size);
+                  data ? data : type->form.defaults, type->derived.size);
   stream->count += emission.size;
   return WEFT_OK;
 }
@@ -127,7 +127,8 @@ static weft_status defer(weft_frame *frame, const char *name, const void *data) 
   WEFT_TRY(weft_frame_check(frame));
   size_t index;
   WEFT_TRY(find_follow_up(frame, name ? name : "", &index));
-  const weft_layout *layout = frame->system->schedule->program.follow_ups.items[index]->record;
+  const weft_layout *layout =
+      frame->system->schedule->program.follow_ups.items[index]->derived.record;
   size_t size = layout ? layout->size : 0;
   weft_bytes *stream = weft_effect_stream(frame, WEFT_COMMANDS);
   weft_command command = {.code = WEFT_COMMAND_FOLLOW_UP, .other = index};
@@ -151,12 +152,12 @@ weft_status weft_call_defer(weft_context *context, const char *name, const void 
 static weft_status find_layout(weft_frame *frame, const char *name, const weft_layout **layout) {
   WEFT_TRY(weft_frame_check(frame));
   if (!name) {
-    *layout = frame->system->record;
+    *layout = frame->system->derived.record;
     return WEFT_OK;
   }
   size_t index;
   WEFT_TRY(find_follow_up(frame, name, &index));
-  *layout = frame->system->schedule->program.follow_ups.items[index]->record;
+  *layout = frame->system->schedule->program.follow_ups.items[index]->derived.record;
   return WEFT_OK;
 }
 

@@ -22,8 +22,8 @@ static weft_status find_shared(weft_frame *frame, weft_type type, unsigned right
   WEFT_TRY(weft_frame_check(frame));
   const weft_world *world = frame->context.world;
   WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_SHARED));
-  const weft_declaration *shared = &world->types.items[type];
-  const weft_rights *rights = frame->rights ? frame->rights : &frame->system->rights;
+  const weft_declaration *shared = &world->state.types.items[type];
+  const weft_rights *rights = frame->rights ? frame->rights : &frame->system->derived.rights;
   unsigned granted = weft_rights_on(rights, type);
   if (right == WEFT_MAY_WRITE && (granted & WEFT_MAY_REDUCE)) {
     *data = weft_reduction_copy(frame, type);
@@ -34,10 +34,10 @@ static weft_status find_shared(weft_frame *frame, weft_type type, unsigned right
                      rights->title, shared->name);
   } else {
     WEFT_TRY(granted & right ? WEFT_OK : weft_frame_require_right(frame, type, right));
-    *data = shared->data;
+    *data = shared->state.data;
   }
   if (length) {
-    *length = shared->length;
+    *length = shared->state.length;
   }
   return WEFT_OK;
 }
@@ -69,18 +69,18 @@ static weft_status swap(weft_frame *frame, weft_type first, weft_type second) {
   }
   WEFT_TRY(weft_frame_require_right(frame, first, WEFT_MAY_WRITE));
   WEFT_TRY(weft_frame_require_right(frame, second, WEFT_MAY_WRITE));
-  weft_declaration *a = &world->types.items[first];
-  weft_declaration *b = &world->types.items[second];
+  weft_declaration *a = &world->state.types.items[first];
+  weft_declaration *b = &world->state.types.items[second];
   if (!weft_layout_equal(a->form.layout, b->form.layout)) {
     return WEFT_FAIL(WEFT_ERROR_LAYOUT, "%s and %s have different elements, so they cannot swap",
                      a->name, b->name);
   }
-  char *data = a->data;
-  uint32_t length = a->length;
-  a->data = b->data;
-  a->length = b->length;
-  b->data = data;
-  b->length = length;
+  char *data = a->state.data;
+  uint32_t length = a->state.length;
+  a->state.data = b->state.data;
+  a->state.length = b->state.length;
+  b->state.data = data;
+  b->state.length = length;
   return WEFT_OK;
 }
 
@@ -115,10 +115,10 @@ static weft_status find_row(weft_frame *frame, weft_entity entity, weft_type typ
   WEFT_TRY(contended ? weft_check_reach(body, place.cluster, type, writing) : WEFT_OK);
   if (writing) {
     /* An exclusive body's rows can move before it returns, as the owner's do. */
-    weft_bytes *log = frame->rights ? &frame->per_thread->watches : &world->watches;
-    weft_open_rows(world, log, &place, type, 1, frame->system->rights.author);
+    weft_bytes *log = frame->rights ? &frame->per_thread->watches : &world->state.watches;
+    weft_open_rows(world, log, &place, type, 1, frame->system->derived.rights.author);
   }
-  *row = weft_place_data(&place, world->types.items[type].size);
+  *row = weft_place_data(&place, world->state.types.items[type].derived.size);
   return WEFT_OK;
 }
 
@@ -137,7 +137,7 @@ const void *weft_call_get(weft_context *context, weft_entity entity, weft_type t
   }
   weft_place place;
   return weft_find_place(context->world, entity, type, &place)
-             ? weft_place_data(&place, context->world->types.items[type].size)
+             ? weft_place_data(&place, context->world->state.types.items[type].derived.size)
              : NULL;
 }
 
@@ -178,7 +178,7 @@ static weft_status find_events(weft_frame *frame, weft_type event, weft_events *
   }
   /* Any but an exclusive body finds it open already, so threads only read here. */
   WEFT_TRY(weft_cursor_open(frame->system, event));
-  *events = weft_cursor_for(frame->system, event)->window;
+  *events = weft_cursor_for(frame->system, event)->scratch.window;
   return WEFT_OK;
 }
 
@@ -193,7 +193,7 @@ weft_status weft_call_events(weft_context *context, weft_type event, weft_events
 static weft_status reset_plan(weft_frame *frame, uint32_t count) {
   WEFT_TRY(weft_frame_check(frame));
   weft_system *system = frame->system;
-  if (frame->role != WEFT_ROLE_PREPARE || !system->record) {
+  if (frame->role != WEFT_ROLE_PREPARE || !system->derived.record) {
     return WEFT_FAIL(WEFT_ERROR_STATE, "%s cannot plan records %s", weft_frame_title(frame),
                      frame->role == WEFT_ROLE_PREPARE ? "without the record option"
                                                       : "outside prepare");
@@ -202,19 +202,20 @@ static weft_status reset_plan(weft_frame *frame, uint32_t count) {
     return WEFT_FAIL(WEFT_ERROR_LIMIT, "%u records are past the limit of %d chunks", count,
                      WEFT_MAX_CHUNKS);
   }
-  uint64_t size = (uint64_t)count * system->record->size;
+  uint64_t size = (uint64_t)count * system->derived.record->size;
   if (size != (size_t)size ||
-      !weft_scratch_reserve(&system->world->memory, &system->records, (size_t)size, 0)) {
+      !weft_scratch_reserve(&system->world->memory, &system->scratch.records, (size_t)size, 0)) {
     return WEFT_NO_MEMORY();
   }
-  memset(system->records.data, 0, (size_t)size);
-  system->record_count = count;
-  system->has_records = true;
+  memset(system->scratch.records.data, 0, (size_t)size);
+  system->scratch.record_count = count;
+  system->scratch.has_records = true;
   return WEFT_OK;
 }
 
 void *weft_call_plan(weft_context *context, uint32_t count) {
   weft_frame *frame = (weft_frame *)context;
-  return weft_frame_answer(frame, reset_plan(frame, count)) == WEFT_OK ? frame->system->records.data
-                                                                       : NULL;
+  return weft_frame_answer(frame, reset_plan(frame, count)) == WEFT_OK
+             ? frame->system->scratch.records.data
+             : NULL;
 }

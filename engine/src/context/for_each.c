@@ -54,7 +54,7 @@ static weft_status grant(weft_loop *loop, weft_types types, unsigned right) {
   for (uint32_t i = 0; i < types.count; i++) {
     weft_type type = types.items[i];
     WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_ALL));
-    weft_kind kind = world->types.items[type].kind;
+    weft_kind kind = world->state.types.items[type].kind;
     if (kind == WEFT_KIND_OBJECT || (kind == WEFT_KIND_RESOURCE && right == WEFT_MAY_WRITE)) {
       return WEFT_FAIL(WEFT_ERROR_ACCESS, "a for_each is parallel, so it cannot %s %s%s",
                        kind == WEFT_KIND_OBJECT ? "use the object" : "write the resource",
@@ -75,9 +75,9 @@ static weft_status derive_rights(weft_loop *loop) {
   bool inherits = !desc->reads.items && !desc->writes.items;
   loop->rights = (weft_rights){.title = "a for_each", .scripted = desc->scripted};
   /* An exclusive body may grant anything, but passes on only what its system declared. */
-  const weft_rights *held = caller->rights ? caller->rights : &caller->system->rights;
+  const weft_rights *held = caller->rights ? caller->rights : &caller->system->derived.rights;
   struct weft_loop_store *store = caller->per_thread->loops;
-  loop->rights.limit = inherits ? held->limit : (uint32_t)world->types.count;
+  loop->rights.limit = inherits ? held->limit : (uint32_t)world->state.types.count;
   store->rights[loop->depth].count = 0;
   if (!WEFT_EXTEND(&world->memory, store->rights[loop->depth], (size_t)loop->rights.limit + 1)) {
     return WEFT_NO_MEMORY();
@@ -91,8 +91,9 @@ static weft_status derive_rights(weft_loop *loop) {
   for (weft_type type = 1; type < loop->rights.limit; type++) {
     unsigned outer = weft_rights_on(held, type);
     unsigned own = inherits ? outer : by_type[type];
-    bool gets = world->types.items[type].kind == WEFT_KIND_COMPONENT && (own & WEFT_MAY_READ) &&
-                !(own & WEFT_MAY_WRITE) && (!caller->parallel || (outer & WEFT_MAY_GET)) &&
+    bool gets = world->state.types.items[type].kind == WEFT_KIND_COMPONENT &&
+                (own & WEFT_MAY_READ) && !(own & WEFT_MAY_WRITE) &&
+                (!caller->parallel || (outer & WEFT_MAY_GET)) &&
                 caller->system->desc.kind != WEFT_SYSTEM_CHUNKED;
     /* Only a nested loop is part of a unit that has private copies. */
     own &= caller->parallel ? ~0U : ~(unsigned)WEFT_MAY_REDUCE;
@@ -204,17 +205,17 @@ static weft_status run_as_units(weft_loop *loop) {
   if (caller->context.thread_index != 0) {
     return share(loop);
   }
-  const weft_rights *rights = world->rights;
+  const weft_rights *rights = world->access.rights;
   bool exclusive = !caller->rights;
-  world->rights = NULL;
+  world->access.rights = NULL;
   if (exclusive) {
-    world->mode = WEFT_MODE_SHARED;
+    world->access.mode = WEFT_MODE_SHARED;
   }
   weft_status status = share(loop);
   if (exclusive) {
-    world->mode = WEFT_MODE_FREE;
+    world->access.mode = WEFT_MODE_FREE;
   }
-  world->rights = rights;
+  world->access.rights = rights;
   return status;
 }
 
@@ -303,15 +304,15 @@ static weft_status run_between_runs(weft_world *world, const weft_for_each_desc 
   WEFT_TRY(weft_require_free(world));
   weft_runtime *runtime = world->runtime;
   weft_system *idle_system = runtime->idle_system;
-  weft_frame *frame = &idle_system->lanes[0].frame;
-  bool running = world->running;
-  world->running = true; /* which refuses control calls from the items */
+  weft_frame *frame = &idle_system->scratch.lanes[0].frame;
+  bool running = world->access.running;
+  world->access.running = true; /* which refuses control calls from the items */
   frame->unit.serial = 0;
   weft_status status = run_loop(frame, desc);
-  world->running = running;
+  world->access.running = running;
   weft_cursors_close(idle_system, status == WEFT_OK);
-  idle_system->history.executions++;
-  if (atomic_load_explicit(&idle_system->effects, memory_order_relaxed)) {
+  idle_system->state.executions++;
+  if (atomic_load_explicit(&idle_system->scratch.effects, memory_order_relaxed)) {
     status = status == WEFT_OK ? weft_events_publish(idle_system) : status;
     status = status == WEFT_OK ? weft_commands_play(idle_system) : status;
     weft_effects_drop(idle_system);

@@ -59,7 +59,7 @@ weft_status weft_check_reach(const weft_frame *frame, const weft_cluster *cluste
   uint32_t size = writing && !writes_neighbors(desc) ? 1 : footprint_size(desc);
   bool have_cells = own->cell != WEFT_NO_CELL && cluster->cell != WEFT_NO_CELL;
   if (cluster == own ||
-      (have_cells && is_among_first(&world->grid.desc, own->cell, cluster->cell, size))) {
+      (have_cells && is_among_first(&world->state.grid.desc, own->cell, cluster->cell, size))) {
     return WEFT_OK;
   }
   const char *verb = writing ? "write" : "read";
@@ -83,10 +83,10 @@ static weft_status check_terms(const weft_frame *frame, const weft_query *query)
   const weft_system *system = frame->system;
   const weft_world *world = system->world;
   WEFT_TRY(frame->rights ? weft_query_check_rights(world, query, frame->rights) : WEFT_OK);
-  for (uint32_t i = 0; system->parallel && i < query->term_count; i++) {
+  for (uint32_t i = 0; system->derived.parallel && i < query->term_count; i++) {
     const weft_term *term = &query->terms[i];
     if (term->access > WEFT_WRITE ||
-        !(weft_rights_on(&system->rights, term->type) & WEFT_MAY_WRITE)) {
+        !(weft_rights_on(&system->derived.rights, term->type) & WEFT_MAY_WRITE)) {
       continue;
     }
     if (!system->desc.checkerboard) {
@@ -133,7 +133,7 @@ static weft_status check_walk(weft_frame *frame, const weft_query *query, weft_n
 /* A body without a cell has only its own cluster around it. */
 static weft_cluster *next_cluster(const weft_frame *body, uint64_t *state) {
   const weft_world *world = body->context.world;
-  const weft_grid_desc *grid = &world->grid.desc;
+  const weft_grid_desc *grid = &world->state.grid.desc;
   weft_cluster *own = body->entry->cluster;
   if (own->cell == WEFT_NO_CELL) {
     return state[NEXT_OFFSET]++ == 0 && own->count > 0 ? own : NULL;
@@ -148,12 +148,12 @@ static weft_cluster *next_cluster(const weft_frame *body, uint64_t *state) {
     bool repeats = grid->wrap && (grid->columns < 3 || grid->rows < 3) &&
                    is_among_first(grid, own->cell, cell, number);
     if (cell != WEFT_NO_CELL && !repeats) {
-      state[RING_HEAD] = state[RING_NEXT] = weft_cell_ring(&world->grid, cell);
+      state[RING_HEAD] = state[RING_NEXT] = weft_cell_ring(&world->state.grid, cell);
     }
   }
   uint32_t index = (uint32_t)state[RING_NEXT];
   state[RING_NEXT] = weft_ring_next(world, (uint32_t)state[RING_HEAD], index);
-  return world->clusters.items[index];
+  return world->state.clusters.items[index];
 }
 
 bool weft_call_neighbors(weft_context *context, const weft_query *query, weft_neighbors *walk) {
@@ -177,7 +177,7 @@ bool weft_call_neighbors(weft_context *context, const weft_query *query, weft_ne
   if (query->written) {
     weft_query_open_rows(context->world, query, column_indices,
                          (weft_row_range){cluster, 0, cluster->count}, &frame->per_thread->watches,
-                         frame->system->rights.author);
+                         frame->system->derived.rights.author);
   }
   return true;
 }

@@ -6,13 +6,13 @@ static void count_quiet_ticks(weft_schedule *schedule, uint64_t now) {
   const weft_world *world = schedule->world;
   weft_dormancy dormancy = schedule->program.dormancy;
   /* Cluster i beats when (tick + i) is a multiple of the heartbeat. */
-  uint32_t phase = dormancy.heartbeat ? (uint32_t)(schedule->tick % dormancy.heartbeat) : 0;
-  for (size_t index = 1; index < world->clusters.count; index++) {
-    weft_sleeper *sleeper = &schedule->sleepers.items[index];
+  uint32_t phase = dormancy.heartbeat ? (uint32_t)(schedule->state.tick % dormancy.heartbeat) : 0;
+  for (size_t index = 1; index < world->state.clusters.count; index++) {
+    weft_sleeper *sleeper = &schedule->state.sleepers.items[index];
     bool beats = ++phase == dormancy.heartbeat;
     phase = beats ? 0 : phase;
-    bool changed = atomic_load_explicit(&world->tracks.items[index].active, memory_order_relaxed) >=
-                   schedule->sleep_clock;
+    bool changed = atomic_load_explicit(&world->state.tracks.items[index].active,
+                                        memory_order_relaxed) >= schedule->state.sleep_clock;
     sleeper->quiet_ticks = changed ? 0 : sleeper->quiet_ticks + (sleeper->quiet_ticks < UINT32_MAX);
     bool quiet = sleeper->quiet_ticks >= dormancy.after;
     sleeper->asleep = quiet && !beats;
@@ -25,20 +25,20 @@ static void count_quiet_ticks(weft_schedule *schedule, uint64_t now) {
 /* Keeps the clusters awake whose turn in the system's rotation has not come since they woke. */
 static weft_status wait_for_turn(weft_schedule *schedule, weft_system *system) {
   weft_world *world = schedule->world;
-  if (system->query.seen < world->archetypes.count) {
-    system->plan.version = 0; /* it points into the matches, which are about to move */
-    WEFT_TRY(weft_query_refresh(world, &system->query));
+  if (system->derived.query.seen < world->state.archetypes.count) {
+    system->scratch.plan.version = 0; /* it points into the matches, which are about to move */
+    WEFT_TRY(weft_query_refresh(world, &system->derived.query));
   }
-  if (!WEFT_EXTEND(&world->memory, system->history.visits, world->clusters.count)) {
+  if (!WEFT_EXTEND(&world->memory, system->state.visits, world->state.clusters.count)) {
     return WEFT_NO_MEMORY();
   }
-  for (size_t m = 0; m < system->query.matches.count; m++) {
-    const weft_archetype *archetype = system->query.matches.items[m];
+  for (size_t m = 0; m < system->derived.query.matches.count; m++) {
+    const weft_archetype *archetype = system->derived.query.matches.items[m];
     for (size_t c = 0; c < archetype->clusters.count; c++) {
       const weft_cluster *cluster = archetype->clusters.items[c];
-      weft_sleeper *sleeper = &schedule->sleepers.items[cluster->index];
-      if (system->history.visits.items[cluster->index] < sleeper->woke &&
-          (system->desc.tiers >> weft_cell_tier(&world->grid, cluster->cell) & 1)) {
+      weft_sleeper *sleeper = &schedule->state.sleepers.items[cluster->index];
+      if (system->state.visits.items[cluster->index] < sleeper->woke &&
+          (system->desc.tiers >> weft_cell_tier(&world->state.grid, cluster->cell) & 1)) {
         sleeper->asleep = false;
       }
     }
@@ -48,14 +48,14 @@ static weft_status wait_for_turn(weft_schedule *schedule, weft_system *system) {
 
 weft_status weft_dormancy_update(weft_schedule *schedule) {
   weft_world *world = schedule->world;
-  if (!WEFT_EXTEND(&world->memory, schedule->sleepers, world->clusters.count)) {
+  if (!WEFT_EXTEND(&world->memory, schedule->state.sleepers, world->state.clusters.count)) {
     return WEFT_NO_MEMORY();
   }
-  count_quiet_ticks(schedule, ++world->clock);
-  schedule->sleep_clock = world->clock;
+  count_quiet_ticks(schedule, ++world->state.clock);
+  schedule->state.sleep_clock = world->state.clock;
   for (size_t i = 0; i < schedule->program.order.count; i++) {
     weft_system *system = schedule->program.order.items[i];
-    if (system->sleeps && system->desc.cell_amortize && !system->history.disabled) {
+    if (system->derived.sleeps && system->desc.cell_amortize && !system->state.disabled) {
       WEFT_TRY(wait_for_turn(schedule, system));
     }
   }

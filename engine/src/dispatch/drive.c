@@ -11,7 +11,7 @@ bool weft_frame_claim(weft_frame *frame) {
     frame->yielded = true;
   } else if (weft_range_claim(frame->range, frame->context.thread_index, &frame->emptied,
                               &frame->next, &frame->stop)) {
-    const uint32_t *starts = frame->entries ? frame->system->plan.starts : NULL;
+    const uint32_t *starts = frame->entries ? frame->system->scratch.plan.starts : NULL;
     if (starts) {
       frame->next = starts[frame->next];
       frame->stop = starts[frame->stop];
@@ -34,7 +34,7 @@ static void prefetch(const weft_frame *frame, const weft_entry *entry) {
     return;
   }
   const weft_cluster *cluster = entry[COLUMNS_AHEAD].cluster;
-  for (uint32_t i = 0; i < frame->system->query.term_count; i++) {
+  for (uint32_t i = 0; i < frame->system->derived.query.term_count; i++) {
     uint32_t column_index = entry[COLUMNS_AHEAD].column_indices[i];
     if (column_index >= WEFT_COLUMN_DATA) {
       size_t size = (size_t)cluster->count * weft_column_at(cluster->archetype, column_index)->size;
@@ -51,8 +51,8 @@ void weft_frame_open_rows(weft_frame *frame, const weft_entry *entry) {
     weft_watch_settle(system->world, watches);
   }
   weft_row_range rows = {entry->cluster, 0, entry->cluster->count};
-  weft_query_open_rows(system->world, &system->query, entry->column_indices, rows, watches,
-                       system->rights.author);
+  weft_query_open_rows(system->world, &system->derived.query, entry->column_indices, rows, watches,
+                       system->derived.rights.author);
 }
 
 WEFT_INLINE bool must_stop(const weft_frame *frame) {
@@ -75,16 +75,17 @@ WEFT_INLINE bool advance(weft_frame *frame) {
   uint32_t number = frame->next++;
   const weft_system *system = frame->system;
   if (frame->entries) {
-    if (WEFT_UNLIKELY(system->notes_writes)) {
+    if (WEFT_UNLIKELY(system->scratch.notes_writes)) {
       weft_frame_open_rows(frame, &frame->entries[number]);
     }
-    weft_frame_show(frame, &frame->entries[number], system->query.stride,
+    weft_frame_show(frame, &frame->entries[number], system->derived.query.stride,
                     frame->per_thread->columns);
     return true;
   }
   frame->context.index = number;
-  if (!frame->loop && system->has_records) {
-    frame->context.record = (char *)system->records.data + (size_t)number * system->record->size;
+  if (!frame->loop && system->scratch.has_records) {
+    frame->context.record =
+        (char *)system->scratch.records.data + (size_t)number * system->derived.record->size;
   }
   return true;
 }

@@ -58,9 +58,11 @@ WEFT_INLINE int weft_frame_loop(weft_frame *frame, weft_body_fn body, uint32_t s
 /* Calls a native body with each entry of the claim. Returns its failure, or 0. */
 WEFT_INLINE int weft_frame_drive_entries(weft_frame *frame, weft_body_fn body) {
   const weft_system *system = frame->system;
-  return WEFT_LIKELY(!system->notes_writes && system->query.stride == WEFT_TERM_GROUP)
+  return WEFT_LIKELY(!system->scratch.notes_writes &&
+                     system->derived.query.stride == WEFT_TERM_GROUP)
              ? weft_frame_loop(frame, body, WEFT_TERM_GROUP, false)
-             : weft_frame_loop(frame, body, system->query.stride, system->notes_writes);
+             : weft_frame_loop(frame, body, system->derived.query.stride,
+                               system->scratch.notes_writes);
 }
 
 #endif

@@ -1,5 +1,6 @@
 #include "dispatch/effects.h"
 
+#include "base/hash.h"
 #include "commands/command.h"
 #include "dispatch/loop.h"
 #include "schedule/schedule.h"
@@ -18,10 +19,10 @@ weft_unit *weft_frame_unit(weft_frame *frame) {
     unit->order.minor += frame->context.index;
   }
   const weft_system *system = frame->system;
-  uint64_t key = system ? system->key : frame->context.world->seed;
+  uint64_t key = system ? system->derived.key : frame->context.world->state.seed;
   /* Only systems in the DAG run once a tick; the others also count their calls. */
   bool counted = system && !weft_kind_is_ordered(system->desc.kind);
-  key = weft_hash_word(key, frame->context.tick + (counted ? system->history.executions << 32 : 0));
+  key = weft_hash_word(key, frame->context.tick + (counted ? system->state.executions << 32 : 0));
   unit->random = weft_hash_word(key + unit->order.major * WEFT_GOLDEN, unit->order.minor);
   unit->tag = (uint32_t)(key + unit->order.major + unit->order.minor * 1021) & WEFT_TAG_MASK;
   return unit;
@@ -35,9 +36,10 @@ weft_bytes *weft_effect_stream(weft_frame *frame, weft_effect effect) {
   weft_system *system = frame->system;
   const weft_unit *unit = weft_frame_unit(frame);
   uint32_t thread = frame->context.thread_index;
-  weft_stream *stream = &system->lanes[thread].streams[effect];
+  weft_stream *stream = &system->scratch.lanes[thread].streams[effect];
   if (stream->segments.count == 0) {
-    atomic_fetch_or_explicit(&system->effects, (unsigned char)(1U << effect), memory_order_relaxed);
+    atomic_fetch_or_explicit(&system->scratch.effects, (unsigned char)(1U << effect),
+                             memory_order_relaxed);
   } else {
     const weft_order *last = &stream->segments.items[stream->segments.count - 1].order;
     /* A unit keeps its one private copy across a for_each, whose items have none. */
@@ -77,35 +79,36 @@ weft_status weft_effects_merge(weft_system *system, weft_effect effect) {
   weft_memory *memory = &system->world->memory;
   size_t count = 0;
   for (uint32_t t = 0; t < system->world->runtime->thread_count; t++) {
-    const weft_stream *stream = &system->lanes[t].streams[effect];
-    if (!WEFT_RESERVE(memory, system->merged, count + stream->segments.count) ||
-        !WEFT_RESERVE(memory, system->merge_space, count + stream->segments.count)) {
+    const weft_stream *stream = &system->scratch.lanes[t].streams[effect];
+    if (!WEFT_RESERVE(memory, system->scratch.merged, count + stream->segments.count) ||
+        !WEFT_RESERVE(memory, system->scratch.merge_space, count + stream->segments.count)) {
       return WEFT_NO_MEMORY();
     }
     for (size_t i = 0; i < stream->segments.count; i++, count++) {
-      system->merged.items[count] = stream->segments.items[i];
-      system->merged.items[count].end = i + 1 < stream->segments.count
-                                            ? stream->segments.items[i + 1].begin
-                                            : stream->bytes.count;
+      system->scratch.merged.items[count] = stream->segments.items[i];
+      system->scratch.merged.items[count].end = i + 1 < stream->segments.count
+                                                    ? stream->segments.items[i + 1].begin
+                                                    : stream->bytes.count;
     }
   }
-  for (bool sorted = run_end(system->merged.items, 0, count) == count; !sorted;) {
-    sorted = merge_pass(system->merged.items, system->merge_space.items, count) == 1;
-    weft_segments result = system->merge_space;
-    system->merge_space = system->merged;
-    system->merged = result;
+  for (bool sorted = run_end(system->scratch.merged.items, 0, count) == count; !sorted;) {
+    sorted =
+        merge_pass(system->scratch.merged.items, system->scratch.merge_space.items, count) == 1;
+    weft_segments result = system->scratch.merge_space;
+    system->scratch.merge_space = system->scratch.merged;
+    system->scratch.merged = result;
   }
-  system->merged.count = count;
+  system->scratch.merged.count = count;
   return WEFT_OK;
 }
 
 void weft_effects_clear(weft_system *system, weft_effect effect) {
-  unsigned effects = atomic_load_explicit(&system->effects, memory_order_relaxed);
+  unsigned effects = atomic_load_explicit(&system->scratch.effects, memory_order_relaxed);
   if (!(effects >> effect & 1)) {
     return;
   }
   for (uint32_t t = 0; t < system->world->runtime->thread_count; t++) {
-    weft_stream *stream = &system->lanes[t].streams[effect];
+    weft_stream *stream = &system->scratch.lanes[t].streams[effect];
     for (size_t offset = 0; effect == WEFT_COMMANDS && t == 0 && offset < stream->bytes.count;) {
       /* Only the owner's commands can hold objects. */
       const weft_command *command = (const weft_command *)(stream->bytes.items + offset);
@@ -114,7 +117,7 @@ void weft_effects_clear(weft_system *system, weft_effect effect) {
     }
     stream->bytes.count = stream->segments.count = 0;
   }
-  atomic_store_explicit(&system->effects, (unsigned char)(effects & ~(1U << effect)),
+  atomic_store_explicit(&system->scratch.effects, (unsigned char)(effects & ~(1U << effect)),
                         memory_order_relaxed);
 }
 
@@ -125,7 +128,7 @@ void weft_effects_drop(weft_system *system) {
 }
 
 static weft_status publish_segment(weft_system *system, const weft_segment *segment) {
-  weft_stream *streams = system->lanes[segment->thread].streams;
+  weft_stream *streams = system->scratch.lanes[segment->thread].streams;
   for (size_t offset = segment->begin; offset < segment->end;) {
     const weft_emission *emission = (weft_emission *)(streams[WEFT_EVENTS].bytes.items + offset);
     if (emission->resolver) {
@@ -140,8 +143,8 @@ static weft_status publish_segment(weft_system *system, const weft_segment *segm
 
 weft_status weft_events_publish(weft_system *system) {
   weft_status status = weft_effects_merge(system, WEFT_EVENTS);
-  for (size_t i = 0; status == WEFT_OK && i < system->merged.count; i++) {
-    status = publish_segment(system, &system->merged.items[i]);
+  for (size_t i = 0; status == WEFT_OK && i < system->scratch.merged.count; i++) {
+    status = publish_segment(system, &system->scratch.merged.items[i]);
   }
   weft_effects_clear(system, WEFT_EVENTS);
   return status;
@@ -152,25 +155,26 @@ weft_status weft_cursor_open(weft_system *system, weft_type type) {
   if (!cursor) {
     return WEFT_NO_MEMORY();
   }
-  if (!cursor->open) {
-    cursor->window = weft_events_since(system->world, type, cursor->position);
+  if (!cursor->scratch.open) {
+    cursor->scratch.window = weft_events_since(system->world, type, cursor->position);
     /* An exclusive body can emit directly while it reads. For any other, the DAG keeps the queue
      * still. */
-    WEFT_TRY(system->exclusive
-                 ? weft_events_copy(system->world, type, &cursor->window, &cursor->copy)
-                 : WEFT_OK);
-    cursor->open = true;
+    WEFT_TRY(
+        system->derived.exclusive
+            ? weft_events_copy(system->world, type, &cursor->scratch.window, &cursor->scratch.copy)
+            : WEFT_OK);
+    cursor->scratch.open = true;
   }
   return WEFT_OK;
 }
 
 void weft_cursors_close(weft_system *system, bool advance) {
-  for (size_t i = 0; i < system->history.cursors.count; i++) {
-    weft_cursor *cursor = &system->history.cursors.items[i];
-    if (cursor->open && advance) {
-      cursor->position += cursor->window.lost + cursor->window.count;
-      system->history.counts.lost_events += cursor->window.lost;
+  for (size_t i = 0; i < system->state.cursors.count; i++) {
+    weft_cursor *cursor = &system->state.cursors.items[i];
+    if (cursor->scratch.open && advance) {
+      cursor->position += cursor->scratch.window.lost + cursor->scratch.window.count;
+      system->timing.counts.lost_events += cursor->scratch.window.lost;
     }
-    cursor->open = false;
+    cursor->scratch.open = false;
   }
 }

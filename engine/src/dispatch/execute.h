@@ -38,7 +38,7 @@ enum { WEFT_WORTH_SHARING_NANOSECONDS = 25000 };
 enum { WEFT_WORTH_WARMING_NANOSECONDS = 1000000, WEFT_WARMING_TICKS = 16 };
 
 static inline bool weft_system_is_warming(const weft_system *system) {
-  return system->history.executions < system->cold_until;
+  return system->state.executions < system->timing.warm_up.cold_until;
 }
 
 /* Remembers the higher of the last few costs, so that work that comes in bursts stays shared. */
@@ -52,9 +52,9 @@ void weft_run_step(weft_schedule *schedule, weft_step *step);
 weft_status weft_dormancy_update(weft_schedule *schedule);
 
 static inline bool weft_is_asleep(const weft_schedule *schedule, const weft_cluster *cluster) {
-  return cluster->index < schedule->sleepers.count &&
-         schedule->sleepers.items[cluster->index].asleep &&
-         schedule->world->tracks.items[cluster->index].arrival < schedule->sleep_clock;
+  return cluster->index < schedule->state.sleepers.count &&
+         schedule->state.sleepers.items[cluster->index].asleep &&
+         schedule->world->state.tracks.items[cluster->index].arrival < schedule->state.sleep_clock;
 }
 
 weft_status weft_run_observers(weft_world *world, weft_notice notice, weft_type type,

@@ -39,19 +39,19 @@ void weft_note_failure(weft_schedule *schedule, weft_system *system, int status,
   }
   atomic_store_explicit(&world->runtime->stopping, true, memory_order_relaxed);
   weft_mutex_lock(&schedule->lock);
-  if (schedule->failures.count < schedule->failures.capacity) {
+  if (schedule->fault.failures.count < schedule->fault.failures.capacity) {
     bool ordered = system && weft_kind_is_ordered(system->desc.kind);
     weft_noted_failure noted = {
         .failure = {.status = status, .chunk_first = unit, .chunk_last = unit},
-        .position = ordered ? system->position + 1 : 0};
+        .position = ordered ? system->derived.position + 1 : 0};
     noted.failure.system = keep(world, &noted, system ? system->desc.name : "", "");
     noted.failure.message = keep(world, &noted, message, "out of memory");
     noted.failure.traceback = keep(world, &noted, traceback, "");
-    size_t at = schedule->failures.count++;
-    for (; at > 0 && comes_before(&noted, &schedule->failures.items[at - 1]); at--) {
-      schedule->failures.items[at] = schedule->failures.items[at - 1];
+    size_t at = schedule->fault.failures.count++;
+    for (; at > 0 && comes_before(&noted, &schedule->fault.failures.items[at - 1]); at--) {
+      schedule->fault.failures.items[at] = schedule->fault.failures.items[at - 1];
     }
-    schedule->failures.items[at] = noted;
+    schedule->fault.failures.items[at] = noted;
   }
   weft_mutex_unlock(&schedule->lock);
 }
@@ -65,19 +65,19 @@ bool weft_note_status(weft_schedule *schedule, weft_system *system, weft_status 
 }
 
 weft_status weft_conclude_fault(weft_schedule *schedule, bool cancelled) {
-  schedule->faulted = true;
-  schedule->cancelled = cancelled;
-  if (schedule->failures.count == 0) {
+  schedule->fault.faulted = true;
+  schedule->fault.cancelled = cancelled;
+  if (schedule->fault.failures.count == 0) {
     return WEFT_FAIL(WEFT_ERROR_CANCELLED, "the run was cancelled");
   }
-  const weft_failure *first = &schedule->failures.items[0].failure;
+  const weft_failure *first = &schedule->fault.failures.items[0].failure;
   char unit[48] = "";
   char more[48] = "";
   if (first->chunk_first >= 0) {
     (void)snprintf(unit, sizeof unit, " in chunk %" PRId64, first->chunk_first);
   }
-  if (schedule->failures.count > 1) {
-    (void)snprintf(more, sizeof more, " (and %zu more)", schedule->failures.count - 1);
+  if (schedule->fault.failures.count > 1) {
+    (void)snprintf(more, sizeof more, " (and %zu more)", schedule->fault.failures.count - 1);
   }
   if (!*first->system) {
     return WEFT_FAIL(WEFT_ERROR_FAULT, "the run failed%s: %s", more, first->message);
@@ -87,16 +87,16 @@ weft_status weft_conclude_fault(weft_schedule *schedule, bool cancelled) {
 }
 
 bool weft_schedule_faulted(const weft_schedule *schedule) {
-  return schedule && schedule->faulted;
+  return schedule && schedule->fault.faulted;
 }
 
 bool weft_schedule_cancelled(const weft_schedule *schedule) {
-  return schedule && schedule->cancelled;
+  return schedule && schedule->fault.cancelled;
 }
 
 const weft_failure *weft_schedule_failure(const weft_schedule *schedule, uint32_t index) {
-  return schedule && schedule->faulted && index < schedule->failures.count
-             ? &schedule->failures.items[index].failure
+  return schedule && schedule->fault.faulted && index < schedule->fault.failures.count
+             ? &schedule->fault.failures.items[index].failure
              : NULL;
 }
 

@@ -10,14 +10,14 @@ weft_status weft_run_observers(weft_world *world, weft_notice notice, weft_type 
     for (size_t i = 0; i < observers->count; i++) {
       weft_system *observer = observers->items[i];
       if (observer->desc.observed != type || weft_notice_of(observer) != notice ||
-          observer->history.disabled) {
+          observer->state.disabled) {
         continue;
       }
       /* A failure stops new work, but a change that a cancelled run still makes is observed. */
       if (atomic_load_explicit(&runtime->stopping, memory_order_relaxed)) {
         return WEFT_OK;
       }
-      weft_batch *batch = &observer->lanes[0].frame.context.batch;
+      weft_batch *batch = &observer->scratch.lanes[0].frame.context.batch;
       batch->count = 1;
       batch->entities = &entity;
       WEFT_TRY(weft_system_call(observer));

@@ -24,13 +24,13 @@ static uint32_t key_of(const weft_system *system, uint32_t cell) {
     return 0;
   }
   uint32_t color = color_of(system->desc.checkerboard, weft_cell_x(cell), weft_cell_y(cell));
-  return color << COLOR_SHIFT | (weft_cell_number(&system->world->grid, cell) + 1);
+  return color << COLOR_SHIFT | (weft_cell_number(&system->world->state.grid, cell) + 1);
 }
 
 /* By colour, then by cell. Consecutive cells share most of their neighbours, which so stay in the
  * cache. */
 static void sort_by_cell(weft_system *system) {
-  weft_plan *plan = &system->plan;
+  weft_plan *plan = &system->scratch.plan;
   size_t count = plan->matched.count;
   for (uint32_t i = 0; i < count; i++) {
     plan->keys.items[i] = (weft_keyed){key_of(system, plan->matched.items[i].cluster->cell), i};
@@ -48,8 +48,8 @@ static void sort_by_cell(weft_system *system) {
 
 static weft_status match(weft_system *system) {
   weft_memory *memory = &system->world->memory;
-  weft_query *query = &system->query;
-  weft_plan *plan = &system->plan;
+  weft_query *query = &system->derived.query;
+  weft_plan *plan = &system->scratch.plan;
   WEFT_TRY(weft_query_refresh(system->world, query));
   size_t room = WEFT_MOST_COLORS + 1;
   for (size_t m = 0; m < query->matches.count; m++) {
@@ -58,7 +58,7 @@ static weft_status match(weft_system *system) {
   bool colored = system->desc.checkerboard != WEFT_CHECKERBOARD_NONE;
   bool sorted = colored || system->desc.neighbors;
   if (!WEFT_RESERVE(memory, plan->matched, room) ||
-      ((sorted || system->filtered) && !WEFT_RESERVE(memory, plan->chosen, room)) ||
+      ((sorted || system->derived.filtered) && !WEFT_RESERVE(memory, plan->chosen, room)) ||
       (colored && !WEFT_RESERVE(memory, plan->start_storage, room)) ||
       (sorted && !WEFT_RESERVE(memory, plan->keys, 2 * room))) {
     return WEFT_NO_MEMORY();
@@ -84,29 +84,30 @@ static bool is_its_turn(const weft_system *system, const weft_cluster *cluster) 
   /* Consecutive in x, and shifted from row to row, so that any region spreads over the turns. */
   uint32_t spread =
       cell == WEFT_NO_CELL ? cluster->index : weft_cell_x(cell) + 7919 * weft_cell_y(cell);
-  return spread % system->desc.cell_amortize == system->turn;
+  return spread % system->desc.cell_amortize == system->scratch.turn;
 }
 
 static bool passes(weft_system *system, const weft_cluster *cluster) {
   const weft_system_desc *desc = &system->desc;
-  if ((system->sleeps && weft_is_asleep(system->schedule, cluster)) ||
-      (desc->tiers && !(desc->tiers >> weft_cell_tier(&system->world->grid, cluster->cell) & 1)) ||
+  if ((system->derived.sleeps && weft_is_asleep(system->schedule, cluster)) ||
+      (desc->tiers &&
+       !(desc->tiers >> weft_cell_tier(&system->world->state.grid, cluster->cell) & 1)) ||
       (desc->cell_amortize && !is_its_turn(system, cluster))) {
     return false;
   }
   if (desc->changed.count == 0) {
     return true;
   }
-  uint64_t *visit = &system->history.visits.items[cluster->index];
-  if (weft_changed_since(system->world, cluster, desc->changed, system->history.id, *visit)) {
+  uint64_t *visit = &system->state.visits.items[cluster->index];
+  if (weft_changed_since(system->world, cluster, desc->changed, system->state.id, *visit)) {
     return true;
   }
-  *visit = system->rights.author.stamp; /* dormancy asks whether its turn has come */
+  *visit = system->derived.rights.author.stamp; /* dormancy asks whether its turn has come */
   return false;
 }
 
 static void choose(weft_system *system) {
-  weft_plan *plan = &system->plan;
+  weft_plan *plan = &system->scratch.plan;
   uint32_t count = 0;
   for (size_t i = 0; i < plan->matched.count; i++) {
     if (passes(system, plan->matched.items[i].cluster)) {
@@ -115,22 +116,22 @@ static void choose(weft_system *system) {
       count++;
     }
   }
-  plan->chosen.count = system->unit_count = count;
+  plan->chosen.count = system->scratch.unit_count = count;
 }
 
 /* A cell's clusters share a unit. A colour with none gets a unit with an empty batch. */
 static void choose_by_color(weft_system *system) {
   static const uint16_t no_columns[WEFT_MAX_TERMS] = {0};
-  weft_plan *plan = &system->plan;
+  weft_plan *plan = &system->scratch.plan;
   uint32_t *starts = plan->start_storage.items;
   const weft_entry *entry = plan->matched.items;
   const weft_entry *end = entry + plan->matched.count;
   uint32_t count = 0;
   uint32_t units = 0;
-  for (uint32_t color = 0; color < system->wave_count; color++) {
-    system->wave_starts[color] = units;
+  for (uint32_t color = 0; color < system->scratch.wave_count; color++) {
+    system->scratch.wave_starts[color] = units;
     for (uint32_t key = 0; entry < end && entry->unit >> COLOR_SHIFT == color; entry++) {
-      if (system->filtered && !passes(system, entry->cluster)) {
+      if (system->derived.filtered && !passes(system, entry->cluster)) {
         continue;
       }
       if (entry->unit != key || key == 0) {
@@ -139,7 +140,7 @@ static void choose_by_color(weft_system *system) {
       }
       plan->chosen.items[count++] = (weft_entry){entry->cluster, entry->column_indices, units - 1};
     }
-    if (units == system->wave_starts[color]) {
+    if (units == system->scratch.wave_starts[color]) {
       starts[units] = count;
       plan->chosen.items[count++] =
           (weft_entry){system->world->runtime->no_cluster, no_columns, units++};
@@ -147,45 +148,45 @@ static void choose_by_color(weft_system *system) {
   }
   starts[units] = count;
   plan->chosen.count = count;
-  system->unit_count = units;
+  system->scratch.unit_count = units;
 }
 
 static bool keeps_visits(const weft_system *system) {
-  return system->desc.changed.count > 0 || (system->sleeps && system->desc.cell_amortize);
+  return system->desc.changed.count > 0 || (system->derived.sleeps && system->desc.cell_amortize);
 }
 
 weft_status weft_plan_make(weft_system *system) {
   weft_world *world = system->world;
-  weft_plan *plan = &system->plan;
-  bool current = plan->version == world->cluster_version + 1;
-  if (current && !system->filtered) {
+  weft_plan *plan = &system->scratch.plan;
+  bool current = plan->version == world->derived.cluster_version + 1;
+  if (current && !system->derived.filtered) {
     return WEFT_OK;
   }
   if (keeps_visits(system) &&
-      !WEFT_EXTEND(&world->memory, system->history.visits, world->clusters.count)) {
+      !WEFT_EXTEND(&world->memory, system->state.visits, world->state.clusters.count)) {
     return WEFT_NO_MEMORY();
   }
   WEFT_TRY(current ? WEFT_OK : match(system));
-  plan->version = world->cluster_version + 1;
+  plan->version = world->derived.cluster_version + 1;
   uint32_t colors = (uint32_t)system->desc.checkerboard;
-  system->turn =
-      (uint32_t)(system->history.executions % WEFT_MAX_OF(system->desc.cell_amortize, 1U));
-  system->wave_count = colors ? colors : 1;
-  system->unit_count = (uint32_t)plan->matched.count;
+  system->scratch.turn =
+      (uint32_t)(system->state.executions % WEFT_MAX_OF(system->desc.cell_amortize, 1U));
+  system->scratch.wave_count = colors ? colors : 1;
+  system->scratch.unit_count = (uint32_t)plan->matched.count;
   if (colors) {
     choose_by_color(system);
-  } else if (system->filtered) {
+  } else if (system->derived.filtered) {
     choose(system);
   }
-  plan->entries = colors || system->filtered ? plan->chosen.items : plan->matched.items;
+  plan->entries = colors || system->derived.filtered ? plan->chosen.items : plan->matched.items;
   plan->starts = colors ? plan->start_storage.items : NULL;
-  system->wave_starts[system->wave_count] = system->unit_count;
+  system->scratch.wave_starts[system->scratch.wave_count] = system->scratch.unit_count;
   return WEFT_OK;
 }
 
 void weft_plan_finish(weft_system *system) {
-  for (size_t i = 0; keeps_visits(system) && i < system->plan.chosen.count; i++) {
-    system->history.visits.items[system->plan.chosen.items[i].cluster->index] =
-        system->rights.author.stamp;
+  for (size_t i = 0; keeps_visits(system) && i < system->scratch.plan.chosen.count; i++) {
+    system->state.visits.items[system->scratch.plan.chosen.items[i].cluster->index] =
+        system->derived.rights.author.stamp;
   }
 }

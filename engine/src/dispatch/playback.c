@@ -16,8 +16,8 @@ static weft_entity resolve(const player *p, weft_entity entity) {
   bool is_item = p->segment->order.is_item;
   bool is_own =
       entity >> WEFT_SPAWN_BITS == (WEFT_PROVISIONAL >> WEFT_SPAWN_BITS | p->segment->tag);
-  return is_own && number < p->system->spawned[is_item].count
-             ? p->system->spawned[is_item].items[number]
+  return is_own && number < p->system->scratch.spawned[is_item].count
+             ? p->system->scratch.spawned[is_item].items[number]
              : entity;
 }
 
@@ -28,7 +28,7 @@ static void resolve_ref(void *user, weft_ref *ref) {
 }
 
 static void resolve_value(player *p, const weft_layout *layout, const void *value) {
-  if (value && p->system->spawned[p->segment->order.is_item].count > 0 &&
+  if (value && p->system->scratch.spawned[p->segment->order.is_item].count > 0 &&
       weft_layout_has_refs(layout)) {
     weft_layout_visit_refs(layout, (void *)value, resolve_ref, p);
   }
@@ -37,10 +37,11 @@ static void resolve_value(player *p, const weft_layout *layout, const void *valu
 static weft_status spawn(player *p, const weft_command *command) {
   weft_system *system = p->system;
   bool is_item = p->segment->order.is_item;
-  if (!WEFT_RESERVE_MORE(&system->world->memory, system->spawned[is_item], 1)) {
+  if (!WEFT_RESERVE_MORE(&system->world->memory, system->scratch.spawned[is_item], 1)) {
     return WEFT_NO_MEMORY();
   }
-  weft_entity *entity = &system->spawned[is_item].items[system->spawned[is_item].count++];
+  weft_entity *entity =
+      &system->scratch.spawned[is_item].items[system->scratch.spawned[is_item].count++];
   return weft_entity_spawn(system->world, p->values, command->value_count, entity);
 }
 
@@ -48,14 +49,14 @@ static weft_status queue_follow_up(player *p, weft_command *command) {
   weft_schedule *schedule = p->system->schedule;
   weft_queued_call queued = {schedule->program.follow_ups.items[command->other],
                              sizeof queued + command->size - sizeof *command};
-  if (!WEFT_RESERVE_MORE(&schedule->world->memory, schedule->queued_calls, queued.size)) {
+  if (!WEFT_RESERVE_MORE(&schedule->world->memory, schedule->state.queued_calls, queued.size)) {
     return WEFT_NO_MEMORY();
   }
-  resolve_value(p, queued.follow_up->record, command + 1);
-  char *stored = schedule->queued_calls.items + schedule->queued_calls.count;
+  resolve_value(p, queued.follow_up->derived.record, command + 1);
+  char *stored = schedule->state.queued_calls.items + schedule->state.queued_calls.count;
   memcpy(stored, &queued, sizeof queued);
   memcpy(stored + sizeof queued, command + 1, queued.size - sizeof queued);
-  schedule->queued_calls.count += queued.size;
+  schedule->state.queued_calls.count += queued.size;
   return WEFT_OK;
 }
 
@@ -64,7 +65,7 @@ static weft_status change(player *p, const weft_command *command) {
   weft_entity entity = resolve(p, command->entity);
   weft_entity parent = command->code == WEFT_COMMAND_SET_PARENT ? resolve(p, command->other) : 0;
   if (!weft_entity_exists(world, entity) || (parent && !weft_entity_exists(world, parent))) {
-    p->system->history.counts.skipped_commands++;
+    p->system->timing.counts.skipped_commands++;
     return WEFT_OK;
   }
   switch (command->code) {
@@ -83,7 +84,7 @@ static weft_status play(player *p, weft_command *command) {
   weft_world *world = p->system->world;
   weft_command_values(command, p->values);
   for (uint32_t i = 0; i < command->value_count; i++) {
-    resolve_value(p, world->types.items[p->values[i].type].form.layout, p->values[i].data);
+    resolve_value(p, world->state.types.items[p->values[i].type].form.layout, p->values[i].data);
   }
   switch (command->code) {
   case WEFT_COMMAND_SPAWN:
@@ -91,7 +92,7 @@ static weft_status play(player *p, weft_command *command) {
   case WEFT_COMMAND_FOLLOW_UP:
     return queue_follow_up(p, command);
   case WEFT_COMMAND_RESOLVE_EVENT:
-    resolve_value(p, world->types.items[command->other].form.layout,
+    resolve_value(p, world->state.types.items[command->other].form.layout,
                   weft_event_at(world, (weft_type)command->other, command->entity));
     return WEFT_OK;
   default:
@@ -103,14 +104,14 @@ static weft_status play_segments(weft_system *system) {
   WEFT_TRY(weft_effects_merge(system, WEFT_COMMANDS));
   weft_value values[WEFT_MAX_ENTITY_COMPONENTS];
   player p = {system, NULL, values};
-  for (size_t i = 0; i < system->merged.count; i++) {
-    const weft_segment *segment = &system->merged.items[i];
+  for (size_t i = 0; i < system->scratch.merged.count; i++) {
+    const weft_segment *segment = &system->scratch.merged.items[i];
     if (!p.segment || p.segment->order.major != segment->order.major) {
-      system->spawned[false].count = 0;
+      system->scratch.spawned[false].count = 0;
     }
-    system->spawned[true].count = 0;
+    system->scratch.spawned[true].count = 0;
     p.segment = segment;
-    char *bytes = system->lanes[segment->thread].streams[WEFT_COMMANDS].bytes.items;
+    char *bytes = system->scratch.lanes[segment->thread].streams[WEFT_COMMANDS].bytes.items;
     for (size_t offset = segment->begin; offset < segment->end;) {
       weft_command *command = (weft_command *)(bytes + offset);
       WEFT_TRY(play(&p, command));
@@ -121,16 +122,17 @@ static weft_status play_segments(weft_system *system) {
 }
 
 weft_status weft_commands_play(weft_system *system) {
-  if (!(atomic_load_explicit(&system->effects, memory_order_relaxed) & 1 << WEFT_COMMANDS)) {
+  if (!(atomic_load_explicit(&system->scratch.effects, memory_order_relaxed) &
+        1 << WEFT_COMMANDS)) {
     return WEFT_OK;
   }
   weft_world *world = system->world;
-  uint32_t outer_writer = world->writer;
-  uint64_t skipped = world->skipped_commands;
-  world->writer = system->history.id;
+  uint32_t outer_writer = world->access.writer;
+  uint64_t skipped = world->scratch.skipped_commands;
+  world->access.writer = system->state.id;
   weft_status status = play_segments(system);
-  world->writer = outer_writer;
-  system->history.counts.skipped_commands += world->skipped_commands - skipped;
+  world->access.writer = outer_writer;
+  system->timing.counts.skipped_commands += world->scratch.skipped_commands - skipped;
   weft_effects_clear(system, WEFT_COMMANDS);
   return status;
 }

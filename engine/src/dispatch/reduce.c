@@ -33,12 +33,12 @@ static void store_identity(const weft_reducer *reducer, char *element) {
 }
 
 void weft_reductions_begin(weft_system *system) {
-  for (size_t i = 0; i < system->reducers.count; i++) {
-    const weft_reducer *reducer = &system->reducers.items[i];
-    const weft_declaration *resource = &system->world->types.items[reducer->resource];
-    char *copy = system->identity.items + reducer->copy_offset;
+  for (size_t i = 0; i < system->derived.reducers.count; i++) {
+    const weft_reducer *reducer = &system->derived.reducers.items[i];
+    const weft_declaration *resource = &system->world->state.types.items[reducer->resource];
+    char *copy = system->scratch.identity.items + reducer->copy_offset;
     if (reducer == weft_find_reducer(system, reducer->resource, UINT32_MAX)) {
-      memcpy(copy, resource->data, resource->size);
+      memcpy(copy, resource->state.data, resource->derived.size);
     }
     for (size_t e = 0; e < reducer->field.count; e++) {
       store_identity(reducer, copy + reducer->field.offset + e * reducer->field.element_size);
@@ -48,19 +48,19 @@ void weft_reductions_begin(weft_system *system) {
 
 void *weft_reduction_copy(weft_frame *frame, weft_type resource) {
   weft_system *system = frame->system;
-  size_t size = system->identity.count;
+  size_t size = system->scratch.identity.count;
   weft_bytes *bytes = weft_effect_stream(frame, WEFT_REDUCTIONS);
   if (!bytes) {
     return NULL;
   }
   const weft_segments *segments =
-      &system->lanes[frame->context.thread_index].streams[WEFT_REDUCTIONS].segments;
+      &system->scratch.lanes[frame->context.thread_index].streams[WEFT_REDUCTIONS].segments;
   size_t begin = segments->items[segments->count - 1].begin;
   if (begin == bytes->count) {
     if (!WEFT_RESERVE_MORE(&system->world->memory, *bytes, size)) {
       return NULL;
     }
-    memcpy(bytes->items + begin, system->identity.items, size);
+    memcpy(bytes->items + begin, system->scratch.identity.items, size);
     bytes->count += size;
   }
   return bytes->items + begin + weft_find_reducer(system, resource, UINT32_MAX)->copy_offset;
@@ -95,24 +95,25 @@ static void combine(const weft_reducer *reducer, char *total, const char *part) 
 }
 
 weft_status weft_reductions_end(weft_system *system) {
-  if (system->reducers.count == 0) {
+  if (system->derived.reducers.count == 0) {
     return WEFT_OK;
   }
   WEFT_TRY(weft_effects_merge(system, WEFT_REDUCTIONS));
-  for (size_t i = 0; i < system->reducers.count; i++) {
-    const weft_reducer *reducer = &system->reducers.items[i];
+  for (size_t i = 0; i < system->derived.reducers.count; i++) {
+    const weft_reducer *reducer = &system->derived.reducers.items[i];
     size_t first = reducer->copy_offset + reducer->field.offset;
     size_t size = (size_t)reducer->field.count * reducer->field.element_size;
-    for (size_t s = 0; s < system->merged.count; s++) {
-      const weft_segment *segment = &system->merged.items[s];
-      const weft_bytes *bytes = &system->lanes[segment->thread].streams[WEFT_REDUCTIONS].bytes;
+    for (size_t s = 0; s < system->scratch.merged.count; s++) {
+      const weft_segment *segment = &system->scratch.merged.items[s];
+      const weft_bytes *bytes =
+          &system->scratch.lanes[segment->thread].streams[WEFT_REDUCTIONS].bytes;
       for (size_t at = first; segment->begin < segment->end && at < first + size;
            at += reducer->field.element_size) {
-        combine(reducer, system->identity.items + at, bytes->items + segment->begin + at);
+        combine(reducer, system->scratch.identity.items + at, bytes->items + segment->begin + at);
       }
     }
-    memcpy(system->world->types.items[reducer->resource].data + reducer->field.offset,
-           system->identity.items + first, size);
+    memcpy(system->world->state.types.items[reducer->resource].state.data + reducer->field.offset,
+           system->scratch.identity.items + first, size);
   }
   weft_effects_clear(system, WEFT_REDUCTIONS);
   return WEFT_OK;

@@ -14,21 +14,21 @@ static weft_job *start(weft_job *job, uint32_t thread);
 /* Keeps the first system that this thread may run in `*mine`, and offers the others. */
 static void make_ready(weft_system *system, uint32_t thread, weft_job **mine) {
   weft_runtime *runtime = system->world->runtime;
-  system->job.work = NULL;
-  system->job.then = start;
-  if (system->on_owner) {
-    weft_pool_submit_to_owner(&runtime->pool, &system->job);
+  system->scratch.job.work = NULL;
+  system->scratch.job.then = start;
+  if (system->derived.on_owner) {
+    weft_pool_submit_to_owner(&runtime->pool, &system->scratch.job);
   } else if (!*mine) {
-    *mine = &system->job;
+    *mine = &system->scratch.job;
   } else {
     weft_note_status(system->schedule, system,
                      weft_is_stopping(runtime) ? WEFT_OK : weft_enlist_workers(runtime, thread));
-    weft_pool_submit(&runtime->pool, &system->job);
+    weft_pool_submit(&runtime->pool, &system->scratch.job);
   }
 }
 
 static void release(weft_system *system, uint32_t thread, weft_job **mine) {
-  if (atomic_fetch_sub_explicit(&system->waiting, 1, memory_order_acq_rel) == 1) {
+  if (atomic_fetch_sub_explicit(&system->scratch.waiting, 1, memory_order_acq_rel) == 1) {
     make_ready(system, thread, mine);
   }
 }
@@ -49,7 +49,7 @@ static weft_job *offer_if_wanted(weft_schedule *schedule, weft_job *mine) {
 static weft_job *return_if_warming(const weft_system *finished, weft_job *mine) {
   const weft_system *next = mine ? weft_system_of(mine) : NULL;
   if (!next || !weft_system_is_warming(next) ||
-      !(next->has_begun ? next : finished)->began_on_owner) {
+      !(next->timing.warm_up.has_begun ? next : finished)->timing.warm_up.began_on_owner) {
     return mine;
   }
   weft_pool_submit_to_owner(&finished->world->runtime->pool, mine);
@@ -59,8 +59,8 @@ static weft_job *return_if_warming(const weft_system *finished, weft_job *mine) 
 static weft_job *finish(weft_system *system, uint32_t thread) {
   weft_runtime *runtime = system->world->runtime;
   weft_job *mine = NULL;
-  for (size_t i = 0; i < system->successors.count; i++) {
-    release(system->successors.items[i], thread, &mine);
+  for (size_t i = 0; i < system->derived.successors.count; i++) {
+    release(system->derived.successors.items[i], thread, &mine);
   }
   mine = thread == 0 ? offer_if_wanted(system->schedule, mine) : return_if_warming(system, mine);
   /* Acquire-release: the owner gets what every system wrote through the last of them. */
@@ -72,28 +72,29 @@ static weft_job *finish(weft_system *system, uint32_t thread) {
 
 static bool work(weft_job *job, uint32_t thread) {
   weft_system *system = weft_system_of(job);
-  return weft_system_work(system, thread, &system->range, thread == 0);
+  return weft_system_work(system, thread, &system->scratch.range, thread == 0);
 }
 
 static weft_job *run_waves(weft_system *system, uint32_t thread);
 
 static weft_job *after_wave(weft_job *job, uint32_t thread) {
   weft_system *system = weft_system_of(job);
-  system->wave++;
+  system->scratch.wave++;
   return run_waves(system, thread);
 }
 
 static weft_job *run_waves(weft_system *system, uint32_t thread) {
   weft_runtime *runtime = system->world->runtime;
-  for (; system->wave < system->wave_count && !weft_is_stopping(runtime); system->wave++) {
+  for (; system->scratch.wave < system->scratch.wave_count && !weft_is_stopping(runtime);
+       system->scratch.wave++) {
     uint32_t helpers = weft_system_is_worth_sharing(system) ? weft_system_open_wave(system) : 0;
     if (helpers == 0) {
       weft_system_work(system, thread, NULL, false);
     } else if (weft_note_status(system->schedule, system, weft_enlist_workers(runtime, thread))) {
-      system->job.work = work;
-      system->job.then = after_wave;
-      weft_pool_share(&runtime->pool, &system->job, helpers);
-      return &system->job;
+      system->scratch.job.work = work;
+      system->scratch.job.then = after_wave;
+      weft_pool_share(&runtime->pool, &system->scratch.job, helpers);
+      return &system->scratch.job;
     }
   }
   weft_system_end(system);
@@ -102,15 +103,15 @@ static weft_job *run_waves(weft_system *system, uint32_t thread) {
 
 static weft_job *start(weft_job *job, uint32_t thread) {
   weft_system *system = weft_system_of(job);
-  if (!system->has_begun || !weft_system_is_warming(system)) {
-    system->has_begun = true;
-    system->began_on_owner = thread == 0;
+  if (!system->timing.warm_up.has_begun || !weft_system_is_warming(system)) {
+    system->timing.warm_up.has_begun = true;
+    system->timing.warm_up.began_on_owner = thread == 0;
   }
   bool runs = weft_system_begin(system, thread);
   /* Only the owner can take the next one, and not before it is done with its part of this. */
-  if (system->next_on_owner) {
+  if (system->derived.next_on_owner) {
     weft_job *none = NULL;
-    release(system->next_on_owner, thread, &none);
+    release(system->derived.next_on_owner, thread, &none);
   }
   return runs ? run_waves(system, thread) : finish(system, thread);
 }
@@ -121,12 +122,12 @@ static void run_graph(weft_schedule *schedule, weft_system *const *systems, uint
   atomic_store_explicit(&runtime->unfinished, count, memory_order_relaxed);
   atomic_store_explicit(&runtime->step_done, false, memory_order_relaxed);
   for (uint32_t i = 0; i < count; i++) {
-    atomic_store_explicit(&systems[i]->waiting, systems[i]->predecessor_count,
+    atomic_store_explicit(&systems[i]->scratch.waiting, systems[i]->derived.predecessor_count,
                           memory_order_relaxed);
   }
   weft_job *mine = NULL;
   for (uint32_t i = 0; i < count; i++) {
-    if (systems[i]->predecessor_count == 0) {
+    if (systems[i]->derived.predecessor_count == 0) {
       make_ready(systems[i], 0, &mine);
     }
   }
@@ -152,17 +153,17 @@ static void run_shared(weft_schedule *schedule, weft_step *step, weft_system *co
 void weft_run_step(weft_schedule *schedule, weft_step *step) {
   weft_world *world = schedule->world;
   weft_system *const *systems = schedule->program.order.items + step->first;
-  if (world->tracking) {
+  if (world->state.tracking) {
     for (uint32_t i = 0; i < step->count; i++) {
-      systems[i]->rights.author = (weft_author){++world->clock, systems[i]->history.id};
+      systems[i]->derived.rights.author = (weft_author){++world->state.clock, systems[i]->state.id};
     }
-    world->clock++;
+    world->state.clock++;
   }
   if (step->exclusive) {
     weft_systems_execute(systems, 1);
     return;
   }
-  world->mode = WEFT_MODE_SHARED;
+  world->access.mode = WEFT_MODE_SHARED;
   run_shared(schedule, step, systems);
-  world->mode = WEFT_MODE_FREE;
+  world->access.mode = WEFT_MODE_FREE;
 }

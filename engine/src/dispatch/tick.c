@@ -64,7 +64,7 @@ static void rebin(weft_schedule *schedule) {
     uint64_t began = start_timing(runtime);
     weft_helpers helpers = {share_tasks, runtime->thread_count, runtime->share_always};
     weft_note_status(schedule, NULL, weft_rebin(world, &helpers));
-    stop_timing(world, "rebin", began, &schedule->timings.rebin);
+    stop_timing(world, "rebin", began, &schedule->timing.rebin);
   }
 }
 
@@ -76,21 +76,22 @@ static void call(weft_schedule *schedule, weft_system *system) {
 
 /* What the follow-ups defer meanwhile waits for the next playback. */
 static void run_queued_calls(weft_schedule *schedule) {
-  weft_bytes round = schedule->queued_calls;
-  schedule->queued_calls = schedule->running_calls;
+  weft_bytes round = schedule->state.queued_calls;
+  schedule->state.queued_calls = schedule->scratch.running_calls;
   for (size_t offset = 0; offset < round.count;) {
     weft_queued_call *queued = (weft_queued_call *)(round.items + offset);
     weft_system *follow_up = queued->follow_up;
     offset += queued->size;
-    if (follow_up->history.disabled) {
-      follow_up->history.counts.skips++;
+    if (follow_up->state.disabled) {
+      follow_up->timing.counts.skips++;
     } else {
-      follow_up->lanes[0].frame.context.record = follow_up->record ? queued + 1 : NULL;
+      follow_up->scratch.lanes[0].frame.context.record =
+          follow_up->derived.record ? queued + 1 : NULL;
       call(schedule, follow_up);
     }
   }
   round.count = 0;
-  schedule->running_calls = round;
+  schedule->scratch.running_calls = round;
 }
 
 /* Plays the commands of the systems before that position, then the follow-ups. */
@@ -98,53 +99,44 @@ static void play_back(weft_schedule *schedule, uint32_t position) {
   weft_world *world = schedule->world;
   weft_runtime *runtime = world->runtime;
   bool has_commands = atomic_load_explicit(&runtime->has_commands, memory_order_relaxed);
-  if (has_commands || schedule->queued_calls.count > 0) {
+  if (has_commands || schedule->state.queued_calls.count > 0) {
     uint64_t began = start_timing(runtime);
     atomic_store_explicit(&runtime->has_commands, false, memory_order_relaxed);
-    for (uint32_t i = schedule->played; i < position && !weft_is_stopping(runtime); i++) {
+    for (uint32_t i = schedule->scratch.played; i < position && !weft_is_stopping(runtime); i++) {
       weft_system *system = schedule->program.order.items[i];
       weft_note_status(schedule, system, weft_commands_play(system));
     }
     run_queued_calls(schedule);
-    stop_timing(world, "playback", began, &schedule->timings.playback);
+    stop_timing(world, "playback", began, &schedule->timing.playback);
   }
-  schedule->played = position;
+  schedule->scratch.played = position;
 }
 
 static void settle_watches(weft_world *world) {
-  if (world->watches.count > 0) {
-    weft_watch_settle(world, &world->watches);
+  if (world->state.watches.count > 0) {
+    weft_watch_settle(world, &world->state.watches);
   }
-}
-
-static bool has_finished(const weft_schedule *schedule, const char *startup) {
-  for (size_t i = 0; i < schedule->finished_startups.count; i++) {
-    if (strcmp(schedule->finished_startups.items[i], startup) == 0) {
-      return true;
-    }
-  }
-  return false;
 }
 
 /* Returns whether it is still to be run. One that started is not, whatever came of it. */
 static bool run_startup(weft_schedule *schedule, weft_system *system) {
   weft_memory *memory = &schedule->world->memory;
-  if (system->started || has_finished(schedule, system->desc.name)) {
+  if (system->state.started || weft_startup_has_finished(schedule, system->desc.name)) {
     return false;
   }
-  if (system->history.disabled || weft_is_stopping(schedule->world->runtime)) {
+  if (system->state.disabled || weft_is_stopping(schedule->world->runtime)) {
     return true;
   }
-  const char *name = WEFT_RESERVE_MORE(memory, schedule->finished_startups, 1)
+  const char *name = WEFT_RESERVE_MORE(memory, schedule->state.finished_startups, 1)
                          ? weft_copy_string(memory, system->desc.name)
                          : NULL;
   if (!name) {
     weft_note_status(schedule, system, WEFT_NO_MEMORY());
     return true;
   }
-  system->started = true;
+  system->state.started = true;
   if (weft_note_status(schedule, system, weft_system_call(system))) {
-    schedule->finished_startups.items[schedule->finished_startups.count++] = name;
+    schedule->state.finished_startups.items[schedule->state.finished_startups.count++] = name;
     play_back(schedule, 0);
     rebin(schedule);
   } else {
@@ -156,7 +148,7 @@ static bool run_startup(weft_schedule *schedule, weft_system *system) {
 static void start_tick(weft_schedule *schedule) {
   weft_world *world = schedule->world;
   weft_program *program = &schedule->program;
-  schedule->played = 0;
+  schedule->scratch.played = 0;
   rebin(schedule);
   if (program->has_startups) {
     program->has_startups = false;
@@ -170,7 +162,7 @@ static void start_tick(weft_schedule *schedule) {
     call(schedule, program->tick_hook);
     rebin(schedule);
   }
-  if (world->tier_changes.count > 0) {
+  if (world->state.tier_changes.count > 0) {
     weft_tiers_apply(world);
   }
   if (program->dormancy.after > 0 && !weft_is_stopping(world->runtime)) {
@@ -183,7 +175,7 @@ static void run_steps(weft_schedule *schedule) {
   weft_program *program = &schedule->program;
   for (size_t i = 0; i < program->steps.count && !weft_is_stopping(schedule->world->runtime); i++) {
     weft_step *step = &program->steps.items[i];
-    if (step->exclusive && schedule->played < step->first) {
+    if (step->exclusive && schedule->scratch.played < step->first) {
       play_back(schedule, step->first);
     }
     settle_watches(schedule->world);
@@ -203,7 +195,8 @@ static weft_status check_bound(const weft_schedule *schedule) {
     if (system->desc.context && !weft_find_binding(schedule, system->desc.context)) {
       return WEFT_FAIL(WEFT_ERROR_STATE,
                        "%s needs the context %s, which is not bound; bind it before the first run",
-                       system->rights.title, weft_name_of(schedule->world, system->desc.context));
+                       system->derived.rights.title,
+                       weft_name_of(schedule->world, system->desc.context));
     }
   }
   return WEFT_OK;
@@ -219,11 +212,11 @@ static weft_status check_run(weft_schedule *schedule, const weft_run_desc *desc)
   if (!isfinite(desc->dt)) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "dt is %g; it must be a finite number", desc->dt);
   }
-  if (schedule->faulted) {
+  if (schedule->fault.faulted) {
     return WEFT_FAIL(WEFT_ERROR_FAULTED,
                      "the schedule is faulted, since its last run %s; reset it "
                      "before the next",
-                     schedule->cancelled ? "was cancelled" : "failed");
+                     schedule->fault.cancelled ? "was cancelled" : "failed");
   }
   WEFT_TRY(weft_schedule_is_built(schedule) ? WEFT_OK : weft_schedule_build(schedule));
   return schedule->program.has_contexts ? check_bound(schedule) : WEFT_OK;
@@ -231,10 +224,10 @@ static weft_status check_run(weft_schedule *schedule, const weft_run_desc *desc)
 
 static void end_timing(weft_schedule *schedule, uint64_t began) {
   weft_runtime *runtime = schedule->world->runtime;
-  stop_timing(schedule->world, "tick", began, &schedule->timings.total);
-  schedule->timings.ticks++;
+  stop_timing(schedule->world, "tick", began, &schedule->timing.total);
+  schedule->timing.ticks++;
   for (uint32_t i = 0; i < runtime->thread_count; i++) {
-    schedule->busy[i] += runtime->per_thread[i].busy;
+    schedule->timing.busy[i] += runtime->per_thread[i].busy;
     runtime->per_thread[i].busy = 0;
   }
   runtime->timed = false;
@@ -246,7 +239,7 @@ static weft_status abandon(weft_schedule *schedule, bool cancelled) {
   for (size_t i = 0; i < schedule->program.order.count; i++) {
     weft_effects_drop(schedule->program.order.items[i]);
   }
-  schedule->queued_calls.count = 0;
+  schedule->state.queued_calls.count = 0;
   atomic_store_explicit(&runtime->has_commands, false, memory_order_relaxed);
   atomic_store_explicit(&runtime->stopping, false, memory_order_relaxed);
   return weft_conclude_fault(schedule, cancelled);
@@ -256,17 +249,18 @@ weft_status weft_schedule_run_with(weft_schedule *schedule, const weft_run_desc 
   WEFT_TRY(check_run(schedule, desc));
   weft_world *world = schedule->world;
   weft_runtime *runtime = world->runtime;
-  world->running = true;
+  world->access.running = true;
   runtime->running = schedule;
   runtime->token = desc->token ? (const _Atomic int32_t *)&desc->token->state : &runtime->no_token;
-  runtime->timed = schedule->measure_all || runtime->tracing || schedule->tick % TIMED_EVERY == 0;
-  schedule->dt = desc->dt;
+  runtime->timed =
+      schedule->timing.measure_all || runtime->tracing || schedule->state.tick % TIMED_EVERY == 0;
+  schedule->state.dt = desc->dt;
   uint64_t began = start_timing(runtime);
 
   start_tick(schedule);
   run_steps(schedule);
 
-  if (world->tier_changes.count > 0) {
+  if (world->state.tier_changes.count > 0) {
     weft_tiers_apply(world);
   }
   if (runtime->timed) {
@@ -275,8 +269,8 @@ weft_status weft_schedule_run_with(weft_schedule *schedule, const weft_run_desc 
   bool cancelled = weft_token_cancelled(desc->token);
   runtime->token = &runtime->no_token;
   runtime->running = NULL;
-  world->running = false;
-  schedule->tick++;
+  world->access.running = false;
+  schedule->state.tick++;
   return cancelled || weft_is_stopping(runtime) ? abandon(schedule, cancelled) : WEFT_OK;
 }
 

@@ -47,10 +47,10 @@ static bool in_span(span range, uint32_t index, uint32_t extent) {
 
 static bool add_cell(weft_iterator *it, uint32_t cell) {
   weft_world *world = it->world;
-  uint32_t head = weft_cell_ring(&world->grid, cell);
+  uint32_t head = weft_cell_ring(&world->state.grid, cell);
   for (uint32_t index = head; index; index = weft_ring_next(world, head, index)) {
-    if (!world->moved.items[index] &&
-        !WEFT_PUSH(&world->memory, it->candidates, world->clusters.items[index])) {
+    if (!world->state.moved.items[index] &&
+        !WEFT_PUSH(&world->memory, it->candidates, world->state.clusters.items[index])) {
       return false;
     }
   }
@@ -61,22 +61,23 @@ static bool add_cell(weft_iterator *it, uint32_t cell) {
  * may hold any position, so it is always a candidate. */
 static bool find_candidates(weft_iterator *it) {
   weft_world *world = it->world;
-  const weft_grid_desc *grid = &world->grid.desc;
+  const weft_grid_desc *grid = &world->state.grid.desc;
   span xs = span_of(grid, it->area.x0, it->area.x1, grid->origin_x, grid->columns);
   span ys = span_of(grid, it->area.y0, it->area.y1, grid->origin_y, grid->rows);
-  bool by_cells = (uint64_t)xs.count * ys.count <= world->clusters.count;
+  bool by_cells = (uint64_t)xs.count * ys.count <= world->state.clusters.count;
   bool found = true;
   for (uint32_t y = 0; by_cells && y < ys.count; y++) {
     for (uint32_t x = 0; x < xs.count; x++) {
       found &= add_cell(it, weft_cell((xs.first + x) % grid->columns, (ys.first + y) % grid->rows));
     }
   }
-  size_t count = !by_cells || weft_needs_rebin(world) ? world->clusters.count : 0;
+  size_t count = !by_cells || weft_needs_rebin(world) ? world->state.clusters.count : 0;
   for (size_t index = 1; index < count; index++) {
-    weft_cluster *cluster = world->clusters.items[index];
-    if (world->moved.items[index] || (!by_cells && cluster && cluster->cell != WEFT_NO_CELL &&
-                                      in_span(xs, weft_cell_x(cluster->cell), grid->columns) &&
-                                      in_span(ys, weft_cell_y(cluster->cell), grid->rows))) {
+    weft_cluster *cluster = world->state.clusters.items[index];
+    if (world->state.moved.items[index] ||
+        (!by_cells && cluster && cluster->cell != WEFT_NO_CELL &&
+         in_span(xs, weft_cell_x(cluster->cell), grid->columns) &&
+         in_span(ys, weft_cell_y(cluster->cell), grid->rows))) {
       found &= WEFT_PUSH(&world->memory, it->candidates, cluster);
     }
   }
@@ -84,23 +85,23 @@ static bool find_candidates(weft_iterator *it) {
 }
 
 static weft_status check_area(const weft_world *world, const weft_area *area) {
-  if (!world->grid.desc.position) {
+  if (!world->state.grid.desc.position) {
     return WEFT_FAIL(WEFT_ERROR_STATE, "an area needs a grid, and the world has none");
   }
   if (isnan(area->x0) || isnan(area->y0) || isnan(area->x1) || isnan(area->y1)) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "a corner of the area is NaN");
   }
-  return weft_require_reading(world, world->grid.desc.position);
+  return weft_require_reading(world, world->state.grid.desc.position);
 }
 
 static weft_status check_begin(weft_world *world, const weft_query *query, const weft_area *area) {
   WEFT_TRY(weft_require_owner(world));
-  if (world->mode != WEFT_MODE_FREE) {
-    WEFT_TRY(world->mode == WEFT_MODE_SHARED && world->rights
-                 ? weft_query_check_rights(world, query, world->rights)
+  if (world->access.mode != WEFT_MODE_FREE) {
+    WEFT_TRY(world->access.mode == WEFT_MODE_SHARED && world->access.rights
+                 ? weft_query_check_rights(world, query, world->access.rights)
                  : weft_refuse(world));
   }
-  if (world->open_iterators == WEFT_MAX_ITERATIONS) {
+  if (world->access.open_iterators == WEFT_MAX_ITERATIONS) {
     return WEFT_FAIL(WEFT_ERROR_LIMIT, "query iterations nest past the limit of %d",
                      WEFT_MAX_ITERATIONS);
   }
@@ -114,10 +115,10 @@ weft_status weft_query_begin(weft_query *query, const weft_area *area, weft_iter
   weft_world *world = query->owned.world;
   WEFT_TRY(check_begin(world, query, area));
   WEFT_TRY(weft_query_refresh(world, query));
-  if (!world->iterators) {
-    world->iterators = weft_allocate_zeroed(&world->memory, sizeof(weft_iterator));
+  if (!world->scratch.iterators) {
+    world->scratch.iterators = weft_allocate_zeroed(&world->memory, sizeof(weft_iterator));
   }
-  weft_iterator *it = world->iterators;
+  weft_iterator *it = world->scratch.iterators;
   if (!it) {
     return WEFT_NO_MEMORY();
   }
@@ -133,9 +134,9 @@ weft_status weft_query_begin(weft_query *query, const weft_area *area, weft_iter
   }
   it->query = query;
   it->author = weft_owner_author(world);
-  world->iterators = it->next_free;
-  world->open_iterators++;
-  world->deferring++;
+  world->scratch.iterators = it->next_free;
+  world->access.open_iterators++;
+  world->access.deferring++;
   query->iterators++;
   *iterator = it;
   return WEFT_OK;
@@ -147,7 +148,7 @@ static const weft_batch *hand_out(weft_iterator *it, const uint16_t *column_indi
   weft_fill_columns(rows.cluster, column_indices, query->stride, it->columns);
   for (uint32_t i = 0; rows.first > 0 && i < query->term_count; i++) {
     if (it->columns[i]) {
-      size_t size = it->world->types.items[query->terms[i].type].size;
+      size_t size = it->world->state.types.items[query->terms[i].type].derived.size;
       it->columns[i] = (char *)it->columns[i] + rows.first * size;
     }
   }
@@ -158,15 +159,15 @@ static const weft_batch *hand_out(weft_iterator *it, const uint16_t *column_indi
 }
 
 static bool is_inside(const weft_iterator *it, const char *position) {
-  double x = weft_grid_load(&it->world->grid.x, position);
-  double y = weft_grid_load(&it->world->grid.y, position);
+  double x = weft_grid_load(&it->world->state.grid.x, position);
+  double y = weft_grid_load(&it->world->state.grid.y, position);
   return x >= it->area.x0 && x <= it->area.x1 && y >= it->area.y0 && y <= it->area.y1;
 }
 
 /* Each batch is a run of consecutive rows that are inside. */
 static const weft_batch *next_in_area(weft_iterator *it) {
-  weft_type position = it->world->grid.desc.position;
-  size_t size = it->world->types.items[position].size;
+  weft_type position = it->world->state.grid.desc.position;
+  size_t size = it->world->state.types.items[position].derived.size;
   for (; it->position < it->candidates.count; it->position++, it->row = 0) {
     weft_cluster *cluster = it->candidates.items[it->position];
     if (it->row == 0 && !weft_query_match(it->query, cluster->archetype, it->column_indices)) {
@@ -224,17 +225,17 @@ weft_status weft_iterator_end(weft_iterator *iterator) {
   weft_watch_settle(world, &iterator->watches);
   iterator->query->iterators--;
   iterator->query = NULL;
-  iterator->next_free = world->iterators;
-  world->iterators = iterator;
-  world->open_iterators--;
-  world->deferring--;
+  iterator->next_free = world->scratch.iterators;
+  world->scratch.iterators = iterator;
+  world->access.open_iterators--;
+  world->access.deferring--;
   return weft_settle(world, WEFT_OK);
 }
 
 void weft_iterators_destroy(weft_world *world) {
-  while (world->iterators) {
-    weft_iterator *it = world->iterators;
-    world->iterators = it->next_free;
+  while (world->scratch.iterators) {
+    weft_iterator *it = world->scratch.iterators;
+    world->scratch.iterators = it->next_free;
     WEFT_RELEASE_ARRAY(&world->memory, it->watches);
     WEFT_RELEASE_ARRAY(&world->memory, it->candidates);
     weft_release(&world->memory, it, sizeof *it);

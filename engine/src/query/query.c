@@ -83,8 +83,8 @@ bool weft_query_match(const weft_query *query, const weft_archetype *archetype,
 }
 
 weft_status weft_query_refresh(weft_world *world, weft_query *query) {
-  for (; query->seen < world->archetypes.count; query->seen++) {
-    weft_archetype *archetype = world->archetypes.items[query->seen];
+  for (; query->seen < world->state.archetypes.count; query->seen++) {
+    weft_archetype *archetype = world->state.archetypes.items[query->seen];
     uint16_t column_indices[WEFT_MAX_TERMS];
     if (!weft_query_match(query, archetype, column_indices)) {
       continue;

@@ -36,7 +36,7 @@ weft_status weft_query_check_rights(const weft_world *world, const weft_query *q
                                     const weft_rights *rights);
 
 static inline bool weft_term_has_data(const weft_world *world, const weft_term *term) {
-  return term->access <= WEFT_WRITE && world->types.items[term->type].kind != WEFT_KIND_TAG;
+  return term->access <= WEFT_WRITE && world->state.types.items[term->type].kind != WEFT_KIND_TAG;
 }
 
 WEFT_INLINE void weft_fill_columns(const weft_cluster *cluster, const uint16_t *column_indices,

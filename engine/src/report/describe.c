@@ -3,39 +3,42 @@
 
 static const char *place_of(const weft_system *system) {
   if (!system->desc.scripted) {
-    return system->exclusive || system->desc.body_on_owner ? "native, owner thread" : "native";
+    return system->derived.exclusive || system->desc.body_on_owner ? "native, owner thread"
+                                                                   : "native";
   }
-  return system->parallel ? "worker VMs" : "owner VM";
+  return system->derived.parallel ? "worker VMs" : "owner VM";
 }
 
 static void print_node(weft_printer *out, const weft_system *system) {
   static const char *const kinds[] = {"callback", "query", "chunked", "startup", "follow-up"};
   const weft_system_desc *desc = &system->desc;
-  weft_print(out, "    s%u [label=\"", system->declared);
+  weft_print(out, "    s%u [label=\"", system->derived.declared);
   weft_print_escaped(out, desc->name, false);
   weft_print(out, "\\n%s", weft_kind_is_observer(desc->kind) ? "observer" : kinds[desc->kind]);
   if (desc->checkerboard) {
     weft_print(out, ", %u colours", (unsigned)desc->checkerboard);
-  } else if (desc->parallel || (system->exclusive && weft_kind_is_ordered(desc->kind))) {
+  } else if (desc->parallel || (system->derived.exclusive && weft_kind_is_ordered(desc->kind))) {
     weft_print(out, desc->parallel ? ", parallel" : ", exclusive");
   }
   weft_print(out, "\\n%s\", fillcolor=\"%s\"];\n", place_of(system),
-             system->exclusive  ? "#fde2c8"
-             : system->parallel ? "#d5ecd4"
-                                : "#dbe7f6");
+             system->derived.exclusive  ? "#fde2c8"
+             : system->derived.parallel ? "#d5ecd4"
+                                        : "#dbe7f6");
 }
 
 static void print_phases(weft_printer *out, const weft_program *program) {
   for (size_t i = 0; i < program->order.count; i++) {
     const weft_system *system = program->order.items[i];
-    if (i == 0 || program->order.items[i - 1]->phase != system->phase) {
-      weft_print(out, "  subgraph cluster_%u {\n    label=\"", system->phase);
-      weft_print_escaped(out, program->phases.count ? program->phases.items[system->phase] : "tick",
-                         false);
+    if (i == 0 || program->order.items[i - 1]->derived.phase != system->derived.phase) {
+      weft_print(out, "  subgraph cluster_%u {\n    label=\"", system->derived.phase);
+      weft_print_escaped(
+          out, program->phases.count ? program->phases.items[system->derived.phase] : "tick",
+          false);
       weft_print(out, "\";\n");
     }
     print_node(out, system);
-    if (i + 1 == program->order.count || program->order.items[i + 1]->phase != system->phase) {
+    if (i + 1 == program->order.count ||
+        program->order.items[i + 1]->derived.phase != system->derived.phase) {
       weft_print(out, "  }\n");
     }
   }
@@ -66,7 +69,8 @@ static void print_edge(weft_printer *out, const weft_schedule *schedule, size_t 
       return;
     }
   }
-  weft_print(out, "  s%u -> s%u [label=\"", edge->from->declared, edge->to->declared);
+  weft_print(out, "  s%u -> s%u [label=\"", edge->from->derived.declared,
+             edge->to->derived.declared);
   for (size_t i = index; i < schedule->program.edges.count && edges[i].to == edge->to; i++) {
     if (!same_ends(&edges[i], edge)) {
       continue;
@@ -90,12 +94,12 @@ static void print_barrier(weft_printer *out, const weft_program *program, size_t
   for (uint32_t i = before->first; i < after->first + after->count; i++) {
     const weft_system *system = program->order.items[i];
     const char *reason = before->ends_phase ? "phase" : "exclusive";
-    if (i < after->first && system->successors.count == 0) {
-      weft_print(out, "  s%u -> b%zu [style=dashed, label=\"%s\"];\n", system->declared, index,
-                 reason);
-    } else if (i >= after->first && system->predecessor_count == 0) {
-      weft_print(out, "  b%zu -> s%u [style=dashed, label=\"%s\"];\n", index, system->declared,
-                 reason);
+    if (i < after->first && system->derived.successors.count == 0) {
+      weft_print(out, "  s%u -> b%zu [style=dashed, label=\"%s\"];\n", system->derived.declared,
+                 index, reason);
+    } else if (i >= after->first && system->derived.predecessor_count == 0) {
+      weft_print(out, "  b%zu -> s%u [style=dashed, label=\"%s\"];\n", index,
+                 system->derived.declared, reason);
     }
   }
 }
@@ -136,19 +140,19 @@ weft_status weft_schedule_write_warnings(weft_schedule *schedule, weft_write_fn 
     const weft_system_desc *desc = &system->desc;
     const char *source = desc->source ? desc->source : "";
     const char *colon = desc->source ? ": " : "";
-    if (mover && mover->phase == system->phase &&
+    if (mover && mover->derived.phase == system->derived.phase &&
         (desc->checkerboard || desc->neighbors || desc->tiers)) {
       weft_print(&out,
                  "%s%s%s follows %s, which writes %s, in one phase; entities change cells only at "
                  "a phase's end, so it sees the old cells. Put it in a later phase\n",
-                 source, colon, system->rights.title, mover->rights.title,
+                 source, colon, system->derived.rights.title, mover->derived.rights.title,
                  weft_name_of(schedule->world, position));
     }
     if (!position && (desc->neighbors || desc->tiers)) {
       weft_print(&out, "%s%s%s uses %s, but the world has no grid\n", source, colon,
-                 system->rights.title, desc->tiers ? "tier" : "neighbors");
+                 system->derived.rights.title, desc->tiers ? "tier" : "neighbors");
     }
-    mover = weft_rights_on(&system->rights, position) & WEFT_MAY_WRITE ? system : mover;
+    mover = weft_rights_on(&system->derived.rights, position) & WEFT_MAY_WRITE ? system : mover;
   }
   return weft_printer_status(&out);
 }

@@ -61,7 +61,7 @@ typedef struct weft_runtime {
   _Alignas(WEFT_CACHE_LINE) weft_part *parts; /* for the engine's own loops */
   WEFT_ARRAY(weft_schedule *) schedules;
   weft_system *idle_system; /* holds the effects of a for_each between runs */
-  uint32_t system_ids;
+
   _Atomic int32_t no_token;
   weft_printer trace;
   uint64_t trace_start;

@@ -18,20 +18,21 @@ static weft_status divide(weft_schedule *schedule) {
   const weft_system *previous = NULL;
   for (uint32_t i = 0; i < program->order.count; i++) {
     weft_system *system = program->order.items[i];
-    if (!previous || previous->phase != system->phase || previous->exclusive || system->exclusive) {
-      weft_step step = {.first = i, .exclusive = system->exclusive, .cost = -1};
+    if (!previous || previous->derived.phase != system->derived.phase ||
+        previous->derived.exclusive || system->derived.exclusive) {
+      weft_step step = {.first = i, .exclusive = system->derived.exclusive, .cost = -1};
       if (!WEFT_PUSH(memory, program->steps, step)) {
         return WEFT_NO_MEMORY();
       }
     }
-    system->step = (uint32_t)program->steps.count - 1;
-    weft_step *step = &program->steps.items[system->step];
+    system->derived.step = (uint32_t)program->steps.count - 1;
+    weft_step *step = &program->steps.items[system->derived.step];
     step->count++;
-    step->ends_phase =
-        i + 1 == program->order.count || program->order.items[i + 1]->phase != system->phase;
-    system->predecessor_count = 0;
-    system->successors.count = 0;
-    system->next_on_owner = NULL;
+    step->ends_phase = i + 1 == program->order.count ||
+                       program->order.items[i + 1]->derived.phase != system->derived.phase;
+    system->derived.predecessor_count = 0;
+    system->derived.successors.count = 0;
+    system->derived.next_on_owner = NULL;
     previous = system;
   }
   /* Even a schedule without systems has a playback, for its follow-ups. */
@@ -40,13 +41,13 @@ static weft_status divide(weft_schedule *schedule) {
 }
 
 static bool depend(weft_system *from, weft_system *to) {
-  bool known =
-      from->successors.count > 0 && from->successors.items[from->successors.count - 1] == to;
-  if (known || from->step != to->step) {
+  bool known = from->derived.successors.count > 0 &&
+               from->derived.successors.items[from->derived.successors.count - 1] == to;
+  if (known || from->derived.step != to->derived.step) {
     return true;
   }
-  to->predecessor_count++;
-  return WEFT_PUSH(&to->world->memory, from->successors, to);
+  to->derived.predecessor_count++;
+  return WEFT_PUSH(&to->world->memory, from->derived.successors, to);
 }
 
 static bool conflict(weft_system *from, weft_system *to, weft_reason reason, weft_type type) {
@@ -55,12 +56,12 @@ static bool conflict(weft_system *from, weft_system *to, weft_reason reason, wef
 }
 
 static bool use(usage *used, weft_system *system, weft_type type) {
-  if (used->step != system->step + 1) {
-    used->step = system->step + 1;
+  if (used->step != system->derived.step + 1) {
+    used->step = system->derived.step + 1;
     used->writer = NULL;
     used->readers.count = 0;
   }
-  if (!(system->rights.by_type[type] & (WEFT_MAY_WRITE | WEFT_MAY_REDUCE))) {
+  if (!(system->derived.rights.by_type[type] & (WEFT_MAY_WRITE | WEFT_MAY_REDUCE))) {
     return (!used->writer || conflict(used->writer, system, WEFT_REASON_WRITE_READ, type)) &&
            WEFT_PUSH(&system->world->memory, used->readers, system);
   }
@@ -83,16 +84,17 @@ static bool link_systems(weft_schedule *schedule, usage *usages) {
   weft_system *on_owner = NULL;
   for (size_t i = 0; linked && i < program->order.count; i++) {
     weft_system *system = program->order.items[i];
-    for (weft_type type = 1; linked && !system->exclusive && type < system->rights.limit; type++) {
-      linked = !system->rights.by_type[type] || use(&usages[type], system, type);
+    for (weft_type type = 1;
+         linked && !system->derived.exclusive && type < system->derived.rights.limit; type++) {
+      linked = !system->derived.rights.by_type[type] || use(&usages[type], system, type);
     }
-    if (system->on_owner && on_owner && on_owner->step == system->step) {
-      on_owner->next_on_owner = system;
-      system->predecessor_count++;
+    if (system->derived.on_owner && on_owner && on_owner->derived.step == system->derived.step) {
+      on_owner->derived.next_on_owner = system;
+      system->derived.predecessor_count++;
       weft_edge edge = {on_owner, system, WEFT_REASON_OWNER, 0};
       linked = linked && WEFT_PUSH(&schedule->world->memory, program->edges, edge);
     }
-    on_owner = system->on_owner ? system : on_owner;
+    on_owner = system->derived.on_owner ? system : on_owner;
   }
   return linked;
 }
@@ -100,11 +102,11 @@ static bool link_systems(weft_schedule *schedule, usage *usages) {
 weft_status weft_program_link(weft_schedule *schedule) {
   weft_world *world = schedule->world;
   WEFT_TRY(divide(schedule));
-  usage *usages = weft_allocate_zeroed(&world->memory, world->types.count * sizeof *usages);
+  usage *usages = weft_allocate_zeroed(&world->memory, world->state.types.count * sizeof *usages);
   bool linked = usages && link_systems(schedule, usages);
-  for (size_t i = 0; usages && i < world->types.count; i++) {
+  for (size_t i = 0; usages && i < world->state.types.count; i++) {
     WEFT_RELEASE_ARRAY(&world->memory, usages[i].readers);
   }
-  weft_release(&world->memory, usages, world->types.count * sizeof *usages);
+  weft_release(&world->memory, usages, world->state.types.count * sizeof *usages);
   return linked ? WEFT_OK : WEFT_NO_MEMORY();
 }

@@ -1,4 +1,5 @@
 /* The schedule order: by phase, then by `after` and `before`, then by declaration. */
+#include "base/hash.h"
 #include "schedule/schedule.h"
 
 #include <stdio.h>
@@ -19,15 +20,15 @@ static weft_system *look_up(const weft_program *program, const weft_index *names
 
 static weft_status find_phase(const weft_program *program, weft_system *system) {
   weft_suggestion suggestion = {.wanted = system->desc.phase};
-  for (system->phase = 0; suggestion.wanted; system->phase++) {
-    if (system->phase == program->phases.count) {
+  for (system->derived.phase = 0; suggestion.wanted; system->derived.phase++) {
+    if (system->derived.phase == program->phases.count) {
       return INVALID(system, "its phase \"%s\" is not among the schedule's phases%s",
                      suggestion.wanted, suggestion.text);
     }
-    if (strcmp(program->phases.items[system->phase], suggestion.wanted) == 0) {
+    if (strcmp(program->phases.items[system->derived.phase], suggestion.wanted) == 0) {
       break;
     }
-    weft_suggest(&suggestion, program->phases.items[system->phase]);
+    weft_suggest(&suggestion, program->phases.items[system->derived.phase]);
   }
   return WEFT_OK;
 }
@@ -39,7 +40,7 @@ static weft_status index_names(weft_schedule *schedule, weft_index *names) {
     const weft_system *twin = look_up(program, names, system->desc.name);
     if (twin) {
       return INVALID(system, "the name is a duplicate; the schedule already has %s%s%s",
-                     twin->rights.title, twin->desc.source ? ", from " : "",
+                     twin->derived.rights.title, twin->desc.source ? ", from " : "",
                      twin->desc.source ? twin->desc.source : "");
     }
     if (!weft_index_reserve(&schedule->world->memory, names)) {
@@ -47,10 +48,10 @@ static weft_status index_names(weft_schedule *schedule, weft_index *names) {
     }
     weft_index_insert(names, weft_hash_string(0, system->desc.name), i + 1);
     WEFT_TRY(find_phase(program, system));
-    system->predecessor_count = 0;
-    system->successors.count = 0;
-    system->declared = i;
-    system->position = UINT32_MAX;
+    system->derived.predecessor_count = 0;
+    system->derived.successors.count = 0;
+    system->derived.declared = i;
+    system->derived.position = UINT32_MAX;
   }
   return WEFT_OK;
 }
@@ -69,19 +70,19 @@ static weft_status add_edge(weft_schedule *schedule, const weft_index *names, we
   }
   if (!weft_kind_is_ordered(other->desc.kind)) {
     return INVALID(system, "it is %s %s, which has no place in the order of a tick", word,
-                   other->rights.title);
+                   other->derived.rights.title);
   }
   bool after = reason == WEFT_REASON_AFTER;
   weft_edge edge = {after ? other : system, after ? system : other, reason, 0};
-  if (edge.from->phase > edge.to->phase) {
+  if (edge.from->derived.phase > edge.to->derived.phase) {
     return INVALID(system, "it is %s \"%s\", against the order of their phases \"%s\" and \"%s\"",
-                   word, name, program->phases.items[system->phase],
-                   program->phases.items[other->phase]);
+                   word, name, program->phases.items[system->derived.phase],
+                   program->phases.items[other->derived.phase]);
   }
-  edge.to->predecessor_count++;
+  edge.to->derived.predecessor_count++;
   weft_memory *memory = &schedule->world->memory;
   return WEFT_PUSH(memory, program->edges, edge) &&
-                 WEFT_PUSH(memory, edge.from->successors, edge.to)
+                 WEFT_PUSH(memory, edge.from->derived.successors, edge.to)
              ? WEFT_OK
              : WEFT_NO_MEMORY();
 }
@@ -101,18 +102,18 @@ static weft_status add_edges(weft_schedule *schedule, const weft_index *names) {
 }
 
 static bool is_unplaced(const weft_system *system) {
-  return weft_kind_is_ordered(system->desc.kind) && system->position == UINT32_MAX;
+  return weft_kind_is_ordered(system->desc.kind) && system->derived.position == UINT32_MAX;
 }
 
 /* Every system that is left has a predecessor that is left, so going back ends in a cycle. */
 static weft_status report_cycle(weft_program *program, weft_system *stuck) {
   for (size_t i = 0; i < program->edges.count; i++) {
     if (is_unplaced(program->edges.items[i].from)) {
-      program->edges.items[i].to->path_previous = program->edges.items[i].from;
+      program->edges.items[i].to->timing.path_previous = program->edges.items[i].from;
     }
   }
   for (size_t i = 0; i < program->systems.count; i++) {
-    stuck = stuck->path_previous;
+    stuck = stuck->timing.path_previous;
   }
   char path[WEFT_MESSAGE_SIZE / 2];
   size_t length = 0;
@@ -120,7 +121,7 @@ static weft_status report_cycle(weft_program *program, weft_system *stuck) {
   do {
     int added = snprintf(path + length, sizeof path - length, "\"%s\" after ", system->desc.name);
     length = WEFT_MIN_OF(length + (size_t)added, sizeof path - 1);
-    system = system->path_previous;
+    system = system->timing.path_previous;
   } while (system != stuck);
   return INVALID(stuck, "after and before form a cycle: %s\"%s\"", path, stuck->desc.name);
 }
@@ -130,20 +131,21 @@ static weft_status sort_phase(weft_program *program, uint32_t phase) {
   weft_system **systems = program->systems.items;
   for (size_t next = 0; next < program->systems.count;) {
     weft_system *system = systems[next++];
-    if (!is_unplaced(system) || system->phase != phase || system->predecessor_count > 0) {
+    if (!is_unplaced(system) || system->derived.phase != phase ||
+        system->derived.predecessor_count > 0) {
       continue;
     }
-    system->position = (uint32_t)program->order.count;
+    system->derived.position = (uint32_t)program->order.count;
     program->order.items[program->order.count++] = system;
-    for (size_t s = 0; s < system->successors.count; s++) {
-      weft_system *successor = system->successors.items[s];
-      if (--successor->predecessor_count == 0) {
-        next = WEFT_MIN_OF(next, (size_t)successor->declared);
+    for (size_t s = 0; s < system->derived.successors.count; s++) {
+      weft_system *successor = system->derived.successors.items[s];
+      if (--successor->derived.predecessor_count == 0) {
+        next = WEFT_MIN_OF(next, (size_t)successor->derived.declared);
       }
     }
   }
   for (size_t i = 0; i < program->systems.count; i++) {
-    if (is_unplaced(systems[i]) && systems[i]->phase == phase) {
+    if (is_unplaced(systems[i]) && systems[i]->derived.phase == phase) {
       return report_cycle(program, systems[i]);
     }
   }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 static bool is_staging(const weft_schedule *schedule) {
-  return schedule->world->mode == WEFT_MODE_STAGING;
+  return schedule->world->access.mode == WEFT_MODE_STAGING;
 }
 
 weft_system *weft_find_system(const weft_systems *systems, const char *name) {
@@ -215,7 +215,7 @@ weft_status weft_schedule_build(weft_schedule *schedule) {
   WEFT_TRY(weft_program_link(schedule));
   WEFT_TRY(needs_tracking ? start_tracking(world) : WEFT_OK);
   program->grid = *weft_declared_grid(world);
-  program->layout_version = world->layout_version;
+  program->layout_version = world->derived.layout_version;
   program->built = program->has_startups = schedule->was_built = true;
   weft_refresh_interests(world);
   return WEFT_OK;

@@ -3,8 +3,8 @@
 
 const weft_reducer *weft_find_reducer(const weft_system *system, weft_type resource,
                                       uint32_t offset) {
-  for (size_t i = 0; i < system->reducers.count; i++) {
-    const weft_reducer *reducer = &system->reducers.items[i];
+  for (size_t i = 0; i < system->derived.reducers.count; i++) {
+    const weft_reducer *reducer = &system->derived.reducers.items[i];
     if (reducer->resource == resource &&
         (offset == UINT32_MAX || reducer->field.offset == offset)) {
       return reducer;
@@ -37,18 +37,18 @@ static weft_status add_reducer(weft_system *system, const weft_reduction *reduct
   }
   const weft_reducer *sibling = weft_find_reducer(system, reduction->resource, UINT32_MAX);
   weft_reducer reducer = {reduction->resource,
-                          sibling ? sibling->copy_offset : (uint32_t)system->identity.count, *field,
-                          reduction->operation};
+                          sibling ? sibling->copy_offset : (uint32_t)system->scratch.identity.count,
+                          *field, reduction->operation};
   reducer.field.name = NULL; /* a reload may free the layout */
   size_t size = reducer.copy_offset + weft_align_up(layout->size, sizeof(uint64_t));
-  return WEFT_EXTEND(&world->memory, system->identity, size) &&
-                 WEFT_PUSH(&world->memory, system->reducers, reducer)
+  return WEFT_EXTEND(&world->memory, system->scratch.identity, size) &&
+                 WEFT_PUSH(&world->memory, system->derived.reducers, reducer)
              ? WEFT_OK
              : WEFT_NO_MEMORY();
 }
 
 weft_status weft_reductions_build(weft_system *system) {
-  system->reducers.count = system->identity.count = 0;
+  system->derived.reducers.count = system->scratch.identity.count = 0;
   for (uint32_t i = 0; i < system->desc.reduce.count; i++) {
     WEFT_TRY(add_reducer(system, &system->desc.reduce.items[i]));
   }

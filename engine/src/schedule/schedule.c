@@ -19,12 +19,13 @@ weft_status weft_schedule_new(weft_world *world, weft_schedule **schedule) {
     return WEFT_NO_MEMORY();
   }
   made->world = world;
-  made->is_new = world->mode == WEFT_MODE_STAGING;
+  made->is_new = world->access.mode == WEFT_MODE_STAGING;
   weft_mutex_init(&made->lock);
   runtime->schedules.items[runtime->schedules.count++] = made;
-  made->busy = weft_allocate_zeroed(memory, runtime->thread_count * sizeof *made->busy);
-  if (!made->busy ||
-      !WEFT_RESERVE(memory, made->failures, runtime->thread_count + EXTRA_FAILURES)) {
+  made->timing.busy =
+      weft_allocate_zeroed(memory, runtime->thread_count * sizeof *made->timing.busy);
+  if (!made->timing.busy ||
+      !WEFT_RESERVE(memory, made->fault.failures, runtime->thread_count + EXTRA_FAILURES)) {
     weft_schedule_destroy(made);
     return WEFT_NO_MEMORY();
   }
@@ -50,11 +51,11 @@ static void unlist(weft_schedule *schedule) {
 }
 
 void weft_clear_failures(weft_schedule *schedule) {
-  for (size_t i = 0; i < schedule->failures.count; i++) {
-    weft_arena_release(&schedule->world->memory, &schedule->failures.items[i].strings);
+  for (size_t i = 0; i < schedule->fault.failures.count; i++) {
+    weft_arena_release(&schedule->world->memory, &schedule->fault.failures.items[i].strings);
   }
-  schedule->failures.count = 0;
-  schedule->faulted = schedule->cancelled = false;
+  schedule->fault.failures.count = 0;
+  schedule->fault.faulted = schedule->fault.cancelled = false;
 }
 
 void weft_schedule_destroy(weft_schedule *schedule) {
@@ -63,20 +64,21 @@ void weft_schedule_destroy(weft_schedule *schedule) {
   unlist(schedule);
   weft_program_destroy(world, &schedule->program);
   weft_clear_failures(schedule);
-  for (size_t i = 0; i < schedule->finished_startups.count; i++) {
-    weft_release_string(memory, schedule->finished_startups.items[i]);
+  for (size_t i = 0; i < schedule->state.finished_startups.count; i++) {
+    weft_release_string(memory, schedule->state.finished_startups.items[i]);
   }
   for (size_t i = 0; i < schedule->bindings.count; i++) {
     const weft_binding *binding = &schedule->bindings.items[i];
     weft_release_aligned(memory, binding->is_copy ? binding->value : NULL);
   }
-  WEFT_RELEASE_ARRAY(memory, schedule->finished_startups);
+  WEFT_RELEASE_ARRAY(memory, schedule->state.finished_startups);
   WEFT_RELEASE_ARRAY(memory, schedule->bindings);
-  WEFT_RELEASE_ARRAY(memory, schedule->queued_calls);
-  WEFT_RELEASE_ARRAY(memory, schedule->running_calls);
-  WEFT_RELEASE_ARRAY(memory, schedule->sleepers);
-  WEFT_RELEASE_ARRAY(memory, schedule->failures);
-  weft_release(memory, schedule->busy, world->runtime->thread_count * sizeof *schedule->busy);
+  WEFT_RELEASE_ARRAY(memory, schedule->state.queued_calls);
+  WEFT_RELEASE_ARRAY(memory, schedule->scratch.running_calls);
+  WEFT_RELEASE_ARRAY(memory, schedule->state.sleepers);
+  WEFT_RELEASE_ARRAY(memory, schedule->fault.failures);
+  weft_release(memory, schedule->timing.busy,
+               world->runtime->thread_count * sizeof *schedule->timing.busy);
   weft_mutex_destroy(&schedule->lock);
   weft_release(memory, schedule, sizeof *schedule);
 }
@@ -97,7 +99,7 @@ weft_status weft_schedule_close(weft_schedule *schedule) {
 
 weft_status weft_schedule_require_editable(const weft_schedule *schedule, const char *action) {
   WEFT_TRY(weft_schedule_require_idle(schedule, action));
-  if (schedule->world->mode == WEFT_MODE_STAGING && !schedule->is_new) {
+  if (schedule->world->access.mode == WEFT_MODE_STAGING && !schedule->is_new) {
     return WEFT_FAIL(
         WEFT_ERROR_STATE,
         "cannot %s that existed before this load, since a failed load could not undo it", action);
@@ -172,11 +174,20 @@ weft_status weft_schedule_enable(weft_schedule *schedule, const char *name, bool
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "the schedule has no system \"%s\"%s", suggestion.wanted,
                      suggestion.text);
   }
-  system->history.disabled = !on;
-  system->repeat_version = 0;
+  system->state.disabled = !on;
+  system->scratch.repeat_version = 0;
   return WEFT_OK;
 }
 
 uint64_t weft_schedule_tick(const weft_schedule *schedule) {
-  return !schedule ? 0 : schedule->replaces ? schedule->replaces->tick : schedule->tick;
+  return !schedule ? 0 : schedule->replaces ? schedule->replaces->state.tick : schedule->state.tick;
+}
+
+bool weft_startup_has_finished(const weft_schedule *schedule, const char *startup) {
+  for (size_t i = 0; i < schedule->state.finished_startups.count; i++) {
+    if (strcmp(schedule->state.finished_startups.items[i], startup) == 0) {
+      return true;
+    }
+  }
+  return false;
 }

@@ -43,7 +43,9 @@ typedef struct weft_program {
   weft_dormancy dormancy;
   weft_system *tick_hook;
 
-  bool built, has_startups, has_contexts;
+  /* The rest is derived by the build. */
+  bool built, has_contexts;
+  bool has_startups;   /* false once a run has found none left to call */
   weft_grid_desc grid; /* that it was built for, as is the version */
   uint64_t layout_version;
   weft_systems order;
@@ -75,32 +77,52 @@ typedef struct weft_noted_failure {
   weft_arena strings;
 } weft_noted_failure;
 
-typedef struct weft_timings {
+/* Sums over the timed ticks, in nanoseconds. They never affect a result. */
+typedef struct weft_schedule_timing {
+  bool measure_all;
   uint64_t ticks, total, playback, rebin;
-  uint64_t parallel; /* while at least one parallel section was open */
-  uint64_t last_change;
+  uint64_t *busy;       /* by thread */
+  uint64_t parallel;    /* while at least one parallel section was open */
+  uint64_t last_change; /* of `parallel_sections` */
   int parallel_sections;
-} weft_timings;
+} weft_schedule_timing;
 
+/* Decides later ticks, and outlives a reload. */
+typedef struct weft_schedule_state {
+  uint64_t tick;
+  double dt;               /* of the latest run, which observers also see between runs */
+  weft_bytes queued_calls; /* weft_queued_call, each with its value */
+  WEFT_ARRAY(const char *)
+  finished_startups;                 /* by name, so that a reload does not run them again */
+  WEFT_ARRAY(weft_sleeper) sleepers; /* by cluster index */
+  uint64_t sleep_clock;              /* the world's clock when dormancy was last decided */
+} weft_schedule_state;
+
+typedef struct weft_schedule_scratch {
+  uint32_t played;          /* the systems before this position have no commands left */
+  weft_bytes running_calls; /* the round of queued calls that is being made */
+} weft_schedule_scratch;
+
+/* How the last run ended. It only keeps the next from starting, until a reset. */
+typedef struct weft_fault {
+  bool faulted, cancelled;
+  WEFT_ARRAY(weft_noted_failure) failures; /* with room for all that one run can have */
+} weft_fault;
+
+/* state/world.h explains the names of the parts. */
 struct weft_schedule {
   weft_world *world;
   weft_program program;
-  uint64_t tick;
-  double dt;
-  bool faulted, cancelled, measure_all;
-  bool is_new;             /* made in the present stage */
-  bool was_built;          /* at some time */
-  weft_schedule *replaces; /* if it is a draft */
-  uint32_t played;         /* the systems before this position have no commands */
-  weft_bytes queued_calls, running_calls;
-  WEFT_ARRAY(const char *) finished_startups;
-  WEFT_ARRAY(weft_binding) bindings;
-  WEFT_ARRAY(weft_sleeper) sleepers; /* by cluster index */
-  uint64_t sleep_clock;
-  weft_timings timings;
-  uint64_t *busy;                          /* nanoseconds of the timed ticks, by thread */
-  weft_mutex lock;                         /* of the failures and the timings, during a run */
-  WEFT_ARRAY(weft_noted_failure) failures; /* with room for all that one run can have */
+  weft_schedule_state state;
+  weft_schedule_scratch scratch;
+  weft_fault fault;
+  weft_schedule_timing timing;
+  weft_mutex lock; /* of `fault` and `timing`, during a run */
+
+  WEFT_ARRAY(weft_binding) bindings; /* the host's input, which is no part of the state */
+  bool is_new;                       /* made in the present stage */
+  bool was_built;                    /* at some time */
+  weft_schedule *replaces;           /* if it is a draft */
 };
 
 /* For calls that need the world idle. `action` is for the message. */
@@ -121,9 +143,11 @@ weft_binding *weft_find_binding(const weft_schedule *schedule, weft_type type);
 /* Adds a binding, for which there is room, or replaces the one of its type. */
 void weft_put_binding(weft_schedule *schedule, weft_binding binding);
 
+bool weft_startup_has_finished(const weft_schedule *schedule, const char *startup);
+
 static inline bool weft_schedule_is_built(const weft_schedule *schedule) {
   const weft_program *program = &schedule->program;
-  return program->built && program->layout_version == schedule->world->layout_version &&
+  return program->built && program->layout_version == schedule->world->derived.layout_version &&
          weft_grid_equal(weft_declared_grid(schedule->world), &program->grid);
 }
 

@@ -1,6 +1,7 @@
 /* Making and freeing a system. */
 #include "schedule/system.h"
 
+#include "base/hash.h"
 #include "schedule/schedule.h"
 
 #include <stdio.h>
@@ -50,29 +51,29 @@ static void copy_desc(weft_system *system) {
 
 static void classify(weft_system *system) {
   const weft_system_desc *desc = &system->desc;
-  system->exclusive =
+  system->derived.exclusive =
       desc->exclusive || !weft_kind_is_ordered(desc->kind) ||
       (desc->kind == WEFT_SYSTEM_CALLBACK && !desc->reads.items && !desc->writes.items);
-  system->parallel = desc->parallel || desc->kind == WEFT_SYSTEM_CHUNKED;
-  system->on_owner = system->exclusive || desc->body_on_owner ||
-                     (desc->hooks_on_owner && (desc->should_run || desc->prepare));
+  system->derived.parallel = desc->parallel || desc->kind == WEFT_SYSTEM_CHUNKED;
+  system->derived.on_owner = system->derived.exclusive || desc->body_on_owner ||
+                             (desc->hooks_on_owner && (desc->should_run || desc->prepare));
 }
 
 static weft_status make_lanes(weft_system *system) {
   weft_world *world = system->world;
   uint32_t threads = world->runtime->thread_count;
   size_t size = threads * (sizeof(weft_lane) + sizeof(weft_part));
-  system->lanes = weft_allocate_aligned(&world->memory, size, WEFT_CACHE_LINE);
-  if (!system->lanes) {
+  system->scratch.lanes = weft_allocate_aligned(&world->memory, size, WEFT_CACHE_LINE);
+  if (!system->scratch.lanes) {
     return WEFT_NO_MEMORY();
   }
-  memset(system->lanes, 0, size);
-  system->range.parts = (weft_part *)(system->lanes + threads);
+  memset(system->scratch.lanes, 0, size);
+  system->scratch.range.parts = (weft_part *)(system->scratch.lanes + threads);
   for (uint32_t thread = 0; thread < threads; thread++) {
-    weft_frame *frame = &system->lanes[thread].frame;
+    weft_frame *frame = &system->scratch.lanes[thread].frame;
     weft_frame_init(frame, world, thread);
     frame->system = system;
-    frame->rights = system->exclusive ? NULL : &system->rights;
+    frame->rights = system->derived.exclusive ? NULL : &system->derived.rights;
     frame->context.system = system->desc.name;
     frame->context.user = system->desc.user;
     frame->context.index_count = 1;
@@ -83,19 +84,21 @@ static weft_status make_lanes(weft_system *system) {
 static weft_status fill(weft_system *system) {
   char title[WEFT_MESSAGE_SIZE / 4];
   (void)snprintf(title, sizeof title, "%s \"%s\"", noun_of(system->desc.kind), system->desc.name);
-  system->rights = (weft_rights){.title = title, .scripted = system->desc.scripted};
-  copy_string(system, &system->rights.title);
+  system->derived.rights = (weft_rights){.title = title, .scripted = system->desc.scripted};
+  copy_string(system, &system->derived.rights.title);
   copy_desc(system);
   if (system->arena.failed) {
     return WEFT_NO_MEMORY();
   }
   classify(system);
-  system->key = weft_hash_string(system->world->seed, system->desc.name);
-  system->history = (weft_history){.id = ++system->world->runtime->system_ids, .unit_cost = -1};
+  system->derived.key = weft_hash_string(system->world->state.seed, system->desc.name);
+  system->state.id = ++system->world->state.system_ids;
+  system->timing.unit_cost = -1;
   WEFT_TRY(make_lanes(system));
-  return system->desc.record ? weft_schema_parse(system->world, system->rights.title,
-                                                 system->desc.record, false, &system->record)
-                             : WEFT_OK;
+  return system->desc.record
+             ? weft_schema_parse(system->world, system->derived.rights.title, system->desc.record,
+                                 false, &system->derived.record)
+             : WEFT_OK;
 }
 
 weft_status weft_system_create(weft_world *world, weft_schedule *schedule,
@@ -125,11 +128,11 @@ static void release_lane(weft_world *world, weft_lane *lane) {
 
 static void release_plan(weft_system *system) {
   weft_memory *memory = &system->world->memory;
-  WEFT_RELEASE_ARRAY(memory, system->plan.matched);
-  WEFT_RELEASE_ARRAY(memory, system->plan.chosen);
-  WEFT_RELEASE_ARRAY(memory, system->plan.start_storage);
-  WEFT_RELEASE_ARRAY(memory, system->plan.keys);
-  system->plan = (weft_plan){0};
+  WEFT_RELEASE_ARRAY(memory, system->scratch.plan.matched);
+  WEFT_RELEASE_ARRAY(memory, system->scratch.plan.chosen);
+  WEFT_RELEASE_ARRAY(memory, system->scratch.plan.start_storage);
+  WEFT_RELEASE_ARRAY(memory, system->scratch.plan.keys);
+  system->scratch.plan = (weft_plan){0};
 }
 
 void weft_system_destroy(weft_system *system) {
@@ -138,28 +141,28 @@ void weft_system_destroy(weft_system *system) {
   }
   weft_world *world = system->world;
   weft_memory *memory = &world->memory;
-  for (uint32_t t = 0; system->lanes && t < world->runtime->thread_count; t++) {
-    release_lane(world, &system->lanes[t]);
+  for (uint32_t t = 0; system->scratch.lanes && t < world->runtime->thread_count; t++) {
+    release_lane(world, &system->scratch.lanes[t]);
   }
-  for (size_t i = 0; i < system->history.cursors.count; i++) {
-    weft_release_aligned(memory, system->history.cursors.items[i].copy.data);
+  for (size_t i = 0; i < system->state.cursors.count; i++) {
+    weft_release_aligned(memory, system->state.cursors.items[i].scratch.copy.data);
   }
-  weft_release_aligned(memory, system->lanes);
-  weft_release_aligned(memory, system->records.data);
-  weft_release(memory, system->rights.by_type, system->rights.limit);
-  weft_layout_drop(memory, system->record);
-  weft_query_release(world, &system->query);
+  weft_release_aligned(memory, system->scratch.lanes);
+  weft_release_aligned(memory, system->scratch.records.data);
+  weft_release(memory, system->derived.rights.by_type, system->derived.rights.limit);
+  weft_layout_drop(memory, system->derived.record);
+  weft_query_release(world, &system->derived.query);
   release_plan(system);
-  WEFT_RELEASE_ARRAY(memory, system->history.cursors);
-  WEFT_RELEASE_ARRAY(memory, system->history.visits);
-  WEFT_RELEASE_ARRAY(memory, system->history.recent_dt);
-  WEFT_RELEASE_ARRAY(memory, system->reducers);
-  WEFT_RELEASE_ARRAY(memory, system->identity);
-  WEFT_RELEASE_ARRAY(memory, system->merged);
-  WEFT_RELEASE_ARRAY(memory, system->merge_space);
-  WEFT_RELEASE_ARRAY(memory, system->spawned[0]);
-  WEFT_RELEASE_ARRAY(memory, system->spawned[1]);
-  WEFT_RELEASE_ARRAY(memory, system->successors);
+  WEFT_RELEASE_ARRAY(memory, system->state.cursors);
+  WEFT_RELEASE_ARRAY(memory, system->state.visits);
+  WEFT_RELEASE_ARRAY(memory, system->state.recent_dt);
+  WEFT_RELEASE_ARRAY(memory, system->derived.reducers);
+  WEFT_RELEASE_ARRAY(memory, system->scratch.identity);
+  WEFT_RELEASE_ARRAY(memory, system->scratch.merged);
+  WEFT_RELEASE_ARRAY(memory, system->scratch.merge_space);
+  WEFT_RELEASE_ARRAY(memory, system->scratch.spawned[0]);
+  WEFT_RELEASE_ARRAY(memory, system->scratch.spawned[1]);
+  WEFT_RELEASE_ARRAY(memory, system->derived.successors);
   weft_arena_release(memory, &system->arena);
   weft_release(memory, system, sizeof *system);
 }
@@ -170,19 +173,20 @@ weft_status weft_system_blame(const weft_system *system, weft_status status) {
   }
   const char *source = system->desc.source;
   return WEFT_FAIL(status == WEFT_ERROR_LIMIT ? status : WEFT_ERROR_BUILD, "%s%s%s: %s",
-                   source ? source : "", source ? ": " : "", system->rights.title,
+                   source ? source : "", source ? ": " : "", system->derived.rights.title,
                    weft_last_error());
 }
 
 weft_cursor *weft_cursor_for(weft_system *system, weft_type type) {
-  weft_history *history = &system->history;
-  for (size_t i = 0; i < history->cursors.count; i++) {
-    if (history->cursors.items[i].type == type) {
-      return &history->cursors.items[i];
+  weft_system_state *state = &system->state;
+  for (size_t i = 0; i < state->cursors.count; i++) {
+    if (state->cursors.items[i].type == type) {
+      return &state->cursors.items[i];
     }
   }
-  weft_cursor cursor = {.type = type, .position = system->world->types.items[type].first};
-  return WEFT_PUSH(&system->world->memory, history->cursors, cursor)
-             ? &history->cursors.items[history->cursors.count - 1]
+  weft_cursor cursor = {.type = type,
+                        .position = system->world->state.types.items[type].state.first};
+  return WEFT_PUSH(&system->world->memory, state->cursors, cursor)
+             ? &state->cursors.items[state->cursors.count - 1]
              : NULL;
 }

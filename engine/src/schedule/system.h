@@ -23,13 +23,18 @@ typedef struct weft_plan {
   WEFT_ARRAY(weft_keyed) keys;
 } weft_plan;
 
+/* What one execution sees of an event queue. */
+typedef struct weft_cursor_scratch {
+  bool open; /* `window` is the present execution's */
+  weft_events window;
+  weft_scratch copy;
+} weft_cursor_scratch;
+
 /* A system's place in an event queue. */
 typedef struct weft_cursor {
   weft_type type;
-  bool open; /* `window` is this execution's */
-  uint64_t position;
-  weft_events window;
-  weft_scratch copy;
+  uint64_t position; /* the sequence number of the first event that it has not seen */
+  weft_cursor_scratch scratch;
 } weft_cursor;
 
 typedef struct weft_reducer {
@@ -44,77 +49,101 @@ typedef struct weft_counts {
   uint64_t timed_runs, nanoseconds, busy_nanoseconds;
 } weft_counts;
 
-/* What survives a reload, if the system keeps its name. */
-typedef struct weft_history {
-  uint32_t id;
+/* Decides later ticks. It survives a reload, if the system keeps its name. */
+typedef struct weft_system_state {
+  uint32_t id; /* what change stamps know it by; unique in the world */
   bool disabled;
+  bool started; /* a startup that has been called, whatever came of it */
   uint64_t executions;
-  double unit_cost; /* nanoseconds; negative until measured */
-  weft_counts counts;
   WEFT_ARRAY(weft_cursor) cursors;
-  WEFT_ARRAY(uint64_t) visits;  /* the stamp of the last one, by cluster index */
-  WEFT_ARRAY(double) recent_dt; /* of a rotation */
-} weft_history;
+  WEFT_ARRAY(uint64_t) visits;  /* the clock at its last visit, by cluster index */
+  WEFT_ARRAY(double) recent_dt; /* of the last `cell_amortize` executions */
+} weft_system_state;
 
-struct weft_system {
-  weft_lane *lanes; /* by thread */
-  weft_world *world;
-  weft_schedule *schedule;
+/* Follows from the descriptor, the other systems and the declarations. A build makes it anew. */
+typedef struct weft_system_derived {
   bool exclusive, parallel, on_owner;
-  bool sleeps, filtered; /* by dormancy; by that or any other filter */
-  bool repeatable;   /* shared, with no hooks, filters, colours, cursors, reductions or context */
-  bool notes_writes; /* the world has a grid or tracks changes, so writes must be noted */
-  atomic_uchar effects; /* a bit for each weft_effect; relaxed, and read after the join */
-  /* The world's cluster_version plus 1, while the next execution can repeat the last; else 0. */
-  uint64_t repeat_version;
-  uint32_t unit_count, wave_count, wave;
-  uint32_t wave_starts[WEFT_MOST_COLORS + 1];
+  bool sleeps;     /* dormancy applies to it */
+  bool filtered;   /* by dormancy, tiers or changes, so it may visit other clusters each tick */
+  bool repeatable; /* not exclusive, and without hooks, filters, colours, cursors, reductions or a
+                      context */
   weft_rights rights;
-  weft_plan plan;
-  weft_history history;
-  weft_system_desc desc; /* pointing into the arena */
   weft_query query;
-
-  /* This execution. */
-  double amortized_dt;
-  uint32_t turn; /* of its rotation */
-  void *bound;
-  bool measured;
-  uint64_t began;
-  weft_job job;
-  weft_range range;
-  atomic_uint waiting; /* acquire-release: the last predecessor hands over what all of them wrote */
+  uint64_t key; /* of its random streams */
   const weft_layout *record;
-  weft_scratch records;
-  uint32_t record_count;
-  bool has_records;
   WEFT_ARRAY(weft_reducer) reducers;
-  weft_bytes identity; /* a unit's copies as they start, and later the merged result */
-  weft_segments merged, merge_space;
-  WEFT_ARRAY(weft_entity) spawned[2]; /* by the unit, and the for_each item, being played */
-
-  /* From the build. */
   uint32_t phase, step;
   uint32_t declared, position; /* its places in the declaration order and the schedule order */
   uint32_t predecessor_count;
   WEFT_ARRAY(weft_system *) successors;
   weft_system *next_on_owner;
-  double path_seconds;
-  weft_system *path_previous;
-  bool critical;
+} weft_system_derived;
 
+/* The present execution. Its plan and frames stay behind, as a cache for the next. */
+typedef struct weft_system_scratch {
+  weft_lane *lanes; /* by thread */
+  /* The world's cluster_version plus 1, while the next execution can repeat the last; else 0. */
+  uint64_t repeat_version;
+  uint32_t unit_count;
+  bool notes_writes; /* the world has a grid or tracks changes */
+  atomic_uchar
+      effects; /* a bit for each weft_effect that it has; relaxed, and read after the join */
+  uint32_t wave_count, wave;
+  uint32_t wave_starts[WEFT_MOST_COLORS + 1]; /* each wave's first unit, and the end */
+  weft_plan plan;
+  double amortized_dt;
+  uint32_t turn; /* which share of the cells `cell_amortize` lets it visit */
+  void *bound;
+  bool measured;
+  uint64_t began;
+  weft_job job;
+  weft_range range;
+  /* Its predecessors that have not finished. Acquire-release: the last hands over what all of them
+   * wrote. */
+  atomic_uint waiting;
+  weft_scratch records;
+  uint32_t record_count;
+  bool has_records;
+  weft_bytes identity; /* a unit's private copies as they start, and later the merged result */
+  weft_segments merged, merge_space;
+  WEFT_ARRAY(weft_entity) spawned[2]; /* by the unit, and the for_each item, being played */
+} weft_system_scratch;
+
+/* Keeps a body that a reload made slow on one thread for a while. See dispatch/sharing.h. */
+typedef struct weft_warm_up {
   uint64_t cold_until; /* the execution from which it is shared as usual */
   bool is_cold;        /* reloaded, and not measured since */
   bool has_begun;      /* in a DAG */
-  bool began_on_owner; /* the latest time; while it warms, the first */
-  bool started;        /* a startup */
-  bool staged;         /* it came from staging, so a reload replaces it */
-  uint64_t key;
+  bool began_on_owner; /* the latest time; while it warms up, the first */
+} weft_warm_up;
+
+/* Counts and measured times. They choose which thread does what, and never affect a result. */
+typedef struct weft_system_timing {
+  weft_counts counts;
+  double unit_cost; /* nanoseconds; negative until measured */
+  weft_warm_up warm_up;
+  double path_seconds;        /* of the longest chain of systems that ends with it */
+  weft_system *path_previous; /* in that chain, or in a cycle that is being reported */
+  bool critical;
+} weft_system_timing;
+
+/* state/world.h explains the names of the parts. */
+struct weft_system {
+  weft_world *world;
+  weft_schedule *schedule;
+  weft_system_scratch scratch;
+  weft_system_state state;
+  weft_system_timing timing;
+  weft_system_derived derived;
+
+  /* What the program declared. */
+  weft_system_desc desc; /* pointing into the arena */
+  bool staged;           /* it came from staging, so a reload replaces it */
   weft_arena arena;
 };
 
 static inline weft_system *weft_system_of(weft_job *job) {
-  return (weft_system *)((char *)job - offsetof(weft_system, job));
+  return (weft_system *)((char *)job - offsetof(weft_system, scratch.job));
 }
 
 static inline bool weft_kind_is_observer(weft_system_kind kind) {

@@ -132,7 +132,7 @@ static weft_status check_options(const weft_system *system) {
     return INVALID("it has no body");
   }
   WEFT_TRY(check_options_fit_kind(desc));
-  if (system->parallel && (desc->exclusive || desc->body_on_owner)) {
+  if (system->derived.parallel && (desc->exclusive || desc->body_on_owner)) {
     return INVALID("it cannot be both %s and %s", desc->parallel ? "parallel" : "chunked",
                    desc->exclusive ? "exclusive" : "on the owner thread");
   }
@@ -165,7 +165,7 @@ weft_status weft_system_each_access(const weft_system *system, weft_access_fn vi
   for (uint32_t i = 0; i < desc->reduce.count; i++) {
     WEFT_TRY(visit(user, desc->reduce.items[i].resource, WEFT_MAY_READ | WEFT_MAY_REDUCE));
   }
-  bool writes_context = !system->parallel || desc->should_run || desc->prepare;
+  bool writes_context = !system->derived.parallel || desc->should_run || desc->prepare;
   return desc->context ? visit(user, desc->context, writes_context ? WEFT_MAY_WRITE : WEFT_MAY_READ)
                        : WEFT_OK;
 }
@@ -179,14 +179,15 @@ static weft_status check_access(void *user, weft_type type, unsigned rights) {
   survey *found = user;
   const weft_system *system = found->system;
   WEFT_TRY(weft_require_kind(system->world, type, WEFT_KINDS_ALL));
-  const weft_declaration *declaration = &system->world->types.items[type];
+  const weft_declaration *declaration = &system->world->state.types.items[type];
   if (declaration->kind == WEFT_KIND_OBJECT &&
-      (system->parallel || !system->desc.scripted ||
-       !(system->exclusive || system->desc.body_on_owner))) {
+      (system->derived.parallel || !system->desc.scripted ||
+       !(system->derived.exclusive || system->desc.body_on_owner))) {
     return INVALID("%s is an object, which only the owner VM can use, and this body is %s",
-                   declaration->name, system->parallel ? "parallel" : "native");
+                   declaration->name, system->derived.parallel ? "parallel" : "native");
   }
-  if (declaration->kind == WEFT_KIND_RESOURCE && (rights & WEFT_MAY_WRITE) && system->parallel) {
+  if (declaration->kind == WEFT_KIND_RESOURCE && (rights & WEFT_MAY_WRITE) &&
+      system->derived.parallel) {
     return INVALID("it is parallel, so the resource %s cannot be in its writes; use reduce, which "
                    "gives each unit a private copy",
                    declaration->name);
@@ -197,17 +198,17 @@ static weft_status check_access(void *user, weft_type type, unsigned rights) {
 
 static weft_status grant_access(void *user, weft_type type, unsigned rights) {
   weft_system *system = user;
-  weft_kind kind = system->world->types.items[type].kind;
+  weft_kind kind = system->world->state.types.items[type].kind;
   if (kind != WEFT_KIND_TAG) {
-    weft_rights_grant(system->world, &system->rights, type, rights);
+    weft_rights_grant(system->world, &system->derived.rights, type, rights);
   }
-  unsigned granted = system->rights.by_type[type];
+  unsigned granted = system->derived.rights.by_type[type];
   if ((granted & WEFT_MAY_REDUCE) && (granted & WEFT_MAY_WRITE)) {
     return INVALID("%s is in both writes and reduce", weft_name_of(system->world, type));
   }
   bool gets = (WEFT_KINDS_DATA >> kind & 1) && system->desc.kind != WEFT_SYSTEM_CHUNKED &&
-              !(system->parallel && (granted & WEFT_MAY_WRITE));
-  system->rights.by_type[type] =
+              !(system->derived.parallel && (granted & WEFT_MAY_WRITE));
+  system->derived.rights.by_type[type] =
       (uint8_t)(gets ? granted | WEFT_MAY_GET : granted & ~(unsigned)WEFT_MAY_GET);
   bool reads_event = kind == WEFT_KIND_EVENT && (rights & WEFT_MAY_READ);
   return !reads_event || weft_cursor_for(system, type) ? WEFT_OK : WEFT_NO_MEMORY();
@@ -217,10 +218,10 @@ static weft_status derive_rights(weft_system *system) {
   weft_memory *memory = &system->world->memory;
   survey found = {system, 1};
   WEFT_TRY(weft_system_each_access(system, check_access, &found));
-  if (!system->rights.by_type) {
-    system->rights.by_type = weft_allocate_zeroed(memory, found.limit);
-    WEFT_TRY(system->rights.by_type ? WEFT_OK : WEFT_NO_MEMORY());
-    system->rights.limit = found.limit;
+  if (!system->derived.rights.by_type) {
+    system->derived.rights.by_type = weft_allocate_zeroed(memory, found.limit);
+    WEFT_TRY(system->derived.rights.by_type ? WEFT_OK : WEFT_NO_MEMORY());
+    system->derived.rights.limit = found.limit;
   }
   return weft_system_each_access(system, grant_access, system);
 }
@@ -229,20 +230,21 @@ static weft_status build(weft_system *system) {
   weft_world *world = system->world;
   const weft_system_desc *desc = &system->desc;
   WEFT_TRY(check_options(system));
-  weft_query_release(world, &system->query);
-  system->plan.version = system->repeat_version = 0;
-  WEFT_TRY(weft_query_init(world, &system->query, desc->query.items, desc->query.count));
+  weft_query_release(world, &system->derived.query);
+  system->scratch.plan.version = system->scratch.repeat_version = 0;
+  WEFT_TRY(weft_query_init(world, &system->derived.query, desc->query.items, desc->query.count));
   WEFT_TRY(weft_reductions_build(system));
   WEFT_TRY(derive_rights(system));
-  if (!WEFT_EXTEND(&world->memory, system->history.recent_dt, (size_t)desc->cell_amortize)) {
+  if (!WEFT_EXTEND(&world->memory, system->state.recent_dt, (size_t)desc->cell_amortize)) {
     return WEFT_NO_MEMORY();
   }
-  system->sleeps = desc->kind == WEFT_SYSTEM_QUERY && !desc->include_sleeping &&
-                   system->schedule->program.dormancy.after > 0;
-  system->filtered = system->sleeps || desc->tiers || desc->changed.count > 0;
-  system->repeatable = !system->exclusive && !system->filtered && !desc->checkerboard &&
-                       !desc->should_run && !desc->prepare && !desc->context &&
-                       desc->reduce.count == 0 && system->history.cursors.count == 0;
+  system->derived.sleeps = desc->kind == WEFT_SYSTEM_QUERY && !desc->include_sleeping &&
+                           system->schedule->program.dormancy.after > 0;
+  system->derived.filtered = system->derived.sleeps || desc->tiers || desc->changed.count > 0;
+  system->derived.repeatable = !system->derived.exclusive && !system->derived.filtered &&
+                               !desc->checkerboard && !desc->should_run && !desc->prepare &&
+                               !desc->context && desc->reduce.count == 0 &&
+                               system->state.cursors.count == 0;
   return WEFT_OK;
 }
 

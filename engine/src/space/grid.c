@@ -41,10 +41,6 @@ static weft_status check(const weft_world *world, const weft_grid_desc *desc, we
   return WEFT_OK;
 }
 
-static size_t tiers_size(const weft_grid *grid) {
-  return grid->page_count * WEFT_PAGE_CELLS / 4;
-}
-
 weft_status weft_grid_create(weft_world *world, const weft_grid_desc *desc, weft_grid *grid) {
   *grid = (weft_grid){.desc = *desc};
   WEFT_TRY(check(world, desc, grid));
@@ -59,22 +55,24 @@ void weft_grid_destroy(weft_world *world, weft_grid *grid) {
     weft_block_give(&world->memory, &world->blocks, grid->pages[i], WEFT_PAGE_SIZE, 0);
   }
   weft_release(&world->memory, grid->pages, grid->page_count * sizeof *grid->pages);
-  weft_release(&world->memory, grid->tiers, tiers_size(grid));
+  weft_release(&world->memory, grid->tiers, weft_tiers_size(grid));
   *grid = (weft_grid){0};
 }
 
 void weft_grid_install(weft_world *world, weft_grid *grid) {
   weft_clusters_leave_cells(world);
-  if (grid->desc.columns == world->grid.desc.columns && grid->desc.rows == world->grid.desc.rows) {
-    grid->tiers = world->grid.tiers;
-    world->grid.tiers = NULL;
+  if (grid->desc.columns == world->state.grid.desc.columns &&
+      grid->desc.rows == world->state.grid.desc.rows) {
+    grid->tiers = world->state.grid.tiers;
+    world->state.grid.tiers = NULL;
   }
-  weft_grid_destroy(world, &world->grid);
-  world->grid = *grid;
+  weft_grid_destroy(world, &world->state.grid);
+  world->state.grid = *grid;
   *grid = (weft_grid){0};
-  for (size_t i = 0; i < world->archetypes.count; i++) {
-    weft_archetype *archetype = world->archetypes.items[i];
-    archetype->gridded = weft_column_of(archetype, world->grid.desc.position) != WEFT_COLUMN_ABSENT;
+  for (size_t i = 0; i < world->state.archetypes.count; i++) {
+    weft_archetype *archetype = world->state.archetypes.items[i];
+    archetype->gridded =
+        weft_column_of(archetype, world->state.grid.desc.position) != WEFT_COLUMN_ABSENT;
     for (size_t c = 0; archetype->gridded && c < archetype->clusters.count; c++) {
       weft_note_moved(world, archetype->clusters.items[c]);
     }
@@ -96,8 +94,8 @@ weft_status weft_grid_declare(weft_world *world, const weft_grid_desc *desc) {
   }
   weft_grid grid;
   WEFT_TRY(check(world, desc, &grid));
-  bool staging = world->mode == WEFT_MODE_STAGING;
-  const weft_grid_desc *present = staging ? &world->staged_grid : &world->grid.desc;
+  bool staging = world->access.mode == WEFT_MODE_STAGING;
+  const weft_grid_desc *present = staging ? &world->staging.grid : &world->state.grid.desc;
   if (present->position) {
     return weft_grid_equal(present, desc)
                ? WEFT_OK
@@ -105,7 +103,7 @@ weft_status weft_grid_declare(weft_world *world, const weft_grid_desc *desc) {
                            "the world already has another grid, and only a reload can change it");
   }
   if (staging) {
-    world->staged_grid = *desc;
+    world->staging.grid = *desc;
     return WEFT_OK;
   }
   WEFT_TRY(weft_grid_create(world, desc, &grid));
@@ -147,9 +145,9 @@ static void fill_tiers(uint8_t *tiers, size_t first, size_t stop, uint32_t tier)
 }
 
 void weft_tiers_apply(weft_world *world) {
-  const weft_grid *grid = &world->grid;
-  for (size_t i = 0; i < world->tier_changes.count; i++) {
-    const weft_tier_change *change = &world->tier_changes.items[i];
+  const weft_grid *grid = &world->state.grid;
+  for (size_t i = 0; i < world->state.tier_changes.count; i++) {
+    const weft_tier_change *change = &world->state.tier_changes.items[i];
     int64_t first = WEFT_MAX_OF(change->range.x0, 0);
     int64_t stop = WEFT_MIN_OF((int64_t)change->range.x1 + 1, (int64_t)grid->desc.columns);
     int64_t last_row = WEFT_MIN_OF((int64_t)change->range.y1, (int64_t)grid->desc.rows - 1);
@@ -158,12 +156,12 @@ void weft_tiers_apply(weft_world *world) {
       fill_tiers(grid->tiers, (size_t)(row + first), (size_t)(row + stop), change->tier);
     }
   }
-  world->tier_changes.count = 0;
+  world->state.tier_changes.count = 0;
 }
 
 weft_status weft_grid_set_tier(weft_world *world, uint32_t tier, const weft_cell_range *range) {
   WEFT_TRY(weft_require_free(world));
-  weft_grid *grid = &world->grid;
+  weft_grid *grid = &world->state.grid;
   if (!grid->desc.position) {
     return no_grid();
   }
@@ -171,13 +169,13 @@ weft_status weft_grid_set_tier(weft_world *world, uint32_t tier, const weft_cell
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "tier %u does not exist; tiers are 0 to 3", tier);
   }
   if (!grid->tiers) {
-    grid->tiers = weft_allocate_zeroed(&world->memory, tiers_size(grid));
+    grid->tiers = weft_allocate_zeroed(&world->memory, weft_tiers_size(grid));
   }
   weft_tier_change change = {range ? *range : (weft_cell_range){0, 0, INT32_MAX, INT32_MAX}, tier};
-  if (!grid->tiers || !WEFT_PUSH(&world->memory, world->tier_changes, change)) {
+  if (!grid->tiers || !WEFT_PUSH(&world->memory, world->state.tier_changes, change)) {
     return WEFT_NO_MEMORY();
   }
-  if (!world->running) {
+  if (!world->access.running) {
     weft_tiers_apply(world);
   }
   return WEFT_OK;

@@ -8,7 +8,7 @@ void weft_tiers_apply(weft_world *world);
 
 /* The grid that holds once the present stage, if any, is committed. */
 static inline const weft_grid_desc *weft_declared_grid(const weft_world *world) {
-  return world->staged_grid.position ? &world->staged_grid : &world->grid.desc;
+  return world->staging.grid.position ? &world->staging.grid : &world->state.grid.desc;
 }
 
 bool weft_grid_equal(const weft_grid_desc *a, const weft_grid_desc *b);
@@ -30,7 +30,7 @@ typedef struct weft_helpers {
 } weft_helpers;
 
 static inline bool weft_needs_rebin(weft_world *world) {
-  return atomic_load_explicit(&world->any_moved, memory_order_relaxed);
+  return atomic_load_explicit(&world->state.any_moved, memory_order_relaxed);
 }
 
 /* Moves entities to the cells of their positions; `helpers` may be NULL. When out of memory it

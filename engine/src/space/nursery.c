@@ -48,7 +48,7 @@ weft_cluster *weft_nursery_grow(weft_world *world, weft_nursery *nursery, uint32
 
 static weft_place source_of(const weft_world *world, const weft_nursery *nursery, uint32_t number) {
   uint32_t rows = nursery->archetype->most_rows;
-  return (weft_place){world->spawned.items[number / rows].cluster, number % rows, 0};
+  return (weft_place){world->scratch.spawned.items[number / rows].cluster, number % rows, 0};
 }
 
 /* As entities come and go, a cell's population wanders around that of its surroundings by a few
@@ -87,13 +87,13 @@ static void take_back(weft_world *world, const weft_nursery *nursery, const weft
 }
 
 weft_status weft_nursery_bin(weft_world *world, const weft_nursery *nursery) {
-  weft_type position = world->grid.desc.position;
+  weft_type position = world->state.grid.desc.position;
   weft_keyed *items = (weft_keyed *)nursery->memory;
   for (uint32_t number = 0; number < nursery->count; number++) {
     weft_place from = source_of(world, nursery, number);
     from.column_index = weft_column_of(nursery->archetype, position);
-    const char *value = weft_place_data(&from, world->types.items[position].size);
-    items[number] = (weft_keyed){weft_cell_of_value(&world->grid, value), number};
+    const char *value = weft_place_data(&from, world->state.types.items[position].derived.size);
+    items[number] = (weft_keyed){weft_cell_of_value(&world->state.grid, value), number};
   }
   items = weft_sort_by_key(items, nursery->count);
   uint32_t cells = 1;
@@ -118,11 +118,11 @@ weft_status weft_nursery_bin(weft_world *world, const weft_nursery *nursery) {
 }
 
 void weft_nursery_close(weft_world *world, weft_nursery *nursery, bool binned) {
-  for (size_t r = world->spawned.count; r-- > 0;) {
-    weft_cluster *cluster = world->spawned.items[r].cluster;
+  for (size_t r = world->scratch.spawned.count; r-- > 0;) {
+    weft_cluster *cluster = world->scratch.spawned.items[r].cluster;
     if (!binned) {
       weft_count_objects(world, cluster, 0, cluster->count, -1);
-      world->entity_count -= cluster->count;
+      world->state.entity_count -= cluster->count;
     }
     for (uint32_t row = cluster->count; !binned && row-- > 0;) {
       weft_id_give(world, weft_cluster_entities(cluster)[row]);

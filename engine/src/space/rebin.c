@@ -10,7 +10,7 @@ enum {
 };
 
 static weft_mover *mover_at(const weft_world *world, const weft_group *work, size_t offset) {
-  return (weft_mover *)(world->rebin->lists[work->thread].bytes.items + offset);
+  return (weft_mover *)(world->scratch.rebin->lists[work->thread].bytes.items + offset);
 }
 
 WEFT_INLINE void copy_in(weft_cluster *cluster, uint32_t row, const weft_mover *lifted) {
@@ -31,7 +31,8 @@ typedef struct arrival {
 /* Each step is taken for all arrivals before the next, so that what it fetches comes meanwhile. */
 static void find_targets(const weft_world *world, arrival *arrivals, uint32_t count) {
   for (uint32_t i = 0; i < count; i++) {
-    WEFT_PREFETCH(world->clusters.items[weft_cell_ring(&world->grid, arrivals[i].lifted->cell)]);
+    WEFT_PREFETCH(
+        world->state.clusters.items[weft_cell_ring(&world->state.grid, arrivals[i].lifted->cell)]);
   }
   for (uint32_t i = 0; i < count; i++) {
     const weft_mover *lifted = arrivals[i].lifted;
@@ -60,7 +61,7 @@ static void place_arrivals(weft_world *world, arrival *arrivals, uint32_t count)
 
 static void place_share(weft_world *world, uint32_t thread, uint32_t placer) {
   (void)thread;
-  struct weft_rebin *rebin = world->rebin;
+  struct weft_rebin *rebin = world->scratch.rebin;
   arrival arrivals[ARRIVALS_IN_FLIGHT];
   uint32_t count = 0;
   uint32_t first_cell = rebin->first_cells[placer];
@@ -74,7 +75,7 @@ static void place_share(weft_world *world, uint32_t thread, uint32_t placer) {
       weft_mover *lifted = mover_at(world, work, offset);
       offset += lifted->size;
       arrivals[count] = (arrival){lifted, work, NULL};
-      WEFT_PREFETCH(&world->slots.items[weft_entity_index(lifted->entity)]);
+      WEFT_PREFETCH(&world->state.slots.items[weft_entity_index(lifted->entity)]);
       count += lifted->entity && lifted->cell - first_cell < cells;
       if (count == ARRIVALS_IN_FLIGHT) {
         place_arrivals(world, arrivals, count);
@@ -93,7 +94,7 @@ static weft_cluster *find_any_hole(weft_world *world, const weft_archetype *arch
     cluster++;
   }
   weft_note_moved(world, *cluster);
-  world->rebin->lists[0].failed = true;
+  world->scratch.rebin->lists[0].failed = true;
   return *cluster;
 }
 
@@ -108,7 +109,7 @@ static void finish_mover(weft_world *world, const weft_mover *item, finish_pass 
     }
     return;
   }
-  weft_cluster *noted = world->clusters.items[item->cell];
+  weft_cluster *noted = world->state.clusters.items[item->cell];
   if (now == REORDER && item->was_full) {
     weft_cluster_reorder(world, noted);
   } else if (now == TRIM && noted && weft_cluster_is_sparse(noted)) {
@@ -117,8 +118,8 @@ static void finish_mover(weft_world *world, const weft_mover *item, finish_pass 
 }
 
 static void finish(weft_world *world, finish_pass now) {
-  for (size_t g = 0; g < world->rebin->groups.count; g++) {
-    weft_group *work = &world->rebin->groups.items[g];
+  for (size_t g = 0; g < world->scratch.rebin->groups.count; g++) {
+    weft_group *work = &world->scratch.rebin->groups.items[g];
     if (!atomic_load_explicit(&work->unfinished, memory_order_relaxed)) {
       continue;
     }
@@ -131,39 +132,40 @@ static void finish(weft_world *world, finish_pass now) {
 }
 
 static bool reserve_lists(weft_world *world, uint32_t threads) {
-  if (world->rebin && world->rebin->list_count >= threads) {
+  if (world->scratch.rebin && world->scratch.rebin->list_count >= threads) {
     return true;
   }
   weft_rebin_destroy(world);
   size_t size = sizeof(struct weft_rebin) + threads * sizeof(weft_mover_list);
-  world->rebin = weft_allocate_aligned(&world->memory, size, WEFT_CACHE_LINE);
-  if (world->rebin) {
-    memset(world->rebin, 0, size);
-    world->rebin->list_count = threads;
+  world->scratch.rebin = weft_allocate_aligned(&world->memory, size, WEFT_CACHE_LINE);
+  if (world->scratch.rebin) {
+    memset(world->scratch.rebin, 0, size);
+    world->scratch.rebin->list_count = threads;
   }
-  return world->rebin != NULL;
+  return world->scratch.rebin != NULL;
 }
 
 /* Also estimates the rows to scan, from one cluster of each group. */
 static bool find_groups(weft_world *world, size_t *rows) {
-  struct weft_rebin *rebin = world->rebin;
+  struct weft_rebin *rebin = world->scratch.rebin;
   /* Enough groups to balance a few large clusters, and no more than many small ones need. */
-  size_t size = WEFT_MIN_OF(world->clusters.count / ENOUGH_GROUPS + 1, (size_t)LARGEST_GROUP);
+  size_t size = WEFT_MIN_OF(world->state.clusters.count / ENOUGH_GROUPS + 1, (size_t)LARGEST_GROUP);
   rebin->groups.count = 0;
   if (!WEFT_RESERVE(&world->memory, rebin->groups,
-                    world->clusters.count / LARGEST_GROUP + ENOUGH_GROUPS + 1)) {
+                    world->state.clusters.count / LARGEST_GROUP + ENOUGH_GROUPS + 1)) {
     return false;
   }
-  for (size_t first = 0; first < world->clusters.count; first += size) {
-    size_t count = WEFT_MIN_OF(size, world->clusters.count - first);
-    const uint8_t *moved = memchr(world->moved.items + first, 1, count);
+  for (size_t first = 0; first < world->state.clusters.count; first += size) {
+    size_t count = WEFT_MIN_OF(size, world->state.clusters.count - first);
+    const uint8_t *moved = memchr(world->state.moved.items + first, 1, count);
     if (moved) {
       rebin->groups.items[rebin->groups.count++] =
           (weft_group){.first_cluster = (uint32_t)first,
                        .stop_cluster = (uint32_t)(first + count),
                        .lowest_cell = UINT32_MAX};
       if (*rows < WORTH_SHARING) {
-        *rows += count * (world->clusters.items[moved - world->moved.items]->count + 16U);
+        *rows +=
+            count * (world->state.clusters.items[moved - world->state.moved.items]->count + 16U);
       }
     }
   }
@@ -180,8 +182,8 @@ static uint32_t band_shift_for(const weft_grid_desc *grid) {
 
 /* Gives each placer about as many of the movers, since crowds are seldom spread evenly. */
 static void divide_cells(const weft_world *world, uint32_t placers, size_t movers) {
-  struct weft_rebin *rebin = world->rebin;
-  uint32_t columns = world->grid.desc.columns;
+  struct weft_rebin *rebin = world->scratch.rebin;
+  uint32_t columns = world->state.grid.desc.columns;
   uint32_t band = 0;
   size_t given = 0;
   for (uint32_t placer = 0; placer < placers; placer++) {
@@ -190,7 +192,7 @@ static void divide_cells(const weft_world *world, uint32_t placers, size_t mover
         given += rebin->lists[i].arrivals[band];
       }
     }
-    uint32_t number = WEFT_MIN_OF(band << rebin->band_shift, columns * world->grid.desc.rows);
+    uint32_t number = WEFT_MIN_OF(band << rebin->band_shift, columns * world->state.grid.desc.rows);
     rebin->first_cells[placer] = weft_cell(number % columns, number / columns);
   }
   rebin->first_cells[placers] = WEFT_NO_CELL;
@@ -209,9 +211,9 @@ weft_status weft_rebin(weft_world *world, const weft_helpers *helpers) {
   if (!reserve_lists(world, helpers->threads) || !find_groups(world, &rows)) {
     return WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory while moving entities between cells");
   }
-  struct weft_rebin *rebin = world->rebin;
+  struct weft_rebin *rebin = world->scratch.rebin;
   helpers = rows >= WORTH_SHARING || helpers->always ? helpers : &alone;
-  rebin->band_shift = band_shift_for(&world->grid.desc);
+  rebin->band_shift = band_shift_for(&world->state.grid.desc);
   helpers->run(world, (uint32_t)rebin->groups.count, weft_rebin_scan);
 
   size_t movers = 0;
@@ -238,19 +240,19 @@ weft_status weft_rebin(weft_world *world, const weft_helpers *helpers) {
     list->bytes.count = list->count = 0;
     list->failed = false;
   }
-  atomic_store_explicit(&world->any_moved, failed, memory_order_relaxed);
+  atomic_store_explicit(&world->state.any_moved, failed, memory_order_relaxed);
   return failed ? WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory while moving entities between cells")
                 : WEFT_OK;
 }
 
 void weft_rebin_destroy(weft_world *world) {
-  struct weft_rebin *rebin = world->rebin;
+  struct weft_rebin *rebin = world->scratch.rebin;
   if (rebin) {
     for (uint32_t i = 0; i < rebin->list_count; i++) {
       WEFT_RELEASE_ARRAY(&world->memory, rebin->lists[i].bytes);
     }
     WEFT_RELEASE_ARRAY(&world->memory, rebin->groups);
     weft_release_aligned(&world->memory, rebin);
-    world->rebin = NULL;
+    world->scratch.rebin = NULL;
   }
 }

@@ -67,7 +67,7 @@ WEFT_INLINE void lift(scan *s, leaver found) {
   /* With room for a note, so that writing that cannot fail. */
   if (!WEFT_RESERVE_MORE(&s->world->memory, list->bytes, size + sizeof(weft_mover))) {
     list->failed = true;
-    s->world->moved.items[cluster->index] = 1;
+    s->world->state.moved.items[cluster->index] = 1;
     return;
   }
   bool was_full = weft_cluster_is_full(cluster);
@@ -75,7 +75,8 @@ WEFT_INLINE void lift(scan *s, leaver found) {
   weft_mover *lifted = (weft_mover *)(list->bytes.items + list->bytes.count);
   list->bytes.count += size;
   list->count++;
-  list->arrivals[weft_cell_number(&s->world->grid, found.cell) >> s->world->rebin->band_shift]++;
+  list->arrivals[weft_cell_number(&s->world->state.grid, found.cell) >>
+                 s->world->scratch.rebin->band_shift]++;
   s->work->lowest_cell = WEFT_MIN_OF(s->work->lowest_cell, found.cell);
   s->work->highest_cell = WEFT_MAX_OF(s->work->highest_cell, found.cell);
 
@@ -99,7 +100,7 @@ WEFT_INLINE void lift(scan *s, leaver found) {
 WEFT_INLINE void announce_next(scan *s) {
   const leaver *next = &s->queue[s->announced++ % QUEUE_LENGTH];
   weft_entity filler = weft_cluster_entities(next->cluster)[next->filler];
-  WEFT_PREFETCH(&s->world->slots.items[weft_entity_index(filler)]);
+  WEFT_PREFETCH(&s->world->state.slots.items[weft_entity_index(filler)]);
 }
 
 /* Goes on until no more than these many leavers wait for their rows, and for anything. */
@@ -122,7 +123,7 @@ WEFT_INLINE void enqueue(scan *s, weft_cluster *cluster, uint32_t row, uint32_t 
 }
 
 static void try_suspects(scan *s) {
-  const weft_grid *grid = &s->world->grid;
+  const weft_grid *grid = &s->world->state.grid;
   /* One loop over all bits: a loop for each set would mostly end where it was not predicted to. */
   for (suspects *set = s->suspects, *end = set + s->suspect_count; set < end;
        set += set->bits == 0) {
@@ -142,7 +143,7 @@ typedef enum test { NO_TEST, TEST_ROWS, TEST_PAIRS } test;
 /* A bit for each of those rows that is not surely in the cluster's cell. */
 WEFT_INLINE uint32_t sift(const scan *s, const weft_cluster *cluster, const weft_bounds *box,
                           const char *rows, uint32_t count, test how) {
-  const weft_grid *grid = &s->world->grid;
+  const weft_grid *grid = &s->world->state.grid;
   uint32_t bits = (1U << count) - 1;
 #ifdef __SSE2__
   if (how == TEST_PAIRS) {
@@ -160,7 +161,7 @@ WEFT_INLINE uint32_t sift(const scan *s, const weft_cluster *cluster, const weft
 }
 
 WEFT_INLINE void find_suspects(scan *s, weft_cluster *cluster, test how) {
-  const weft_grid *grid = &s->world->grid;
+  const weft_grid *grid = &s->world->state.grid;
   size_t size = how == TEST_PAIRS ? 2 * sizeof(float) : s->position_size;
   const char *rows = cluster->columns[weft_column_of(cluster->archetype, grid->desc.position)];
   weft_bounds box = weft_cell_bounds(&grid->desc, cluster->cell);
@@ -176,7 +177,7 @@ WEFT_INLINE void find_suspects(scan *s, weft_cluster *cluster, test how) {
 }
 
 static void scan_cluster(scan *s, weft_cluster *cluster) {
-  const weft_grid *grid = &s->world->grid;
+  const weft_grid *grid = &s->world->state.grid;
   if (cluster->cell == WEFT_NO_CELL || grid->x.scalar != WEFT_FLOAT ||
       grid->y.scalar != WEFT_FLOAT) {
     find_suspects(s, cluster, NO_TEST);
@@ -191,7 +192,7 @@ static void scan_cluster(scan *s, weft_cluster *cluster) {
 }
 
 static void prefetch_positions(const scan *s, const weft_cluster *cluster) {
-  weft_type position = s->world->grid.desc.position;
+  weft_type position = s->world->state.grid.desc.position;
   weft_prefetch_bytes(cluster->columns[weft_column_of(cluster->archetype, position)],
                       WEFT_MIN_OF(cluster->capacity * s->position_size, (size_t)1024));
 }
@@ -199,21 +200,21 @@ static void prefetch_positions(const scan *s, const weft_cluster *cluster) {
 void weft_rebin_scan(weft_world *world, uint32_t thread, uint32_t number) {
   scan s;
   s.world = world;
-  s.list = &world->rebin->lists[thread];
-  s.work = &world->rebin->groups.items[number];
-  s.position_size = world->types.items[world->grid.desc.position].size;
+  s.list = &world->scratch.rebin->lists[thread];
+  s.work = &world->scratch.rebin->groups.items[number];
+  s.position_size = world->state.types.items[world->state.grid.desc.position].derived.size;
   s.suspect_count = s.queued = s.announced = s.lifted = 0;
   s.queue[QUEUE_LENGTH - 1] = (leaver){0};
   size_t stop = s.work->stop_cluster;
   s.work->thread = thread;
   s.work->begin = s.list->bytes.count;
   for (size_t index = s.work->first_cluster; index < stop; index++) {
-    if (index + CLUSTERS_AHEAD < stop && world->moved.items[index + CLUSTERS_AHEAD]) {
-      prefetch_positions(&s, world->clusters.items[index + CLUSTERS_AHEAD]);
+    if (index + CLUSTERS_AHEAD < stop && world->state.moved.items[index + CLUSTERS_AHEAD]) {
+      prefetch_positions(&s, world->state.clusters.items[index + CLUSTERS_AHEAD]);
     }
-    if (world->moved.items[index]) {
-      world->moved.items[index] = 0;
-      scan_cluster(&s, world->clusters.items[index]);
+    if (world->state.moved.items[index]) {
+      world->state.moved.items[index] = 0;
+      scan_cluster(&s, world->state.clusters.items[index]);
     }
   }
   try_suspects(&s);

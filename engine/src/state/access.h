@@ -11,7 +11,7 @@ void weft_owned_destroy(weft_owned *owned);
 WEFT_COLD weft_status weft_refuse(const weft_world *world);
 
 static inline bool weft_is_owner(const weft_world *world) {
-  return world && world->owner == weft_thread_id();
+  return world && world->access.owner == weft_thread_id();
 }
 
 static inline weft_status weft_require_owner(const weft_world *world) {
@@ -25,7 +25,7 @@ static inline weft_status weft_require_owner(const weft_world *world) {
 /* For calls that change data. */
 static inline weft_status weft_require_free(const weft_world *world) {
   WEFT_TRY(weft_require_owner(world));
-  return WEFT_LIKELY(world->mode == WEFT_MODE_FREE) ? WEFT_OK : weft_refuse(world);
+  return WEFT_LIKELY(world->access.mode == WEFT_MODE_FREE) ? WEFT_OK : weft_refuse(world);
 }
 
 /* For control calls: no run, iteration or observer is under way. `action` is for the message. */

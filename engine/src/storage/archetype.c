@@ -20,16 +20,16 @@ static uint16_t rows_within(size_t bytes, size_t row_size, uint16_t most) {
 static void describe_columns(const weft_world *world, weft_archetype *archetype) {
   for (uint32_t i = 0; i < archetype->type_count; i++) {
     weft_type type = archetype->types[i];
-    const weft_declaration *declaration = &world->types.items[type];
-    archetype->key += declaration->key;
-    archetype->gridded |= type == world->grid.desc.position;
+    const weft_declaration *declaration = &world->state.types.items[type];
+    archetype->key += declaration->derived.key;
+    archetype->gridded |= type == world->state.grid.desc.position;
     archetype->has_objects |= declaration->kind == WEFT_KIND_OBJECT;
     archetype->column_indices[type] = WEFT_COLUMN_ENTITIES;
-    if (declaration->size > 0) {
+    if (declaration->derived.size > 0) {
       archetype->column_indices[type] = (uint16_t)(WEFT_COLUMN_DATA + archetype->column_count);
       archetype->columns[archetype->column_count++] =
-          (weft_column){type, declaration->size, declaration->form.layout->alignment};
-      archetype->row_size += declaration->size;
+          (weft_column){type, declaration->derived.size, declaration->form.layout->alignment};
+      archetype->row_size += declaration->derived.size;
     }
   }
   size_t row_size = sizeof(weft_entity) + archetype->row_size;
@@ -44,8 +44,8 @@ static weft_status create(weft_world *world, const weft_type *types, uint32_t co
   uint32_t type_limit = count > 0 ? types[count - 1] + 1 : 0;
   size_t size = sizeof(weft_archetype) + count * (sizeof(weft_column) + sizeof(weft_type)) +
                 type_limit * sizeof(uint16_t);
-  if (!WEFT_RESERVE_MORE(memory, world->archetypes, 1) ||
-      !weft_index_reserve(memory, &world->archetype_index)) {
+  if (!WEFT_RESERVE_MORE(memory, world->state.archetypes, 1) ||
+      !weft_index_reserve(memory, &world->derived.archetype_index)) {
     return WEFT_NO_MEMORY();
   }
   weft_archetype *archetype = weft_allocate_zeroed(memory, size);
@@ -59,8 +59,9 @@ static weft_status create(weft_world *world, const weft_type *types, uint32_t co
   archetype->column_indices = (uint16_t *)(archetype->types + count);
   archetype->type_limit = type_limit;
   describe_columns(world, archetype);
-  world->archetypes.items[world->archetypes.count++] = archetype;
-  weft_index_insert(&world->archetype_index, archetype->key, (uint32_t)world->archetypes.count);
+  world->state.archetypes.items[world->state.archetypes.count++] = archetype;
+  weft_index_insert(&world->derived.archetype_index, archetype->key,
+                    (uint32_t)world->state.archetypes.count);
   *result = archetype;
   return WEFT_OK;
 }
@@ -73,11 +74,11 @@ static weft_status find_or_create(weft_world *world, weft_type *types, uint32_t 
     if (i > 0 && types[i] == types[i - 1]) {
       return weft_refuse_repeat(world, types[i]);
     }
-    key += world->types.items[types[i]].key;
+    key += world->state.types.items[types[i]].derived.key;
   }
   uint32_t probe = 0;
-  for (uint32_t found; (found = weft_index_next(&world->archetype_index, key, &probe));) {
-    *result = world->archetypes.items[found - 1];
+  for (uint32_t found; (found = weft_index_next(&world->derived.archetype_index, key, &probe));) {
+    *result = world->state.archetypes.items[found - 1];
     if ((*result)->type_count == count &&
         memcmp((*result)->types, types, count * sizeof *types) == 0) {
       return WEFT_OK;
@@ -103,12 +104,12 @@ weft_status weft_archetype_for(weft_world *world, const weft_value *values, uint
                                weft_archetype **archetype) {
   uint64_t key = 0;
   for (uint32_t i = 0; i < count; i++) {
-    key += world->types.items[values[i].type].key;
+    key += world->state.types.items[values[i].type].derived.key;
   }
   uint32_t probe = 0;
-  uint32_t found = weft_index_next(&world->archetype_index, key, &probe);
+  uint32_t found = weft_index_next(&world->derived.archetype_index, key, &probe);
   if (found) {
-    *archetype = world->archetypes.items[found - 1];
+    *archetype = world->state.archetypes.items[found - 1];
     bool same = (*archetype)->type_count == count;
     for (uint32_t i = 0; i < count; i++) {
       same &= weft_column_of(*archetype, values[i].type) != WEFT_COLUMN_ABSENT;
@@ -156,11 +157,11 @@ weft_status weft_archetype_toggle(weft_world *world, weft_archetype *from, weft_
     return WEFT_OK;
   }
   bool adding = weft_column_of(from, type) == WEFT_COLUMN_ABSENT;
-  uint64_t key = world->types.items[type].key;
+  uint64_t key = world->state.types.items[type].derived.key;
   uint32_t probe = 0;
-  uint32_t found =
-      weft_index_next(&world->archetype_index, adding ? from->key + key : from->key - key, &probe);
-  *to = found ? world->archetypes.items[found - 1] : NULL;
+  uint32_t found = weft_index_next(&world->derived.archetype_index,
+                                   adding ? from->key + key : from->key - key, &probe);
+  *to = found ? world->state.archetypes.items[found - 1] : NULL;
   if (!*to || !(adding ? is_neighbor(from, *to, type) : is_neighbor(*to, from, type))) {
     WEFT_TRY(from_neighbor(world, from, type, to));
   }
@@ -170,8 +171,8 @@ weft_status weft_archetype_toggle(weft_world *world, weft_archetype *from, weft_
 }
 
 void weft_archetypes_destroy(weft_world *world) {
-  for (size_t i = 0; i < world->archetypes.count; i++) {
-    weft_archetype *archetype = world->archetypes.items[i];
+  for (size_t i = 0; i < world->state.archetypes.count; i++) {
+    weft_archetype *archetype = world->state.archetypes.items[i];
     while (archetype->clusters.count > 0) {
       weft_cluster *cluster = archetype->clusters.items[archetype->clusters.count - 1];
       weft_count_objects(world, cluster, 0, cluster->count, -1);
@@ -181,6 +182,6 @@ void weft_archetypes_destroy(weft_world *world) {
     WEFT_RELEASE_ARRAY(&world->memory, archetype->clusters);
     weft_release(&world->memory, archetype, archetype->size);
   }
-  WEFT_RELEASE_ARRAY(&world->memory, world->archetypes);
-  weft_index_destroy(&world->memory, &world->archetype_index);
+  WEFT_RELEASE_ARRAY(&world->memory, world->state.archetypes);
+  weft_index_destroy(&world->memory, &world->derived.archetype_index);
 }

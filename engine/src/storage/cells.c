@@ -31,7 +31,8 @@ uint32_t weft_cell_anywhere(const weft_grid_desc *grid, double x, double y) {
 }
 
 bool weft_cell_open(weft_world *world, uint32_t cell) {
-  uint32_t **page = &world->grid.pages[weft_cell_number(&world->grid, cell) / WEFT_PAGE_CELLS];
+  uint32_t **page =
+      &world->state.grid.pages[weft_cell_number(&world->state.grid, cell) / WEFT_PAGE_CELLS];
   if (!*page) {
     *page = weft_block_take(&world->memory, &world->blocks, WEFT_PAGE_SIZE, 0);
     if (*page) {
@@ -42,7 +43,8 @@ bool weft_cell_open(weft_world *world, uint32_t cell) {
 }
 
 void weft_cell_close(weft_world *world, uint32_t cell) {
-  uint32_t **page = &world->grid.pages[weft_cell_number(&world->grid, cell) / WEFT_PAGE_CELLS];
+  uint32_t **page =
+      &world->state.grid.pages[weft_cell_number(&world->state.grid, cell) / WEFT_PAGE_CELLS];
   uint32_t occupied = 0;
   for (size_t i = 0; *page && i < WEFT_PAGE_CELLS; i++) {
     occupied |= (*page)[i];

@@ -37,6 +37,10 @@ bool weft_cell_open(weft_world *world, uint32_t cell);
 /* Frees the cell's page if all of it is empty. */
 void weft_cell_close(weft_world *world, uint32_t cell);
 
+static inline size_t weft_tiers_size(const weft_grid *grid) {
+  return grid->page_count * WEFT_PAGE_CELLS / 4;
+}
+
 static inline uint32_t weft_cell_tier(const weft_grid *grid, uint32_t cell) {
   if (!grid->tiers || cell == WEFT_NO_CELL) {
     return 0;

@@ -3,20 +3,12 @@
 /* Bounds the log of an owner that writes for long without running a schedule. */
 enum { LARGEST_LOG = 64 << 20 };
 
-/* Followed by the rows' old bytes. It names an entity, since the owner's rows may move. */
-typedef struct watch {
-  weft_entity entity;
-  weft_author author;
-  weft_type type;
-  uint32_t size;
-} watch;
-
 static size_t stamps_size(const weft_cluster *cluster) {
   return (cluster->archetype->column_count + 1) * sizeof(weft_stamp);
 }
 
 bool weft_track_open(weft_world *world, const weft_cluster *cluster) {
-  weft_track *track = &world->tracks.items[cluster->index];
+  weft_track *track = &world->state.tracks.items[cluster->index];
   if (!track->stamps) {
     track->stamps = weft_block_take(&world->memory, &world->blocks, stamps_size(cluster), 0);
   }
@@ -24,39 +16,40 @@ bool weft_track_open(weft_world *world, const weft_cluster *cluster) {
     return false;
   }
   memset(track->stamps, 0, stamps_size(cluster));
-  track->arrival = world->clock;
-  atomic_store_explicit(&track->active, world->clock, memory_order_relaxed); /* no run is on */
+  track->arrival = world->state.clock;
+  atomic_store_explicit(&track->active, world->state.clock,
+                        memory_order_relaxed); /* no run is on */
   return true;
 }
 
 void weft_track_close(weft_world *world, const weft_cluster *cluster) {
-  if (cluster->index < world->tracks.count) {
-    weft_track *track = &world->tracks.items[cluster->index];
+  if (cluster->index < world->state.tracks.count) {
+    weft_track *track = &world->state.tracks.items[cluster->index];
     weft_block_give(&world->memory, &world->blocks, track->stamps, stamps_size(cluster), 0);
     track->stamps = NULL;
   }
 }
 
 weft_status weft_tracking_start(weft_world *world) {
-  if (world->tracking) {
+  if (world->state.tracking) {
     return WEFT_OK;
   }
-  if (!WEFT_EXTEND(&world->memory, world->tracks, world->clusters.count)) {
+  if (!WEFT_EXTEND(&world->memory, world->state.tracks, world->state.clusters.count)) {
     return WEFT_NO_MEMORY();
   }
-  for (size_t i = 1; i < world->clusters.count; i++) {
-    if (world->clusters.items[i] && !weft_track_open(world, world->clusters.items[i])) {
+  for (size_t i = 1; i < world->state.clusters.count; i++) {
+    if (world->state.clusters.items[i] && !weft_track_open(world, world->state.clusters.items[i])) {
       return WEFT_NO_MEMORY();
     }
   }
-  world->tracking = true;
-  world->cluster_version++; /* what was planned without tracking is out of date */
+  world->state.tracking = true;
+  world->derived.cluster_version++; /* what was planned without tracking is out of date */
   return WEFT_OK;
 }
 
 static weft_stamp *stamp_of(const weft_world *world, const weft_cluster *cluster,
                             uint32_t column_index) {
-  return &world->tracks.items[cluster->index].stamps[column_index - WEFT_COLUMN_DATA];
+  return &world->state.tracks.items[cluster->index].stamps[column_index - WEFT_COLUMN_DATA];
 }
 
 void weft_note_change(weft_world *world, const weft_cluster *cluster, uint32_t column_index,
@@ -68,7 +61,7 @@ void weft_note_change(weft_world *world, const weft_cluster *cluster, uint32_t c
   }
   stamp->latest = WEFT_MAX_OF(stamp->latest, author.stamp);
   /* Relaxed: systems that run together store the same value, and it is read between runs. */
-  atomic_store_explicit(&world->tracks.items[cluster->index].active, world->clock,
+  atomic_store_explicit(&world->state.tracks.items[cluster->index].active, world->state.clock,
                         memory_order_relaxed);
 }
 
@@ -76,9 +69,9 @@ void weft_watch_rows(weft_world *world, weft_bytes *log, const weft_place *place
                      weft_author author) {
   const weft_cluster *cluster = place->cluster;
   const weft_column *column = &cluster->archetype->columns[place->column_index - WEFT_COLUMN_DATA];
-  watch entry = {weft_cluster_entities(cluster)[place->row], author, column->type,
-                 rows * column->size};
-  size_t size = sizeof entry + weft_align_up(entry.size, sizeof(uint64_t));
+  weft_watch entry = {weft_cluster_entities(cluster)[place->row], author, column->type,
+                      rows * column->size};
+  size_t size = weft_watch_size(&entry);
   if (log->count > LARGEST_LOG || !WEFT_RESERVE_MORE(&world->memory, *log, size)) {
     weft_note_change(world, cluster, place->column_index, author);
     return;
@@ -91,21 +84,22 @@ void weft_watch_rows(weft_world *world, weft_bytes *log, const weft_place *place
 
 void weft_watch_settle(weft_world *world, weft_bytes *log) {
   for (size_t offset = 0; offset < log->count;) {
-    const watch *entry = (const watch *)(log->items + offset);
+    const weft_watch *entry = (const weft_watch *)(log->items + offset);
     weft_place place;
     if (weft_find_place(world, entry->entity, entry->type, &place) &&
-        memcmp(entry + 1, weft_place_data(&place, world->types.items[entry->type].size),
+        memcmp(entry + 1,
+               weft_place_data(&place, world->state.types.items[entry->type].derived.size),
                entry->size) != 0) {
       weft_note_change(world, place.cluster, place.column_index, entry->author);
     }
-    offset += sizeof *entry + weft_align_up(entry->size, sizeof(uint64_t));
+    offset += weft_watch_size(entry);
   }
   log->count = 0;
 }
 
 bool weft_changed_since(const weft_world *world, const weft_cluster *cluster, weft_types types,
                         uint32_t reader, uint64_t since) {
-  if (world->tracks.items[cluster->index].arrival > since) {
+  if (world->state.tracks.items[cluster->index].arrival > since) {
     return true;
   }
   for (uint32_t i = 0; i < types.count; i++) {

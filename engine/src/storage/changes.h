@@ -8,6 +8,19 @@
 
 #include "storage/locate.h"
 
+/* An entry of a log, followed by the rows' old bytes. It names the first row by its entity,
+ * since the owner's rows may move before they are compared. */
+typedef struct weft_watch {
+  weft_entity entity;
+  weft_author author;
+  weft_type type;
+  uint32_t size;
+} weft_watch;
+
+static inline size_t weft_watch_size(const weft_watch *watch) {
+  return sizeof *watch + weft_align_up(watch->size, sizeof(uint64_t));
+}
+
 /* Starts tracking, for good. Every cluster then counts as just arrived. */
 weft_status weft_tracking_start(weft_world *world);
 bool weft_track_open(weft_world *world, const weft_cluster *cluster);
@@ -15,29 +28,30 @@ void weft_track_close(weft_world *world, const weft_cluster *cluster);
 
 /* Whoever is changing data on the owner thread, outside any context. */
 static inline weft_author weft_owner_author(const weft_world *world) {
-  return world->mode == WEFT_MODE_SHARED && world->rights
-             ? world->rights->author
-             : (weft_author){world->clock, world->writer};
+  return world->access.mode == WEFT_MODE_SHARED && world->access.rights
+             ? world->access.rights->author
+             : (weft_author){world->state.clock, world->access.writer};
 }
 
 static inline bool weft_is_watched(const weft_world *world, weft_type type) {
-  return world->tracking && (world->watch_all || world->types.items[type].watched);
+  return world->state.tracking &&
+         (world->derived.watch_all || world->state.types.items[type].derived.watched);
 }
 
 static inline void weft_note_arrival(weft_world *world, const weft_cluster *cluster) {
-  if (WEFT_UNLIKELY(world->tracking)) {
-    weft_track *track = &world->tracks.items[cluster->index];
-    track->arrival = world->clock;
+  if (WEFT_UNLIKELY(world->state.tracking)) {
+    weft_track *track = &world->state.tracks.items[cluster->index];
+    track->arrival = world->state.clock;
     /* Relaxed: dormancy reads it between runs. */
-    atomic_store_explicit(&track->active, world->clock, memory_order_relaxed);
+    atomic_store_explicit(&track->active, world->state.clock, memory_order_relaxed);
   }
 }
 
 static inline void weft_note_moved(weft_world *world, const weft_cluster *cluster) {
-  world->moved.items[cluster->index] = 1;
+  world->state.moved.items[cluster->index] = 1;
   /* Loaded first, so that threads do not fight over the cache line. */
-  if (!atomic_load_explicit(&world->any_moved, memory_order_relaxed)) {
-    atomic_store_explicit(&world->any_moved, true, memory_order_relaxed);
+  if (!atomic_load_explicit(&world->state.any_moved, memory_order_relaxed)) {
+    atomic_store_explicit(&world->state.any_moved, true, memory_order_relaxed);
   }
 }
 
@@ -52,7 +66,7 @@ void weft_watch_settle(weft_world *world, weft_bytes *log);
 /* To be called before rows of a component with data are handed out for writing. */
 static inline void weft_open_rows(weft_world *world, weft_bytes *log, const weft_place *place,
                                   weft_type type, uint32_t rows, weft_author author) {
-  if (type == world->grid.desc.position) {
+  if (type == world->state.grid.desc.position) {
     weft_note_moved(world, place->cluster);
   }
   if (WEFT_UNLIKELY(weft_is_watched(world, type))) {

@@ -21,8 +21,8 @@ void weft_column_give(weft_world *world, weft_column_block block) {
 }
 
 void weft_outgrown_release(weft_world *world) {
-  while (world->outgrown.count > 0) {
-    weft_column_give(world, world->outgrown.items[--world->outgrown.count]);
+  while (world->scratch.outgrown.count > 0) {
+    weft_column_give(world, world->scratch.outgrown.items[--world->scratch.outgrown.count]);
   }
 }
 
@@ -30,7 +30,7 @@ void weft_outgrown_release(weft_world *world) {
 static bool set_capacity(weft_world *world, weft_cluster *cluster, uint32_t capacity) {
   uint32_t end = weft_columns_end(cluster->archetype);
   weft_outgrown_release(world);
-  if (!WEFT_RESERVE(&world->memory, world->outgrown, end)) {
+  if (!WEFT_RESERVE(&world->memory, world->scratch.outgrown, end)) {
     return false;
   }
   for (uint32_t column_index = WEFT_COLUMN_ENTITIES; column_index < end; column_index++) {
@@ -39,10 +39,10 @@ static bool set_capacity(weft_world *world, weft_cluster *cluster, uint32_t capa
     if (!block.data) {
       return false;
     }
-    world->outgrown.items[world->outgrown.count++] = block;
+    world->scratch.outgrown.items[world->scratch.outgrown.count++] = block;
   }
   for (uint32_t column_index = WEFT_COLUMN_ENTITIES; column_index < end; column_index++) {
-    weft_column_block *block = &world->outgrown.items[column_index - WEFT_COLUMN_ENTITIES];
+    weft_column_block *block = &world->scratch.outgrown.items[column_index - WEFT_COLUMN_ENTITIES];
     void *old = cluster->columns[column_index];
     if (old) {
       memcpy(block->data, old, (size_t)cluster->count * block->column.size);
@@ -57,11 +57,11 @@ static bool set_capacity(weft_world *world, weft_cluster *cluster, uint32_t capa
 
 static uint32_t *ring_of(weft_world *world, const weft_cluster *cluster) {
   return cluster->cell == WEFT_NO_CELL ? &cluster->archetype->ring
-                                       : weft_cell_ring_address(&world->grid, cluster->cell);
+                                       : weft_cell_ring_address(&world->state.grid, cluster->cell);
 }
 
 static void link_cluster(weft_world *world, const weft_cluster *cluster) {
-  weft_ring_link *links = world->links.items;
+  weft_ring_link *links = world->state.links.items;
   uint32_t *head = ring_of(world, cluster);
   uint32_t index = cluster->index;
   if (*head == 0) {
@@ -77,7 +77,7 @@ static void link_cluster(weft_world *world, const weft_cluster *cluster) {
 }
 
 static void unlink_cluster(weft_world *world, const weft_cluster *cluster) {
-  weft_ring_link *links = world->links.items;
+  weft_ring_link *links = world->state.links.items;
   uint32_t *head = ring_of(world, cluster);
   weft_ring_link link = links[cluster->index];
   links[link.previous].next = link.next;
@@ -107,25 +107,26 @@ static void release(weft_world *world, weft_cluster *cluster) {
     weft_cell_close(world, cluster->cell);
   }
   weft_track_close(world, cluster);
-  world->clusters.items[cluster->index] = NULL;
-  world->moved.items[cluster->index] = 0;
-  world->links.items[cluster->index].next = world->free_cluster;
-  world->free_cluster = cluster->index;
+  world->state.clusters.items[cluster->index] = NULL;
+  world->state.moved.items[cluster->index] = 0;
+  world->state.links.items[cluster->index].next = world->state.free_cluster;
+  world->state.free_cluster = cluster->index;
   weft_block_give(&world->memory, &world->headers, cluster, header_size(archetype), 0);
 }
 
 static bool reserve_index(weft_world *world) {
   weft_memory *memory = &world->memory;
-  size_t count = world->clusters.count + 1;
-  if (world->free_cluster) {
+  size_t count = world->state.clusters.count + 1;
+  if (world->state.free_cluster) {
     return true;
   }
-  if (!WEFT_EXTEND(memory, world->links, count) || !WEFT_EXTEND(memory, world->moved, count) ||
-      (world->tracking && !WEFT_EXTEND(memory, world->tracks, count)) ||
-      !WEFT_EXTEND(memory, world->clusters, count)) {
+  if (!WEFT_EXTEND(memory, world->state.links, count) ||
+      !WEFT_EXTEND(memory, world->state.moved, count) ||
+      (world->state.tracking && !WEFT_EXTEND(memory, world->state.tracks, count)) ||
+      !WEFT_EXTEND(memory, world->state.clusters, count)) {
     return false;
   }
-  world->free_cluster = (uint32_t)count - 1;
+  world->state.free_cluster = (uint32_t)count - 1;
   return true;
 }
 
@@ -141,20 +142,20 @@ weft_cluster *weft_cluster_create(weft_world *world, weft_archetype *archetype, 
   }
   *cluster = (weft_cluster){.archetype = archetype,
                             .cell = cell,
-                            .index = world->free_cluster,
+                            .index = world->state.free_cluster,
                             .position = (uint32_t)archetype->clusters.count};
   memset(cluster->columns, 0, weft_columns_end(archetype) * sizeof *cluster->columns);
-  world->free_cluster = world->links.items[cluster->index].next;
+  world->state.free_cluster = world->state.links.items[cluster->index].next;
   if ((cell != WEFT_NO_CELL && !weft_cell_open(world, cell)) ||
       (capacity > 0 && !set_capacity(world, cluster, capacity)) ||
-      (world->tracking && !weft_track_open(world, cluster))) {
+      (world->state.tracking && !weft_track_open(world, cluster))) {
     release(world, cluster);
     return NULL;
   }
-  world->clusters.items[cluster->index] = cluster;
+  world->state.clusters.items[cluster->index] = cluster;
   archetype->clusters.items[archetype->clusters.count++] = cluster;
   link_cluster(world, cluster);
-  world->cluster_version++;
+  world->derived.cluster_version++;
   return cluster;
 }
 
@@ -196,20 +197,20 @@ void weft_cluster_trim(weft_world *world, weft_cluster *cluster) {
   archetype->clusters.items[last->position] = last;
   unlink_cluster(world, cluster);
   release(world, cluster);
-  world->cluster_version++;
+  world->derived.cluster_version++;
 }
 
 void weft_clusters_leave_cells(weft_world *world) {
-  for (size_t i = 1; i < world->clusters.count; i++) {
-    weft_cluster *cluster = world->clusters.items[i];
+  for (size_t i = 1; i < world->state.clusters.count; i++) {
+    weft_cluster *cluster = world->state.clusters.items[i];
     if (cluster && cluster->cell != WEFT_NO_CELL) {
       unlink_cluster(world, cluster);
       cluster->cell = WEFT_NO_CELL;
       link_cluster(world, cluster);
     }
-    world->moved.items[i] = 0;
+    world->state.moved.items[i] = 0;
   }
-  world->cluster_version++;
+  world->derived.cluster_version++;
 }
 
 uint32_t weft_row_move(weft_world *world, weft_cluster *from, uint32_t row, weft_cluster *to) {
@@ -223,8 +224,8 @@ uint32_t weft_row_move(weft_world *world, weft_cluster *from, uint32_t row, weft
                       column + row * size, size);
     }
   }
-  if (archetype->gridded && world->moved.items[from->index]) {
-    world->moved.items[to->index] = 1;
+  if (archetype->gridded && world->state.moved.items[from->index]) {
+    world->state.moved.items[to->index] = 1;
   }
   weft_row_remove(world, from, row);
   return new_row;
@@ -234,7 +235,7 @@ void weft_count_objects(const weft_world *world, const weft_cluster *cluster, ui
                         uint32_t count, int32_t change) {
   const weft_archetype *archetype = cluster->archetype;
   for (uint32_t i = 0; archetype->has_objects && i < archetype->column_count; i++) {
-    const weft_declaration *type = &world->types.items[archetype->columns[i].type];
+    const weft_declaration *type = &world->state.types.items[archetype->columns[i].type];
     const uint32_t *handles = cluster->columns[WEFT_COLUMN_DATA + i];
     for (uint32_t row = first; type->count && row < first + count; row++) {
       weft_count_object(type, &handles[row], change);

@@ -63,16 +63,16 @@ static inline bool weft_cluster_is_full(const weft_cluster *cluster) {
 
 /* The cluster after `index` in the ring that starts at `head`, or 0 at its end. */
 static inline uint32_t weft_ring_next(const weft_world *world, uint32_t head, uint32_t index) {
-  uint32_t next = world->links.items[index].next;
+  uint32_t next = world->state.links.items[index].next;
   return next == head ? 0 : next;
 }
 
 /* The first cluster of the archetype in a cell, or without one, that is not full; or NULL. */
 WEFT_INLINE weft_cluster *weft_cluster_with_room(const weft_world *world,
                                                  const weft_archetype *archetype, uint32_t cell) {
-  uint32_t head = cell == WEFT_NO_CELL ? archetype->ring : weft_cell_ring(&world->grid, cell);
+  uint32_t head = cell == WEFT_NO_CELL ? archetype->ring : weft_cell_ring(&world->state.grid, cell);
   for (uint32_t index = head; index; index = weft_ring_next(world, head, index)) {
-    weft_cluster *cluster = world->clusters.items[index];
+    weft_cluster *cluster = world->state.clusters.items[index];
     if (weft_cluster_is_full(cluster)) {
       break;
     }
@@ -111,7 +111,7 @@ static inline bool weft_cluster_is_sparse(const weft_cluster *cluster) {
 WEFT_INLINE void weft_slot_set(weft_world *world, weft_entity entity, const weft_cluster *cluster,
                                uint32_t row) {
   uint32_t generation = (uint32_t)(entity >> WEFT_INDEX_BITS);
-  world->slots.items[weft_entity_index(entity)] =
+  world->state.slots.items[weft_entity_index(entity)] =
       (weft_slot){cluster->index, generation << WEFT_ROW_BITS | row};
 }
 

@@ -12,15 +12,15 @@ weft_status weft_refuse_dead(weft_entity entity) {
 }
 
 void weft_overwrite(weft_world *world, const weft_place *place, const weft_value *value) {
-  const weft_declaration *type = &world->types.items[value->type];
-  if (type->size == 0 || !value->data) {
+  const weft_declaration *type = &world->state.types.items[value->type];
+  if (type->derived.size == 0 || !value->data) {
     return;
   }
-  char *row = weft_place_data(place, type->size);
-  if (value->type == world->grid.desc.position) {
+  char *row = weft_place_data(place, type->derived.size);
+  if (value->type == world->state.grid.desc.position) {
     weft_note_moved(world, place->cluster);
   }
-  if (weft_is_watched(world, value->type) && weft_value_differs(value, row, type->size)) {
+  if (weft_is_watched(world, value->type) && weft_value_differs(value, row, type->derived.size)) {
     weft_note_change(world, place->cluster, place->column_index, weft_owner_author(world));
   }
   uint32_t old_handle = 0;
@@ -28,7 +28,7 @@ void weft_overwrite(weft_world *world, const weft_place *place, const weft_value
     memcpy(&old_handle, row, sizeof old_handle);
   }
   if (value->data != row) {
-    weft_value_merge(value, row, type->size);
+    weft_value_merge(value, row, type->derived.size);
   }
   weft_count_object(type, row, 1);
   weft_count_object(type, &old_handle, -1);
@@ -51,20 +51,20 @@ weft_status weft_set_now(weft_world *world, weft_entity entity, const weft_value
   if (place.column_index != WEFT_COLUMN_ABSENT) {
     weft_overwrite(world, &place, value);
   } else {
-    const weft_declaration *type = &world->types.items[value->type];
+    const weft_declaration *type = &world->state.types.items[value->type];
     weft_cluster *to;
     WEFT_TRY(find_target(world, place.cluster, value, &to));
-    if (type->size > 0) {
+    if (type->derived.size > 0) {
       weft_place added = {to, to->count, weft_column_of(to->archetype, value->type)};
-      weft_value_store(type, value, weft_place_data(&added, type->size));
-      weft_count_object(type, weft_place_data(&added, type->size), 1);
+      weft_value_store(type, value, weft_place_data(&added, type->derived.size));
+      weft_count_object(type, weft_place_data(&added, type->derived.size), 1);
     }
     weft_row_move(world, place.cluster, place.row, to);
-    if (world->observed) {
+    if (world->derived.observed) {
       weft_notify(world, WEFT_NOTICE_ADD, value->type, entity);
     }
   }
-  if (world->observed) {
+  if (world->derived.observed) {
     weft_notify(world, WEFT_NOTICE_SET, value->type, entity);
   }
   return WEFT_OK;
@@ -78,11 +78,11 @@ weft_status weft_remove_now(weft_world *world, weft_entity entity, weft_type typ
   /* Room comes first, so that observers never hear of a removal that then fails. */
   weft_cluster *to;
   WEFT_TRY(find_target(world, place.cluster, &(weft_value){.type = type}, &to));
-  if (world->observed) {
+  if (world->derived.observed) {
     weft_notify(world, WEFT_NOTICE_REMOVE, type, entity);
   }
-  const weft_declaration *declaration = &world->types.items[type];
-  weft_count_object(declaration, weft_place_data(&place, declaration->size), -1);
+  const weft_declaration *declaration = &world->state.types.items[type];
+  weft_count_object(declaration, weft_place_data(&place, declaration->derived.size), -1);
   weft_row_move(world, place.cluster, place.row, to);
   return WEFT_OK;
 }

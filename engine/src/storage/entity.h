@@ -53,45 +53,45 @@ static inline bool weft_value_differs(const weft_value *value, const char *row, 
 /* Writes the value over the type's defaults. */
 WEFT_INLINE void weft_value_store(const weft_declaration *type, const weft_value *value, char *to) {
   if (!value->data || value->mask) {
-    weft_copy_small(to, type->form.defaults, type->size);
+    weft_copy_small(to, type->form.defaults, type->derived.size);
   }
-  weft_value_merge(value, to, type->size);
+  weft_value_merge(value, to, type->derived.size);
 }
 
 /* Makes sure that `count` more ids can be taken. */
 weft_status weft_ids_reserve(weft_world *world, uint32_t count);
 
 WEFT_INLINE weft_entity weft_id_take(weft_world *world) {
-  uint32_t index = world->free_slot;
+  uint32_t index = world->state.free_slot;
   if (index) {
-    world->free_slot = world->slots.items[index].cluster & ~WEFT_SLOT_FREE;
-    world->free_slots--;
-    world->slots.items[index].cluster = WEFT_SLOT_RESERVED;
+    world->state.free_slot = world->state.slots.items[index].cluster & ~WEFT_SLOT_FREE;
+    world->state.free_slots--;
+    world->state.slots.items[index].cluster = WEFT_SLOT_RESERVED;
     return weft_entity_at(world, index);
   }
-  world->slots.items[world->slots.count] = (weft_slot){WEFT_SLOT_RESERVED, 0};
-  return world->slots.count++;
+  world->state.slots.items[world->state.slots.count] = (weft_slot){WEFT_SLOT_RESERVED, 0};
+  return world->state.slots.count++;
 }
 
 WEFT_INLINE void weft_id_give(weft_world *world, weft_entity entity) {
   uint32_t index = weft_entity_index(entity);
   uint32_t generation = (uint32_t)(entity >> WEFT_INDEX_BITS) + 1;
-  weft_slot *slot = &world->slots.items[index];
+  weft_slot *slot = &world->state.slots.items[index];
   if (WEFT_UNLIKELY(generation == WEFT_GENERATIONS)) {
     *slot = (weft_slot){WEFT_SLOT_RETIRED, 0};
     return;
   }
-  *slot = (weft_slot){WEFT_SLOT_FREE | world->free_slot, generation << WEFT_ROW_BITS};
-  world->free_slot = index;
-  world->free_slots++;
+  *slot = (weft_slot){WEFT_SLOT_FREE | world->state.free_slot, generation << WEFT_ROW_BITS};
+  world->state.free_slot = index;
+  world->state.free_slots++;
 }
 
 /* Alive, or about to be by a deferred spawn. */
 static inline bool weft_entity_exists(const weft_world *world, weft_entity entity) {
   uint32_t index = weft_entity_index(entity);
   return weft_locate(world, entity) ||
-         (index < world->slots.count && weft_entity_at(world, index) == entity &&
-          world->slots.items[index].cluster == WEFT_SLOT_RESERVED);
+         (index < world->state.slots.count && weft_entity_at(world, index) == entity &&
+          world->state.slots.items[index].cluster == WEFT_SLOT_RESERVED);
 }
 
 /* The cell that an entity with these values starts in. */
@@ -110,21 +110,21 @@ void weft_overwrite(weft_world *world, const weft_place *place, const weft_value
 
 /* Removes an entity that has no family, without observers. */
 WEFT_INLINE void weft_erase(weft_world *world, weft_entity entity) {
-  const weft_slot *slot = &world->slots.items[weft_entity_index(entity)];
-  weft_cluster *cluster = world->clusters.items[slot->cluster];
+  const weft_slot *slot = &world->state.slots.items[weft_entity_index(entity)];
+  weft_cluster *cluster = world->state.clusters.items[slot->cluster];
   uint32_t row = weft_slot_row(slot);
   if (WEFT_UNLIKELY(cluster->archetype->has_objects)) {
     weft_count_objects(world, cluster, row, 1, -1);
   }
   weft_row_remove(world, cluster, row);
   weft_id_give(world, entity);
-  world->entity_count--;
+  world->state.entity_count--;
 }
 
 static inline bool weft_has_family(const weft_world *world, weft_entity entity) {
   uint32_t index = weft_entity_index(entity);
-  return index < world->families.count &&
-         (world->families.items[index].parent | world->families.items[index].first_child);
+  return index < world->state.families.count && (world->state.families.items[index].parent |
+                                                 world->state.families.items[index].first_child);
 }
 
 /* Runs the type's observers, if it has any. A failure is kept for weft_settle. */

@@ -8,73 +8,68 @@ enum { FIRST_QUEUE_BYTES = 1 };
 enum { FIRST_QUEUE_BYTES = 8 << 20 };
 #endif
 
-struct weft_reader {
-  weft_owned owned;
-  weft_type type;
-  uint64_t cursor;
-  weft_scratch copy;
-};
-
 /* The kept events slide through twice their room, so that they are always contiguous and each is
  * moved at most once. */
 static weft_status make_room(weft_world *world, weft_declaration *queue, char **outgrown) {
-  size_t size = queue->size;
+  size_t size = queue->derived.size;
   uint32_t most = queue->form.extent * 2;
-  char *data = queue->data;
-  if (queue->room < most && queue->length >= queue->room / 2) {
-    uint32_t room = WEFT_MAX_OF(queue->room * 2, FIRST_QUEUE_BYTES / queue->size + 1);
+  char *data = queue->state.data;
+  if (queue->state.room < most && queue->state.length >= queue->state.room / 2) {
+    uint32_t room = WEFT_MAX_OF(queue->state.room * 2, FIRST_QUEUE_BYTES / queue->derived.size + 1);
     room = WEFT_MIN_OF(room, most);
     data = weft_allocate_values(world, queue->form.layout, room);
     if (!data) {
       return WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory for the events of %s", queue->name);
     }
-    queue->room = room;
-    *outgrown = queue->data;
+    queue->state.room = room;
+    *outgrown = queue->state.data;
   }
-  if (queue->length > 0) {
-    memmove(data, queue->data + queue->offset * size, queue->length * size);
+  if (queue->state.length > 0) {
+    memmove(data, queue->state.data + queue->state.offset * size, queue->state.length * size);
   }
-  queue->data = data;
-  queue->offset = 0;
+  queue->state.data = data;
+  queue->state.offset = 0;
   return WEFT_OK;
 }
 
 weft_status weft_event_publish(weft_world *world, weft_type type, const void *data) {
-  weft_declaration *queue = &world->types.items[type];
+  weft_declaration *queue = &world->state.types.items[type];
   char *outgrown = NULL;
-  if (queue->offset + queue->length == queue->room) {
+  if (queue->state.offset + queue->state.length == queue->state.room) {
     WEFT_TRY(make_room(world, queue, &outgrown));
   }
-  weft_copy_small(queue->data + (size_t)(queue->offset + queue->length) * queue->size,
-                  data ? data : queue->form.defaults, queue->size);
+  weft_copy_small(queue->state.data +
+                      (size_t)(queue->state.offset + queue->state.length) * queue->derived.size,
+                  data ? data : queue->form.defaults, queue->derived.size);
   if (outgrown) {
     weft_release_aligned(&world->memory, outgrown);
   }
-  if (queue->length < queue->form.extent) {
-    queue->length++;
+  if (queue->state.length < queue->form.extent) {
+    queue->state.length++;
   } else {
-    queue->offset++;
-    queue->first++;
+    queue->state.offset++;
+    queue->state.first++;
   }
   return WEFT_OK;
 }
 
 void *weft_event_at(const weft_world *world, weft_type type, uint64_t number) {
-  const weft_declaration *queue = &world->types.items[type];
-  return number >= queue->first && number - queue->first < queue->length
-             ? queue->data + (size_t)(queue->offset + number - queue->first) * queue->size
+  const weft_declaration *queue = &world->state.types.items[type];
+  return number >= queue->state.first && number - queue->state.first < queue->state.length
+             ? queue->state.data +
+                   (size_t)(queue->state.offset + number - queue->state.first) * queue->derived.size
              : NULL;
 }
 
 weft_events weft_events_since(const weft_world *world, weft_type type, uint64_t cursor) {
-  uint64_t first = WEFT_MAX_OF(cursor, world->types.items[type].first);
+  uint64_t first = WEFT_MAX_OF(cursor, world->state.types.items[type].state.first);
   return (weft_events){weft_event_at(world, type, first),
                        (uint32_t)(weft_events_end(world, type) - first), first - cursor};
 }
 
 weft_status weft_events_copy(weft_world *world, weft_type type, weft_events *events,
                              weft_scratch *copy) {
-  const weft_layout *layout = world->types.items[type].form.layout;
+  const weft_layout *layout = world->state.types.items[type].form.layout;
   size_t size = (size_t)events->count * layout->size;
   if (size > 0) {
     if (!weft_scratch_reserve(&world->memory, copy, size, layout->alignment)) {
@@ -97,10 +92,14 @@ static void destroy_reader(weft_owned *owned) {
   weft_release(&owned->world->memory, reader, sizeof *reader);
 }
 
+weft_reader *weft_reader_of(weft_owned *owned) {
+  return owned->destroy == destroy_reader ? (weft_reader *)owned : NULL;
+}
+
 weft_status weft_reader_create(weft_world *world, weft_type event, weft_reader **reader) {
   WEFT_TRY(weft_require_owner(world));
   WEFT_TRY(weft_require_kind(world, event, WEFT_KINDS_EVENT));
-  WEFT_TRY(world->mode == WEFT_MODE_SHARED ? weft_require_reading(world, event) : WEFT_OK);
+  WEFT_TRY(world->access.mode == WEFT_MODE_SHARED ? weft_require_reading(world, event) : WEFT_OK);
   if (!reader) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_reader_create needs a result");
   }
@@ -108,7 +107,7 @@ weft_status weft_reader_create(weft_world *world, weft_type event, weft_reader *
   if (!*reader) {
     return WEFT_NO_MEMORY();
   }
-  **reader = (weft_reader){.type = event, .cursor = world->types.items[event].first};
+  **reader = (weft_reader){.type = event, .cursor = world->state.types.items[event].state.first};
   weft_owned_add(world, &(*reader)->owned, destroy_reader);
   return WEFT_OK;
 }
@@ -119,8 +118,8 @@ weft_status weft_reader_read(weft_reader *reader, weft_events *events) {
   }
   weft_world *world = reader->owned.world;
   WEFT_TRY(weft_require_owner(world));
-  WEFT_TRY(world->mode == WEFT_MODE_STAGING ? weft_refuse(world)
-                                            : weft_require_reading(world, reader->type));
+  WEFT_TRY(world->access.mode == WEFT_MODE_STAGING ? weft_refuse(world)
+                                                   : weft_require_reading(world, reader->type));
   *events = weft_events_since(world, reader->type, reader->cursor);
   WEFT_TRY(weft_events_copy(world, reader->type, events, &reader->copy));
   reader->cursor = weft_events_end(world, reader->type);

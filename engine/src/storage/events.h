@@ -6,13 +6,23 @@
 
 #include "storage/locate.h"
 
+struct weft_reader {
+  weft_owned owned;
+  weft_type type;
+  uint64_t cursor;
+  weft_scratch copy;
+};
+
+/* The reader that this handle is, or NULL if it is something else. */
+weft_reader *weft_reader_of(weft_owned *owned);
+
 /* Appends a copy of `data`, or of the defaults. It touches only that type's queue. */
 weft_status weft_event_publish(weft_world *world, weft_type type, const void *data);
 /* The event of that number, or NULL if it is no longer kept. */
 void *weft_event_at(const weft_world *world, weft_type type, uint64_t number);
 
 static inline uint64_t weft_events_end(const weft_world *world, weft_type type) {
-  return world->types.items[type].first + world->types.items[type].length;
+  return world->state.types.items[type].state.first + world->state.types.items[type].state.length;
 }
 
 /* The events from `cursor` on, in place. */

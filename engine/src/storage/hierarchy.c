@@ -41,18 +41,19 @@ weft_status weft_set_parent_now(weft_world *world, weft_entity entity, weft_enti
   if (!parent && !weft_has_family(world, entity)) {
     return WEFT_OK;
   }
-  if (!WEFT_EXTEND(&world->memory, world->families, (size_t)WEFT_MAX_OF(index, parent_index) + 1)) {
+  if (!WEFT_EXTEND(&world->memory, world->state.families,
+                   (size_t)WEFT_MAX_OF(index, parent_index) + 1)) {
     return WEFT_NO_MEMORY();
   }
-  if (is_ancestor(world->families.items, index, parent_index)) {
+  if (is_ancestor(world->state.families.items, index, parent_index)) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT,
                      "entity %" PRIu64 " cannot become a child of %" PRIu64
                      ": that would make a cycle",
                      entity, parent);
   }
-  detach(world->families.items, index);
+  detach(world->state.families.items, index);
   if (parent) {
-    attach(world->families.items, index, parent_index);
+    attach(world->state.families.items, index, parent_index);
   }
   return WEFT_OK;
 }
@@ -63,16 +64,16 @@ void weft_destroy_now(weft_world *world, weft_entity entity) {
   uint32_t root = weft_entity_index(entity);
   bool has_family = weft_has_family(world, entity);
   for (uint32_t index = root;;) {
-    while (has_family && world->families.items[index].first_child) {
-      index = world->families.items[index].first_child;
+    while (has_family && world->state.families.items[index].first_child) {
+      index = world->state.families.items[index].first_child;
     }
     weft_entity leaf = weft_entity_at(world, index);
-    if (world->observed) {
+    if (world->derived.observed) {
       weft_notify_all(world, WEFT_NOTICE_REMOVE, leaf);
     }
-    uint32_t parent = has_family ? world->families.items[index].parent : 0;
+    uint32_t parent = has_family ? world->state.families.items[index].parent : 0;
     if (has_family) {
-      detach(world->families.items, index);
+      detach(world->state.families.items, index);
     }
     weft_erase(world, leaf);
     if (index == root) {
@@ -85,7 +86,7 @@ void weft_destroy_now(weft_world *world, weft_entity entity) {
 static const weft_family *family_of(const weft_world *world, weft_entity entity) {
   static const weft_family none = {0};
   return world && weft_locate(world, entity) && weft_has_family(world, entity)
-             ? &world->families.items[weft_entity_index(entity)]
+             ? &world->state.families.items[weft_entity_index(entity)]
              : &none;
 }
 

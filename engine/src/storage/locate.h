@@ -13,16 +13,17 @@ static inline uint32_t weft_slot_row(const weft_slot *slot) {
 }
 
 static inline weft_entity weft_entity_at(const weft_world *world, uint32_t index) {
-  return (uint64_t)(world->slots.items[index].place >> WEFT_ROW_BITS) << WEFT_INDEX_BITS | index;
+  return (uint64_t)(world->state.slots.items[index].place >> WEFT_ROW_BITS) << WEFT_INDEX_BITS |
+         index;
 }
 
 /* The slot of a living entity, or NULL. A provisional id fails as a generation out of range. */
 WEFT_INLINE weft_slot *weft_locate(const weft_world *world, weft_entity entity) {
   uint32_t index = weft_entity_index(entity);
-  if (index >= world->slots.count) {
+  if (index >= world->state.slots.count) {
     return NULL;
   }
-  weft_slot *slot = &world->slots.items[index];
+  weft_slot *slot = &world->state.slots.items[index];
   bool alive =
       slot->place >> WEFT_ROW_BITS == entity >> WEFT_INDEX_BITS && slot->cluster < WEFT_SLOT_FREE;
   return alive ? slot : NULL;
@@ -44,8 +45,8 @@ typedef struct weft_place {
 
 /* For an entity that is known to be alive. */
 WEFT_INLINE weft_place weft_place_of(const weft_world *world, weft_entity entity, weft_type type) {
-  const weft_slot *slot = &world->slots.items[weft_entity_index(entity)];
-  weft_cluster *cluster = world->clusters.items[slot->cluster];
+  const weft_slot *slot = &world->state.slots.items[weft_entity_index(entity)];
+  weft_cluster *cluster = world->state.clusters.items[slot->cluster];
   return (weft_place){cluster, weft_slot_row(slot), weft_column_of(cluster->archetype, type)};
 }
 

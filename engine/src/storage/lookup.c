@@ -18,7 +18,7 @@ WEFT_INLINE weft_status find_row(const weft_world *world, weft_entity entity, we
                                  const void **row) {
   weft_place place;
   *row = weft_find_place(world, entity, type, &place)
-             ? weft_place_data(&place, world->types.items[type].size)
+             ? weft_place_data(&place, world->state.types.items[type].derived.size)
              : NULL;
   return WEFT_OK;
 }
@@ -34,7 +34,7 @@ static WEFT_NOINLINE weft_status get_checked(weft_world *world, weft_entity enti
 /* Random lookups overlap as far as the processor sees ahead, so the usual case makes no call. */
 weft_status weft_entity_get(weft_world *world, weft_entity entity, weft_type type,
                             const void **row) {
-  return WEFT_LIKELY(weft_is_owner(world) && world->mode == WEFT_MODE_FREE && row &&
+  return WEFT_LIKELY(weft_is_owner(world) && world->access.mode == WEFT_MODE_FREE && row &&
                      weft_is_kind(world, type, WEFT_KINDS_DATA))
              ? find_row(world, entity, type, row)
              : get_checked(world, entity, type, row);
@@ -46,8 +46,8 @@ weft_status weft_entity_mut(weft_world *world, weft_entity entity, weft_type typ
   weft_place place;
   *row = NULL;
   if (weft_find_place(world, entity, type, &place)) {
-    weft_open_rows(world, &world->watches, &place, type, 1, weft_owner_author(world));
-    *row = weft_place_data(&place, world->types.items[type].size);
+    weft_open_rows(world, &world->state.watches, &place, type, 1, weft_owner_author(world));
+    *row = weft_place_data(&place, world->state.types.items[type].derived.size);
   }
   return WEFT_OK;
 }

@@ -6,9 +6,9 @@ static weft_status hand_out(const weft_world *world, weft_type type, void **data
   if (!data) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "the place for the data is NULL");
   }
-  *data = world->types.items[type].data;
+  *data = world->state.types.items[type].state.data;
   if (length) {
-    *length = world->types.items[type].length;
+    *length = world->state.types.items[type].state.length;
   }
   return WEFT_OK;
 }
@@ -30,23 +30,24 @@ weft_status weft_world_write(weft_world *world, weft_type type, void **data, uin
 weft_status weft_world_resize(weft_world *world, weft_type buffer, uint32_t length) {
   WEFT_TRY(weft_require_free(world));
   WEFT_TRY(weft_require_kind(world, buffer, WEFT_KINDS_BUFFER));
-  weft_declaration *type = &world->types.items[buffer];
+  weft_declaration *type = &world->state.types.items[buffer];
   if (length > WEFT_MAX_BUFFER_LENGTH) {
     return WEFT_FAIL(WEFT_ERROR_LIMIT, "the length %u of %s is past the limit of %d", length,
                      type->name, WEFT_MAX_BUFFER_LENGTH);
   }
-  if (length == type->length) {
+  if (length == type->state.length) {
     return WEFT_OK;
   }
   char *data = weft_allocate_values(world, type->form.layout, length);
   if (!data) {
     return WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory for %u elements of %s", length, type->name);
   }
-  size_t kept = WEFT_MIN_OF(length, type->length);
-  memcpy(data, type->data, kept * type->size);
-  weft_fill(data + kept * type->size, type->form.defaults, type->size, length - kept);
-  weft_release_aligned(&world->memory, type->data);
-  type->data = data;
-  type->length = length;
+  size_t kept = WEFT_MIN_OF(length, type->state.length);
+  memcpy(data, type->state.data, kept * type->derived.size);
+  weft_fill(data + kept * type->derived.size, type->form.defaults, type->derived.size,
+            length - kept);
+  weft_release_aligned(&world->memory, type->state.data);
+  type->state.data = data;
+  type->state.length = length;
   return WEFT_OK;
 }

@@ -13,21 +13,22 @@ weft_status weft_check_distinct(const weft_world *world, const weft_value *value
 }
 
 weft_status weft_ids_reserve(weft_world *world, uint32_t count) {
-  if (count <= world->free_slots) {
+  if (count <= world->state.free_slots) {
     return WEFT_OK;
   }
-  uint64_t needed = (uint64_t)world->slots.count + count - world->free_slots;
+  uint64_t needed = (uint64_t)world->state.slots.count + count - world->state.free_slots;
   if (needed - 1 > WEFT_SLOTS) {
     return WEFT_FAIL(WEFT_ERROR_LIMIT, "the world is out of entity ids; the limit is %d entities",
                      WEFT_SLOTS);
   }
-  return WEFT_RESERVE(&world->memory, world->slots, (size_t)needed) ? WEFT_OK : WEFT_NO_MEMORY();
+  return WEFT_RESERVE(&world->memory, world->state.slots, (size_t)needed) ? WEFT_OK
+                                                                          : WEFT_NO_MEMORY();
 }
 
 static double axis_of(const weft_declaration *type, const weft_value *value,
                       const weft_field *axis) {
   _Alignas(double) char bytes[sizeof(double)];
-  size_t size = WEFT_MIN_OF(sizeof bytes, (size_t)(type->size - axis->offset));
+  size_t size = WEFT_MIN_OF(sizeof bytes, (size_t)(type->derived.size - axis->offset));
   memcpy(bytes, (const char *)type->form.defaults + axis->offset, size);
   if (value->data) {
     weft_value part = {0, (const char *)value->data + axis->offset,
@@ -38,13 +39,13 @@ static double axis_of(const weft_declaration *type, const weft_value *value,
 }
 
 uint32_t weft_cell_of_values(const weft_world *world, const weft_value *values, uint32_t count) {
-  const weft_grid *grid = &world->grid;
+  const weft_grid *grid = &world->state.grid;
   for (uint32_t i = 0; i < count; i++) {
     const weft_value *value = &values[i];
     if (value->type != grid->desc.position) {
       continue;
     }
-    const weft_declaration *type = &world->types.items[value->type];
+    const weft_declaration *type = &world->state.types.items[value->type];
     return value->data && !value->mask ? weft_cell_of_value(grid, value->data)
                                        : weft_cell_at(&grid->desc, axis_of(type, value, &grid->x),
                                                       axis_of(type, value, &grid->y));
@@ -56,10 +57,10 @@ WEFT_INLINE void store_values(const weft_world *world, const weft_cluster *clust
                               const weft_value *values, uint32_t count) {
   const uint16_t *column_indices = cluster->archetype->column_indices;
   for (uint32_t i = 0; i < count; i++) {
-    const weft_declaration *type = &world->types.items[values[i].type];
-    if (type->size > 0) {
+    const weft_declaration *type = &world->state.types.items[values[i].type];
+    if (type->derived.size > 0) {
       char *column = cluster->columns[column_indices[values[i].type]];
-      weft_value_store(type, &values[i], column + (size_t)row * type->size);
+      weft_value_store(type, &values[i], column + (size_t)row * type->derived.size);
     }
   }
 }
@@ -77,11 +78,11 @@ weft_status weft_spawn_now(weft_world *world, const weft_value *values, uint32_t
   *entity = *entity ? *entity : weft_id_take(world);
   uint32_t row = weft_row_add(world, cluster, *entity);
   store_values(world, cluster, row, values, count);
-  world->entity_count++;
+  world->state.entity_count++;
   if (WEFT_UNLIKELY(archetype->has_objects)) {
     weft_count_objects(world, cluster, row, 1, 1);
   }
-  if (WEFT_UNLIKELY(world->observed)) {
+  if (WEFT_UNLIKELY(world->derived.observed)) {
     weft_notify_all(world, WEFT_NOTICE_ADD, *entity);
   }
   return WEFT_OK;

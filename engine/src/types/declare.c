@@ -1,4 +1,5 @@
 /* Declaring names and looking them up. */
+#include "base/hash.h"
 #include "types/types.h"
 
 enum { DEFAULT_EVENT_CAPACITY = 65536 };
@@ -22,7 +23,7 @@ void weft_explain_kind(const weft_world *world, weft_type type, unsigned kinds) 
                        : kinds == WEFT_KINDS_DATA ? "a component with data"
                                                   : weft_kind_name(first);
   weft_error_format("%s is %s, but %s is needed here", weft_name_of(world, type),
-                    weft_kind_name(world->types.items[type].kind), wanted);
+                    weft_kind_name(world->state.types.items[type].kind), wanted);
 }
 
 void weft_form_destroy(weft_world *world, weft_form *form) {
@@ -32,16 +33,17 @@ void weft_form_destroy(weft_world *world, weft_form *form) {
 }
 
 void weft_types_truncate(weft_world *world, size_t count) {
-  while (world->types.count > count) {
-    weft_declaration *declaration = &world->types.items[--world->types.count];
+  while (world->state.types.count > count) {
+    weft_declaration *declaration = &world->state.types.items[--world->state.types.count];
     weft_form_destroy(world, &declaration->form);
     weft_form_destroy(world, &declaration->staged);
     weft_release_string(&world->memory, declaration->name);
-    weft_release_aligned(&world->memory, declaration->data);
+    weft_release_aligned(&world->memory, declaration->state.data);
   }
-  weft_index_clear(&world->type_index);
-  for (weft_type type = 1; type < world->types.count; type++) {
-    weft_index_insert(&world->type_index, weft_hash_string(0, weft_name_of(world, type)), type);
+  weft_index_clear(&world->derived.type_index);
+  for (weft_type type = 1; type < world->state.types.count; type++) {
+    weft_index_insert(&world->derived.type_index, weft_hash_string(0, weft_name_of(world, type)),
+                      type);
   }
 }
 
@@ -139,19 +141,19 @@ static void swap_forms(weft_form *a, weft_form *b) {
 static weft_status declare_new(weft_world *world, const weft_type_desc *desc, weft_form *form,
                                weft_type *type) {
   weft_memory *memory = &world->memory;
-  if (world->types.count > WEFT_MAX_TYPES) {
+  if (world->state.types.count > WEFT_MAX_TYPES) {
     return WEFT_FAIL(WEFT_ERROR_LIMIT, "%s is past the limit of %d declarations", desc->name,
                      WEFT_MAX_TYPES);
   }
-  if (!WEFT_RESERVE_MORE(memory, world->types, 1) ||
-      !weft_index_reserve(memory, &world->type_index)) {
+  if (!WEFT_RESERVE_MORE(memory, world->state.types, 1) ||
+      !weft_index_reserve(memory, &world->derived.type_index)) {
     return WEFT_NO_MEMORY();
   }
   weft_declaration made = {.kind = desc->kind,
-                           .size = form->layout ? form->layout->size : 0,
-                           .key = weft_mix(world->types.count),
+                           .derived.size = form->layout ? form->layout->size : 0,
+                           .derived.key = weft_mix(world->state.types.count),
                            .pinned = !desc->reloadable,
-                           .has_refs = weft_layout_has_refs(form->layout),
+                           .derived.has_refs = weft_layout_has_refs(form->layout),
                            .name = weft_copy_string(memory, desc->name),
                            .count = desc->count,
                            .user = desc->user};
@@ -159,30 +161,30 @@ static weft_status declare_new(weft_world *world, const weft_type_desc *desc, we
     return WEFT_NO_MEMORY();
   }
   if (form->layout && (WEFT_KINDS_SHARED >> desc->kind & 1)) {
-    made.length = desc->kind == WEFT_KIND_BUFFER ? desc->length : 1;
-    made.data = weft_allocate_values(world, form->layout, made.length);
-    if (!made.data) {
+    made.state.length = desc->kind == WEFT_KIND_BUFFER ? desc->length : 1;
+    made.state.data = weft_allocate_values(world, form->layout, made.state.length);
+    if (!made.state.data) {
       weft_release_string(memory, made.name);
       return WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory for %s", desc->name);
     }
-    weft_fill(made.data, form->defaults, made.size, made.length);
+    weft_fill(made.state.data, form->defaults, made.derived.size, made.state.length);
   }
   swap_forms(&made.form, form);
-  *type = (weft_type)world->types.count;
-  world->types.items[world->types.count++] = made;
-  weft_index_insert(&world->type_index, weft_hash_string(0, made.name), *type);
+  *type = (weft_type)world->state.types.count;
+  world->state.types.items[world->state.types.count++] = made;
+  weft_index_insert(&world->derived.type_index, weft_hash_string(0, made.name), *type);
   return WEFT_OK;
 }
 
 static weft_status declare_again(weft_world *world, const weft_type_desc *desc, weft_form *form,
                                  weft_type type) {
-  weft_declaration *known = &world->types.items[type];
+  weft_declaration *known = &world->state.types.items[type];
   if (known->kind != desc->kind) {
     return WEFT_FAIL(WEFT_ERROR_LAYOUT, "%s is already %s, and cannot become %s", known->name,
                      weft_kind_name(known->kind), weft_kind_name(desc->kind));
   }
-  bool staging = world->mode == WEFT_MODE_STAGING;
-  bool may_change = staging && type < world->unstaged_types && !known->is_staged;
+  bool staging = world->access.mode == WEFT_MODE_STAGING;
+  bool may_change = staging && type < world->staging.first_type && !known->is_staged;
   weft_form *present = known->is_staged ? &known->staged : &known->form;
   bool same = weft_layout_equal(present->layout, form->layout);
   if (!same && (known->pinned || !may_change)) {
@@ -193,11 +195,11 @@ static weft_status declare_again(weft_world *world, const weft_type_desc *desc, 
   if (may_change) {
     /* A script that names a type of the host's, without defaults, leaves it the host's. */
     if (known->pinned && !desc->defaults && form->layout) {
-      memcpy(form->defaults, present->defaults, known->size);
+      memcpy(form->defaults, present->defaults, known->derived.size);
     }
     swap_forms(&known->staged, form);
     known->is_staged = true;
-    world->layout_version += !same;
+    world->derived.layout_version += !same;
   } else if (desc->defaults) {
     memcpy(present->defaults, desc->defaults, present->layout->size);
   }
@@ -207,7 +209,7 @@ static weft_status declare_again(weft_world *world, const weft_type_desc *desc, 
 
 weft_status weft_type_declare(weft_world *world, const weft_type_desc *desc, weft_type *type) {
   WEFT_TRY(weft_require_owner(world));
-  if (world->mode == WEFT_MODE_SHARED) {
+  if (world->access.mode == WEFT_MODE_SHARED) {
     return weft_refuse(world);
   }
   if (!desc) {
@@ -236,13 +238,13 @@ weft_type weft_type_find(const weft_world *world, const char *name) {
   uint32_t probe = 0;
   weft_type type;
   do {
-    type = weft_index_next(&world->type_index, hash, &probe);
+    type = weft_index_next(&world->derived.type_index, hash, &probe);
   } while (type && strcmp(weft_name_of(world, type), name) != 0);
   return type;
 }
 
 uint32_t weft_type_count(const weft_world *world) {
-  return world ? (uint32_t)world->types.count - 1 : 0;
+  return world ? (uint32_t)world->state.types.count - 1 : 0;
 }
 
 weft_status weft_type_describe(const weft_world *world, weft_type type, weft_type_info *info) {
@@ -252,7 +254,7 @@ weft_status weft_type_describe(const weft_world *world, weft_type type, weft_typ
   WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_ALL));
   const weft_form *form = weft_declared_form(world, type);
   *info = (weft_type_info){.name = weft_name_of(world, type),
-                           .kind = world->types.items[type].kind,
+                           .kind = world->state.types.items[type].kind,
                            .layout = form->layout,
                            .defaults = form->defaults};
   return WEFT_OK;

@@ -16,7 +16,7 @@ WEFT_COLD weft_status weft_refuse_access(const weft_world *world, const weft_rig
 weft_status weft_require_right(const weft_world *world, weft_type type, unsigned right);
 
 static inline weft_status weft_require_reading(const weft_world *world, weft_type type) {
-  return WEFT_LIKELY(world->mode == WEFT_MODE_FREE)
+  return WEFT_LIKELY(world->access.mode == WEFT_MODE_FREE)
              ? WEFT_OK
              : weft_require_right(world, type, WEFT_MAY_READ);
 }

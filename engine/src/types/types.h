@@ -19,7 +19,8 @@ const char *weft_kind_name(weft_kind kind);
 WEFT_COLD void weft_explain_kind(const weft_world *world, weft_type type, unsigned kinds);
 
 static inline bool weft_is_kind(const weft_world *world, weft_type type, unsigned kinds) {
-  return type != 0 && type < world->types.count && (kinds >> world->types.items[type].kind & 1);
+  return type != 0 && type < world->state.types.count &&
+         (kinds >> world->state.types.items[type].kind & 1);
 }
 
 static inline weft_status weft_require_kind(const weft_world *world, weft_type type,
@@ -32,17 +33,17 @@ static inline weft_status weft_require_kind(const weft_world *world, weft_type t
 }
 
 static inline const char *weft_name_of(const weft_world *world, weft_type type) {
-  return world->types.items[type].name;
+  return world->state.types.items[type].name;
 }
 
 /* The form that holds once the present stage, if any, is committed. */
 static inline const weft_form *weft_declared_form(const weft_world *world, weft_type type) {
-  const weft_declaration *declaration = &world->types.items[type];
+  const weft_declaration *declaration = &world->state.types.items[type];
   return declaration->is_staged ? &declaration->staged : &declaration->form;
 }
 
 static inline bool weft_layout_will_change(const weft_world *world, weft_type type) {
-  return !weft_layout_equal(world->types.items[type].form.layout,
+  return !weft_layout_equal(world->state.types.items[type].form.layout,
                             weft_declared_form(world, type)->layout);
 }
 

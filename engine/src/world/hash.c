@@ -1,4 +1,5 @@
 /* The hash of a world. Declarations count by name, and only through the data that they hold. */
+#include "base/hash.h"
 #include "storage/events.h"
 
 static uint64_t hash_cluster(const weft_world *world, uint64_t hash, const weft_cluster *cluster) {
@@ -6,7 +7,7 @@ static uint64_t hash_cluster(const weft_world *world, uint64_t hash, const weft_
   hash =
       weft_hash_bytes(hash, weft_cluster_entities(cluster), cluster->count * sizeof(weft_entity));
   for (uint32_t i = 0; i < archetype->column_count; i++) {
-    const weft_declaration *type = &world->types.items[archetype->columns[i].type];
+    const weft_declaration *type = &world->state.types.items[archetype->columns[i].type];
     if (type->kind != WEFT_KIND_OBJECT) {
       hash = weft_layout_hash(type->form.layout, hash, cluster->columns[WEFT_COLUMN_DATA + i],
                               cluster->count);
@@ -27,8 +28,8 @@ static uint64_t hash_archetype(const weft_world *world, const weft_archetype *ar
 }
 
 static uint64_t hash_families(const weft_world *world, uint64_t hash) {
-  for (size_t index = 1; index < world->families.count; index++) {
-    const weft_family *family = &world->families.items[index];
+  for (size_t index = 1; index < world->state.families.count; index++) {
+    const weft_family *family = &world->state.families.items[index];
     if (family->parent || family->first_child) {
       hash = weft_hash_bytes(weft_hash_word(hash, index), family, sizeof *family);
     }
@@ -41,18 +42,20 @@ weft_status weft_world_hash(weft_world *world, uint64_t *hash) {
   if (!hash) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_world_hash needs a result");
   }
-  uint64_t sum = hash_families(world, world->entity_count);
-  for (size_t i = 0; i < world->archetypes.count; i++) {
-    if (world->archetypes.items[i]->clusters.count > 0) {
-      sum = weft_hash_word(sum, hash_archetype(world, world->archetypes.items[i]));
+  uint64_t sum = hash_families(world, world->state.entity_count);
+  for (size_t i = 0; i < world->state.archetypes.count; i++) {
+    if (world->state.archetypes.items[i]->clusters.count > 0) {
+      sum = weft_hash_word(sum, hash_archetype(world, world->state.archetypes.items[i]));
     }
   }
-  for (size_t i = 1; i < world->types.count; i++) {
-    const weft_declaration *type = &world->types.items[i];
-    if (type->length > 0) {
-      sum = weft_hash_word(weft_hash_string(sum, type->name), type->first + type->length);
-      sum = weft_layout_hash(type->form.layout, sum, type->data + (size_t)type->offset * type->size,
-                             type->length);
+  for (size_t i = 1; i < world->state.types.count; i++) {
+    const weft_declaration *type = &world->state.types.items[i];
+    if (type->state.length > 0) {
+      sum =
+          weft_hash_word(weft_hash_string(sum, type->name), type->state.first + type->state.length);
+      sum = weft_layout_hash(type->form.layout, sum,
+                             type->state.data + (size_t)type->state.offset * type->derived.size,
+                             type->state.length);
     }
   }
   *hash = weft_mix(sum + WEFT_GOLDEN);

@@ -4,8 +4,8 @@
 #include "storage/cluster.h"
 
 weft_status weft_migration_check(const weft_world *world, weft_printer *report) {
-  for (weft_type type = 1; type < world->types.count; type++) {
-    const weft_declaration *known = &world->types.items[type];
+  for (weft_type type = 1; type < world->state.types.count; type++) {
+    const weft_declaration *known = &world->state.types.items[type];
     if (known->is_staged) {
       WEFT_TRY(weft_layout_check_conversion(known->name, known->form.layout, known->staged.layout,
                                             report));
@@ -29,7 +29,7 @@ static bool copy_column(weft_world *world, weft_migration *migration, weft_clust
   if (!moved.block.data) {
     return false;
   }
-  const weft_declaration *known = &world->types.items[type];
+  const weft_declaration *known = &world->state.types.items[type];
   weft_layout_convert(
       known->form.layout, cluster->columns[weft_column_of(cluster->archetype, type)],
       known->staged.layout, moved.block.data, known->staged.defaults, cluster->count);
@@ -56,15 +56,16 @@ static bool copy_archetype(weft_world *world, weft_migration *migration,
 /* A buffer keeps its present length unless its declared one changed. A queue that shrinks keeps its
  * latest events. */
 static bool copy_data(weft_world *world, weft_migration *migration, weft_type type) {
-  const weft_declaration *known = &world->types.items[type];
+  const weft_declaration *known = &world->state.types.items[type];
   const weft_form *form = &known->staged;
   bool resized = form->extent != known->form.extent;
-  if (!known->is_staged || !known->data || !(resized || weft_layout_will_change(world, type))) {
+  if (!known->is_staged || !known->state.data ||
+      !(resized || weft_layout_will_change(world, type))) {
     return true;
   }
   bool is_queue = known->kind == WEFT_KIND_EVENT;
-  weft_moved_data moved = {type, NULL, resized ? form->extent : known->length};
-  uint32_t kept = WEFT_MIN_OF(moved.length, known->length);
+  weft_moved_data moved = {type, NULL, resized ? form->extent : known->state.length};
+  uint32_t kept = WEFT_MIN_OF(moved.length, known->state.length);
   moved.length = is_queue ? kept : moved.length;
   if (WEFT_RESERVE_MORE(&world->memory, migration->data, 1)) {
     moved.data = weft_allocate_values(world, form->layout, moved.length);
@@ -72,9 +73,9 @@ static bool copy_data(weft_world *world, weft_migration *migration, weft_type ty
   if (!moved.data) {
     return false;
   }
-  size_t skipped = is_queue ? known->offset + known->length - kept : 0;
-  weft_layout_convert(known->form.layout, known->data + skipped * known->size, form->layout,
-                      moved.data, form->defaults, kept);
+  size_t skipped = is_queue ? known->state.offset + known->state.length - kept : 0;
+  weft_layout_convert(known->form.layout, known->state.data + skipped * known->derived.size,
+                      form->layout, moved.data, form->defaults, kept);
   weft_fill(moved.data + (size_t)kept * form->layout->size, form->defaults, form->layout->size,
             moved.length - kept);
   migration->data.items[migration->data.count++] = moved;
@@ -82,17 +83,17 @@ static bool copy_data(weft_world *world, weft_migration *migration, weft_type ty
 }
 
 weft_status weft_migration_prepare(weft_world *world, weft_migration *migration) {
-  weft_watch_settle(world, &world->watches);
+  weft_watch_settle(world, &world->state.watches);
   const weft_grid_desc *grid = weft_declared_grid(world);
-  if (grid->position && (!weft_grid_equal(grid, &world->grid.desc) ||
+  if (grid->position && (!weft_grid_equal(grid, &world->state.grid.desc) ||
                          weft_layout_will_change(world, grid->position))) {
     WEFT_TRY(weft_grid_create(world, grid, &migration->grid));
   }
   bool copied = true;
-  for (size_t i = 0; copied && i < world->archetypes.count; i++) {
-    copied = copy_archetype(world, migration, world->archetypes.items[i]);
+  for (size_t i = 0; copied && i < world->state.archetypes.count; i++) {
+    copied = copy_archetype(world, migration, world->state.archetypes.items[i]);
   }
-  for (weft_type type = 1; copied && type < world->types.count; type++) {
+  for (weft_type type = 1; copied && type < world->state.types.count; type++) {
     copied = copy_data(world, migration, type);
   }
   return copied ? WEFT_OK
@@ -108,8 +109,8 @@ static void swap_columns(weft_world *world, weft_migration *migration) {
     moved->block = old;
     weft_note_arrival(world, moved->cluster);
   }
-  for (size_t a = 0; a < world->archetypes.count; a++) {
-    weft_archetype *archetype = world->archetypes.items[a];
+  for (size_t a = 0; a < world->state.archetypes.count; a++) {
+    weft_archetype *archetype = world->state.archetypes.items[a];
     archetype->row_size = 0;
     for (uint32_t i = 0; i < archetype->column_count; i++) {
       archetype->columns[i] = declared_column(world, archetype->columns[i].type);
@@ -119,16 +120,16 @@ static void swap_columns(weft_world *world, weft_migration *migration) {
 }
 
 static void swap_data(weft_world *world, weft_moved_data *moved) {
-  weft_declaration *known = &world->types.items[moved->type];
-  char *old = known->data;
-  known->data = moved->data;
+  weft_declaration *known = &world->state.types.items[moved->type];
+  char *old = known->state.data;
+  known->state.data = moved->data;
   moved->data = old;
   if (known->kind == WEFT_KIND_EVENT) {
-    known->first += known->length - moved->length;
-    known->offset = 0;
-    known->room = moved->length;
+    known->state.first += known->state.length - moved->length;
+    known->state.offset = 0;
+    known->state.room = moved->length;
   }
-  known->length = moved->length;
+  known->state.length = moved->length;
 }
 
 void weft_migration_apply(weft_world *world, weft_migration *migration) {
@@ -136,14 +137,14 @@ void weft_migration_apply(weft_world *world, weft_migration *migration) {
   for (size_t i = 0; i < migration->data.count; i++) {
     swap_data(world, &migration->data.items[i]);
   }
-  for (size_t i = 1; i < world->types.count; i++) {
-    weft_declaration *known = &world->types.items[i];
+  for (size_t i = 1; i < world->state.types.count; i++) {
+    weft_declaration *known = &world->state.types.items[i];
     if (known->is_staged) {
       weft_form old = known->form;
       known->form = known->staged;
       known->staged = old;
-      known->size = known->form.layout ? known->form.layout->size : 0;
-      known->has_refs = weft_layout_has_refs(known->form.layout);
+      known->derived.size = known->form.layout ? known->form.layout->size : 0;
+      known->derived.has_refs = weft_layout_has_refs(known->form.layout);
       known->pinned |= known->staged_pin;
     }
   }
@@ -166,11 +167,11 @@ void weft_migration_destroy(weft_world *world, weft_migration *migration) {
 }
 
 void weft_unstage(weft_world *world) {
-  for (size_t i = 1; i < world->types.count; i++) {
-    weft_declaration *known = &world->types.items[i];
+  for (size_t i = 1; i < world->state.types.count; i++) {
+    weft_declaration *known = &world->state.types.items[i];
     weft_form_destroy(world, &known->staged);
     known->is_staged = known->staged_pin = false;
   }
-  world->staged_grid = (weft_grid_desc){0};
-  world->mode = WEFT_MODE_FREE;
+  world->staging.grid = (weft_grid_desc){0};
+  world->access.mode = WEFT_MODE_FREE;
 }

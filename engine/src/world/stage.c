@@ -5,19 +5,19 @@
 
 static weft_status require_staging(const weft_world *world, const char *action) {
   WEFT_TRY(weft_require_idle(world, action));
-  return world->mode == WEFT_MODE_STAGING
+  return world->access.mode == WEFT_MODE_STAGING
              ? WEFT_OK
              : WEFT_FAIL(WEFT_ERROR_STATE, "cannot %s, since none has begun", action);
 }
 
 weft_status weft_stage_begin(weft_world *world) {
   WEFT_TRY(weft_require_idle(world, "load or reload"));
-  if (world->mode == WEFT_MODE_STAGING) {
+  if (world->access.mode == WEFT_MODE_STAGING) {
     return WEFT_FAIL(WEFT_ERROR_STATE, "cannot load or reload while another load is under way");
   }
-  world->mode = WEFT_MODE_STAGING;
-  world->stage++;
-  world->unstaged_types = world->types.count;
+  world->access.mode = WEFT_MODE_STAGING;
+  world->staging.number++;
+  world->staging.first_type = world->state.types.count;
   return WEFT_OK;
 }
 
@@ -77,7 +77,7 @@ static weft_status refuse_change(void *user, weft_type type, unsigned rights) {
   const weft_world *world = who->system->world;
   if (weft_is_kind(world, type, WEFT_KINDS_ALL) && weft_layout_will_change(world, type)) {
     return WEFT_FAIL(WEFT_ERROR_LAYOUT, "the layout of %s cannot change: %s depends on it, and %s",
-                     weft_name_of(world, type), who->system->rights.title, who->why);
+                     weft_name_of(world, type), who->system->derived.rights.title, who->why);
   }
   return WEFT_OK;
 }
@@ -96,10 +96,10 @@ static weft_status check_native(const weft_system *system, const weft_program *o
       continue;
     }
     if (strcmp(former->desc.name, system->desc.name) == 0 &&
-        !weft_layout_equal(former->record, system->record)) {
+        !weft_layout_equal(former->derived.record, system->derived.record)) {
       return WEFT_FAIL(WEFT_ERROR_LAYOUT,
                        "the record of %s cannot change, since its body is native",
-                       system->rights.title);
+                       system->derived.rights.title);
     }
     WEFT_TRY(check_dependent(system, "its body is native"));
   }
@@ -142,45 +142,46 @@ static weft_status carry_bindings(weft_schedule *draft) {
       return WEFT_NO_MEMORY();
     }
     if (binding.is_copy) {
-      weft_layout_convert(world->types.items[binding.type].form.layout, old, form->layout,
+      weft_layout_convert(world->state.types.items[binding.type].form.layout, old, form->layout,
                           binding.value, form->defaults, 1);
     }
     weft_put_binding(draft, binding);
   }
-  for (size_t i = 0; draft->replaces->tick > 0 && i < draft->program.systems.count; i++) {
+  for (size_t i = 0; draft->replaces->state.tick > 0 && i < draft->program.systems.count; i++) {
     const weft_system *system = draft->program.systems.items[i];
     if (system->desc.context && !weft_find_binding(draft, system->desc.context)) {
       return WEFT_FAIL(WEFT_ERROR_STATE, "%s needs the context %s, which is not bound",
-                       system->rights.title, weft_name_of(world, system->desc.context));
+                       system->derived.rights.title, weft_name_of(world, system->desc.context));
     }
   }
   return WEFT_OK;
 }
 
 static weft_status carry_queued_calls(weft_schedule *draft, weft_printer *report) {
-  const weft_bytes *old = &draft->replaces->queued_calls;
-  draft->queued_calls.count = 0;
+  const weft_bytes *old = &draft->replaces->state.queued_calls;
+  draft->state.queued_calls.count = 0;
   for (size_t offset = 0; offset < old->count;) {
     const weft_queued_call *queued = (const weft_queued_call *)(old->items + offset);
     const weft_system *former = queued->follow_up;
     weft_system *follow_up = weft_find_system(&draft->program.follow_ups, former->desc.name);
     offset += queued->size;
     if (!follow_up) {
-      weft_print(report, "dropped a queued call of %s\n", former->rights.title);
+      weft_print(report, "dropped a queued call of %s\n", former->derived.rights.title);
       continue;
     }
-    const weft_layout *layout = follow_up->record;
+    const weft_layout *layout = follow_up->derived.record;
     size_t size = sizeof *queued + weft_align_up(layout ? layout->size : 0, sizeof(uint64_t));
-    if (!WEFT_EXTEND(&draft->world->memory, draft->queued_calls,
-                     draft->queued_calls.count + size)) {
+    if (!WEFT_EXTEND(&draft->world->memory, draft->state.queued_calls,
+                     draft->state.queued_calls.count + size)) {
       return WEFT_NO_MEMORY();
     }
-    weft_queued_call *carried =
-        (weft_queued_call *)(draft->queued_calls.items + draft->queued_calls.count - size);
+    weft_queued_call *carried = (weft_queued_call *)(draft->state.queued_calls.items +
+                                                     draft->state.queued_calls.count - size);
     *carried = (weft_queued_call){follow_up, size};
-    if (layout && former->record) {
-      WEFT_TRY(weft_layout_check_conversion(former->desc.name, former->record, layout, report));
-      weft_layout_convert(former->record, queued + 1, layout, carried + 1, NULL, 1);
+    if (layout && former->derived.record) {
+      WEFT_TRY(
+          weft_layout_check_conversion(former->desc.name, former->derived.record, layout, report));
+      weft_layout_convert(former->derived.record, queued + 1, layout, carried + 1, NULL, 1);
     }
   }
   return WEFT_OK;
@@ -196,18 +197,19 @@ static weft_status carry_queued_calls(weft_schedule *draft, weft_printer *report
 
 /* The new system already has a cursor for each of the former's. */
 static void inherit(weft_system *system, weft_system *former) {
-  weft_history *now = &system->history;
-  weft_history *then = &former->history;
+  weft_system_state *now = &system->state;
+  weft_system_state *then = &former->state;
   now->id = then->id;
   now->disabled |= then->disabled;
   now->executions = then->executions;
-  now->unit_cost = then->unit_cost;
+  system->timing.unit_cost = former->timing.unit_cost;
   if (system->desc.scripted) {
-    system->is_cold = now->unit_cost >= 0;
-    system->cold_until = now->executions + 2 + system->position % (WEFT_WARMING_TICKS - 1);
+    system->timing.warm_up.is_cold = system->timing.unit_cost >= 0;
+    system->timing.warm_up.cold_until =
+        now->executions + 2 + system->derived.position % (WEFT_WARMING_TICKS - 1);
   }
-  now->counts = then->counts;
-  now->counts.entities = weft_system_entities(former);
+  system->timing.counts = former->timing.counts;
+  system->timing.counts.entities = weft_system_entities(former);
   SWAP(now->visits, then->visits);
   if (system->desc.cell_amortize == former->desc.cell_amortize &&
       now->recent_dt.count == then->recent_dt.count) {
@@ -221,7 +223,7 @@ static void inherit(weft_system *system, weft_system *former) {
     }
   }
   /* A startup of the host's is not new code, so one that failed is not tried again. */
-  system->started = former->started && !system->staged;
+  system->state.started = former->state.started && !system->staged;
 }
 
 static weft_system *former_of(const weft_system *system) {
@@ -234,13 +236,13 @@ static weft_system *former_of(const weft_system *system) {
 }
 
 /* Makes the room that `inherit` needs. */
-static weft_status reserve_history(weft_system *system) {
+static weft_status reserve_state(weft_system *system) {
   const weft_system *former = former_of(system);
-  for (size_t i = 0; former && i < former->history.cursors.count; i++) {
-    WEFT_TRY(weft_cursor_for(system, former->history.cursors.items[i].type) ? WEFT_OK
-                                                                            : WEFT_NO_MEMORY());
+  for (size_t i = 0; former && i < former->state.cursors.count; i++) {
+    WEFT_TRY(weft_cursor_for(system, former->state.cursors.items[i].type) ? WEFT_OK
+                                                                          : WEFT_NO_MEMORY());
   }
-  return WEFT_EXTEND(&system->world->memory, system->history.recent_dt,
+  return WEFT_EXTEND(&system->world->memory, system->state.recent_dt,
                      WEFT_MIN_OF((size_t)system->desc.cell_amortize, (size_t)WEFT_MAX_AMORTIZE))
              ? WEFT_OK
              : WEFT_NO_MEMORY();
@@ -248,7 +250,7 @@ static weft_status reserve_history(weft_system *system) {
 
 static weft_status prepare_draft(weft_schedule *draft, weft_printer *report) {
   for (size_t i = 0; i < draft->program.systems.count; i++) {
-    WEFT_TRY(reserve_history(draft->program.systems.items[i]));
+    WEFT_TRY(reserve_state(draft->program.systems.items[i]));
   }
   WEFT_TRY(carry_bindings(draft));
   return carry_queued_calls(draft, report);
@@ -269,10 +271,11 @@ static void swap_in(weft_schedule *draft) {
     program->tick_hook->schedule = schedule;
   }
   if (program->dormancy.after == 0) {
-    schedule->sleep_clock = 0; /* changes go unseen from now on, so a later dormancy starts anew */
+    schedule->state.sleep_clock =
+        0; /* changes go unseen from now on, so a later dormancy starts anew */
   }
   SWAP(schedule->program, draft->program);
-  SWAP(schedule->queued_calls, draft->queued_calls);
+  SWAP(schedule->state.queued_calls, draft->state.queued_calls);
   SWAP(schedule->bindings, draft->bindings);
   weft_schedule_destroy(draft);
 }
@@ -323,12 +326,12 @@ weft_status weft_stage_abort(weft_world *world) {
       weft_schedule_destroy(runtime->schedules.items[i]);
     }
   }
-  while (world->owned && world->owned->stage == world->stage) {
+  while (world->owned && world->owned->stage == world->staging.number) {
     weft_owned_destroy(world->owned);
   }
-  world->layout_version++;
+  world->derived.layout_version++;
   weft_unstage(world);
-  weft_types_truncate(world, world->unstaged_types);
+  weft_types_truncate(world, world->staging.first_type);
   weft_refresh_interests(world);
   return WEFT_OK;
 }

@@ -1,18 +1,20 @@
 #include "world/storage.h"
 
+#include "base/hash.h"
 #include "query/query.h"
 #include "space/grid.h"
 
 weft_status weft_storage_init(weft_world *world, uint64_t seed) {
-  world->owner = weft_thread_id();
-  world->seed = seed;
-  world->random = weft_hash_word(seed, 0);
-  world->clock = 1;
+  world->access.owner = weft_thread_id();
+  world->state.seed = seed;
+  world->state.random = weft_hash_word(seed, 0);
+  world->state.clock = 1;
   weft_memory *memory = &world->memory;
   weft_slot unused = {WEFT_SLOT_RETIRED, 0};
-  bool made = WEFT_PUSH(memory, world->slots, unused) && WEFT_EXTEND(memory, world->types, 1) &&
-              WEFT_EXTEND(memory, world->clusters, 1) && WEFT_EXTEND(memory, world->links, 1) &&
-              WEFT_EXTEND(memory, world->moved, 1);
+  bool made =
+      WEFT_PUSH(memory, world->state.slots, unused) && WEFT_EXTEND(memory, world->state.types, 1) &&
+      WEFT_EXTEND(memory, world->state.clusters, 1) && WEFT_EXTEND(memory, world->state.links, 1) &&
+      WEFT_EXTEND(memory, world->state.moved, 1);
   return made ? WEFT_OK : WEFT_NO_MEMORY();
 }
 
@@ -24,26 +26,26 @@ void weft_storage_destroy(weft_world *world) {
   weft_iterators_destroy(world);
   weft_archetypes_destroy(world);
   weft_outgrown_release(world);
-  weft_grid_destroy(world, &world->grid);
+  weft_grid_destroy(world, &world->state.grid);
   weft_rebin_destroy(world);
   weft_types_truncate(world, 1);
-  weft_index_destroy(memory, &world->type_index);
-  WEFT_RELEASE_ARRAY(memory, world->slots);
-  WEFT_RELEASE_ARRAY(memory, world->types);
-  WEFT_RELEASE_ARRAY(memory, world->families);
-  WEFT_RELEASE_ARRAY(memory, world->clusters);
-  WEFT_RELEASE_ARRAY(memory, world->links);
-  WEFT_RELEASE_ARRAY(memory, world->moved);
-  WEFT_RELEASE_ARRAY(memory, world->tracks);
-  WEFT_RELEASE_ARRAY(memory, world->tier_changes);
-  WEFT_RELEASE_ARRAY(memory, world->spawned);
-  WEFT_RELEASE_ARRAY(memory, world->deferred);
-  WEFT_RELEASE_ARRAY(memory, world->draining);
-  WEFT_RELEASE_ARRAY(memory, world->awaited);
-  WEFT_RELEASE_ARRAY(memory, world->watches);
+  weft_index_destroy(memory, &world->derived.type_index);
+  WEFT_RELEASE_ARRAY(memory, world->state.slots);
+  WEFT_RELEASE_ARRAY(memory, world->state.types);
+  WEFT_RELEASE_ARRAY(memory, world->state.families);
+  WEFT_RELEASE_ARRAY(memory, world->state.clusters);
+  WEFT_RELEASE_ARRAY(memory, world->state.links);
+  WEFT_RELEASE_ARRAY(memory, world->state.moved);
+  WEFT_RELEASE_ARRAY(memory, world->state.tracks);
+  WEFT_RELEASE_ARRAY(memory, world->state.tier_changes);
+  WEFT_RELEASE_ARRAY(memory, world->scratch.spawned);
+  WEFT_RELEASE_ARRAY(memory, world->scratch.deferred);
+  WEFT_RELEASE_ARRAY(memory, world->scratch.draining);
+  WEFT_RELEASE_ARRAY(memory, world->scratch.awaited);
+  WEFT_RELEASE_ARRAY(memory, world->state.watches);
   weft_blocks_destroy(memory, &world->headers);
   weft_blocks_destroy(memory, &world->blocks);
-  WEFT_RELEASE_ARRAY(memory, world->outgrown);
+  WEFT_RELEASE_ARRAY(memory, world->scratch.outgrown);
   for (size_t i = 0; i < WEFT_COLUMN_POOLS; i++) {
     weft_blocks_destroy(memory, &world->column_pools[i]);
   }

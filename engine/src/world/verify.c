@@ -7,14 +7,14 @@
                        : WEFT_FAIL(WEFT_ERROR_STATE, "an invariant is broken: %s", #condition))
 
 static weft_status verify_rows(const weft_world *world, const weft_cluster *cluster) {
-  weft_type position = world->grid.desc.position;
+  weft_type position = world->state.grid.desc.position;
   for (uint32_t row = 0; row < cluster->count; row++) {
     const weft_slot *slot = weft_locate(world, weft_cluster_entities(cluster)[row]);
     CHECK(slot && slot->cluster == cluster->index && weft_slot_row(slot) == row);
-    if (cluster->archetype->gridded && !world->moved.items[cluster->index]) {
+    if (cluster->archetype->gridded && !world->state.moved.items[cluster->index]) {
       weft_place place = weft_place_of(world, weft_cluster_entities(cluster)[row], position);
-      const char *value = weft_place_data(&place, world->types.items[position].size);
-      CHECK(weft_cell_of_value(&world->grid, value) == cluster->cell);
+      const char *value = weft_place_data(&place, world->state.types.items[position].derived.size);
+      CHECK(weft_cell_of_value(&world->state.grid, value) == cluster->cell);
     }
   }
   return WEFT_OK;
@@ -22,18 +22,20 @@ static weft_status verify_rows(const weft_world *world, const weft_cluster *clus
 
 static weft_status verify_cluster(weft_world *world, const weft_cluster *cluster) {
   const weft_archetype *archetype = cluster->archetype;
-  CHECK(cluster->count > 0 || world->deferring > 0);
+  CHECK(cluster->count > 0 || world->access.deferring > 0);
   CHECK(cluster->count <= cluster->capacity && cluster->capacity <= archetype->most_rows);
   CHECK(cluster->position < archetype->clusters.count);
   CHECK(archetype->clusters.items[cluster->position] == cluster);
   CHECK(archetype->gridded || cluster->cell == WEFT_NO_CELL);
-  CHECK(!world->moved.items[cluster->index] || (archetype->gridded && weft_needs_rebin(world)));
+  CHECK(!world->state.moved.items[cluster->index] ||
+        (archetype->gridded && weft_needs_rebin(world)));
   size_t row_size = 0;
   for (uint32_t i = 0; i < archetype->column_count; i++) {
     row_size += archetype->columns[i].size;
     uintptr_t address = (uintptr_t)cluster->columns[WEFT_COLUMN_DATA + i];
     CHECK(address % WEFT_CACHE_LINE == 0 && address % archetype->columns[i].alignment == 0);
-    CHECK(archetype->columns[i].size == world->types.items[archetype->columns[i].type].size);
+    CHECK(archetype->columns[i].size ==
+          world->state.types.items[archetype->columns[i].type].derived.size);
   }
   CHECK(row_size == archetype->row_size);
   return verify_rows(world, cluster);
@@ -42,14 +44,14 @@ static weft_status verify_cluster(weft_world *world, const weft_cluster *cluster
 /* Walks the ring if the cluster is its head, and adds its length to `linked`. */
 static weft_status verify_ring(const weft_world *world, const weft_cluster *first, size_t *linked) {
   uint32_t head = first->cell == WEFT_NO_CELL ? first->archetype->ring
-                                              : weft_cell_ring(&world->grid, first->cell);
+                                              : weft_cell_ring(&world->state.grid, first->cell);
   bool saw_full = false;
   for (uint32_t index = head == first->index ? head : 0; index;
        index = weft_ring_next(world, head, index)) {
-    const weft_cluster *cluster = world->clusters.items[index];
-    CHECK(cluster && cluster->cell == first->cell && ++*linked < world->clusters.count);
+    const weft_cluster *cluster = world->state.clusters.items[index];
+    CHECK(cluster && cluster->cell == first->cell && ++*linked < world->state.clusters.count);
     CHECK(cluster->cell != WEFT_NO_CELL || cluster->archetype == first->archetype);
-    CHECK(world->links.items[world->links.items[index].next].previous == index);
+    CHECK(world->state.links.items[world->state.links.items[index].next].previous == index);
     CHECK(!saw_full || weft_cluster_is_full(cluster));
     saw_full = weft_cluster_is_full(cluster);
   }
@@ -60,8 +62,8 @@ static weft_status verify_clusters(weft_world *world) {
   size_t clusters = 0;
   size_t linked = 0;
   size_t rows = 0;
-  for (size_t index = 1; index < world->clusters.count; index++) {
-    const weft_cluster *cluster = world->clusters.items[index];
+  for (size_t index = 1; index < world->state.clusters.count; index++) {
+    const weft_cluster *cluster = world->state.clusters.items[index];
     if (cluster) {
       CHECK(cluster->index == index);
       WEFT_TRY(verify_cluster(world, cluster));
@@ -71,37 +73,38 @@ static weft_status verify_clusters(weft_world *world) {
     }
   }
   size_t listed = 0;
-  for (size_t i = 0; i < world->archetypes.count; i++) {
-    listed += world->archetypes.items[i]->clusters.count;
+  for (size_t i = 0; i < world->state.archetypes.count; i++) {
+    listed += world->state.archetypes.items[i]->clusters.count;
   }
-  CHECK(linked == clusters && listed == clusters && rows == world->entity_count);
+  CHECK(linked == clusters && listed == clusters && rows == world->state.entity_count);
   return WEFT_OK;
 }
 
 static weft_status verify_slots(const weft_world *world) {
   size_t alive = 0;
   size_t unused = 0;
-  for (size_t index = 1; index < world->slots.count; index++) {
-    uint32_t state = world->slots.items[index].cluster;
-    CHECK(state != WEFT_SLOT_RESERVED || world->deferring > 0);
+  for (size_t index = 1; index < world->state.slots.count; index++) {
+    uint32_t state = world->state.slots.items[index].cluster;
+    CHECK(state != WEFT_SLOT_RESERVED || world->access.deferring > 0);
     alive += state < WEFT_SLOT_FREE;
     unused += state >= WEFT_SLOT_FREE && state < WEFT_SLOT_RETIRED;
   }
   size_t listed = 0;
-  for (uint32_t index = world->free_slot; index && listed <= unused; listed++) {
-    CHECK(index < world->slots.count);
-    index = world->slots.items[index].cluster & ~WEFT_SLOT_FREE;
+  for (uint32_t index = world->state.free_slot; index && listed <= unused; listed++) {
+    CHECK(index < world->state.slots.count);
+    index = world->state.slots.items[index].cluster & ~WEFT_SLOT_FREE;
   }
-  CHECK(alive == world->entity_count && listed == unused && unused == world->free_slots);
+  CHECK(alive == world->state.entity_count && listed == unused &&
+        unused == world->state.free_slots);
   return WEFT_OK;
 }
 
 static weft_status verify_families(const weft_world *world) {
-  const weft_family *families = world->families.items;
-  for (uint32_t index = 1; index < world->families.count; index++) {
+  const weft_family *families = world->state.families.items;
+  for (uint32_t index = 1; index < world->state.families.count; index++) {
     const weft_family *family = &families[index];
     CHECK(!(family->parent || family->first_child) ||
-          world->slots.items[index].cluster < WEFT_SLOT_FREE);
+          world->state.slots.items[index].cluster < WEFT_SLOT_FREE);
     CHECK(!family->first_child || families[family->first_child].parent == index);
     CHECK(!family->parent || families[family->parent].first_child);
     CHECK(!family->parent || families[family->next].previous == index);
@@ -112,11 +115,12 @@ static weft_status verify_families(const weft_world *world) {
 
 weft_status weft_world_verify(weft_world *world) {
   WEFT_TRY(weft_require_free(world));
-  CHECK(world->deferred.count == 0 || world->deferring > 0);
-  for (size_t i = 1; i < world->types.count; i++) {
-    const weft_declaration *type = &world->types.items[i];
+  CHECK(world->scratch.deferred.count == 0 || world->access.deferring > 0);
+  for (size_t i = 1; i < world->state.types.count; i++) {
+    const weft_declaration *type = &world->state.types.items[i];
     CHECK(type->kind != WEFT_KIND_EVENT ||
-          (type->length <= type->form.extent && type->offset + type->length <= type->room));
+          (type->state.length <= type->form.extent &&
+           type->state.offset + type->state.length <= type->state.room));
   }
   WEFT_TRY(verify_slots(world));
   WEFT_TRY(verify_clusters(world));

@@ -1,4 +1,5 @@
 /* Opening and closing a world: its storage together with its runtime. */
+#include "base/hash.h"
 #include "context/calls.h"
 #include "dispatch/execute.h"
 #include "world/storage.h"
@@ -144,7 +145,7 @@ const char *weft_world_running(const weft_world *world, uint32_t thread_index) {
 }
 
 uint32_t weft_world_entity_count(const weft_world *world) {
-  return world ? world->entity_count : 0;
+  return world ? world->state.entity_count : 0;
 }
 
 weft_status weft_world_random(weft_world *world, double *value) {
@@ -152,6 +153,6 @@ weft_status weft_world_random(weft_world *world, double *value) {
   if (!value) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_world_random needs a result");
   }
-  *value = weft_random_next(&world->random);
+  *value = weft_random_next(&world->state.random);
   return WEFT_OK;
 }

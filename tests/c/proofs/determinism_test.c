@@ -25,18 +25,22 @@ static void open_game(game *play, uint64_t seed, int32_t threads, bool share_alw
   play->checkpoint = delay_at_random;
 }
 
-static void record_hashes(uint64_t *hashes) {
+typedef struct tick_hashes {
+  uint64_t visible, deep;
+} tick_hashes;
+
+static void record_hashes(tick_hashes *hashes) {
   for (int tick = 0; tick < TICKS; tick++) {
     RUN(1);
-    hashes[tick] = world_hash();
-    assert_true(tick == 0 || hashes[tick] != hashes[tick - 1]);
+    hashes[tick] = (tick_hashes){world_hash(), deep_hash()};
+    assert_true(tick == 0 || hashes[tick].visible != hashes[tick - 1].visible);
   }
 }
 
 static void compare_thread_counts(uint64_t seed) {
   const int32_t counts[] = {2, 3, 8, 16, 4};
   static game play;
-  uint64_t wanted[TICKS], hashes[TICKS];
+  tick_hashes wanted[TICKS], hashes[TICKS];
   open_game(&play, seed, 1, false);
   record_hashes(wanted);
   for (uint32_t i = 0; i < COUNT_OF(counts); i++) {
@@ -75,11 +79,12 @@ static uint64_t play_staged(uint64_t seed, bool interfere) {
     RUN(1);
     if (interfere) {
       world_hash();
+      deep_hash();
       stats_of("s0");
       assert_ok(weft_world_verify(world));
     }
   }
-  return world_hash();
+  return deep_hash();
 }
 
 static void compare_with_interference(uint64_t seed) {

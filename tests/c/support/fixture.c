@@ -1,5 +1,7 @@
 #include "support/fixture.h"
 
+#include "world/deep_hash.h"
+
 #include <string.h>
 
 weft_world *world;
@@ -100,6 +102,12 @@ uint32_t count_matches(weft_terms terms) {
 uint64_t world_hash(void) {
   uint64_t hash = 0;
   expect_ok(weft_world_hash(world, &hash));
+  return hash;
+}
+
+uint64_t deep_hash(void) {
+  uint64_t hash = 0;
+  assert_ok(weft_world_deep_hash(world, &hash));
   return hash;
 }
 

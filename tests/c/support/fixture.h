@@ -95,6 +95,8 @@ void check_fault(check_site site, const char *system, int status, const char *co
 weft_query *make_query(weft_terms terms);
 uint32_t count_matches(weft_terms terms);
 uint64_t world_hash(void);
+/* Also covers what a game cannot read, but what decides its later ticks. */
+uint64_t deep_hash(void);
 weft_status set_value(weft_entity entity, weft_value value);
 /* The entity's row, or NULL. */
 const void *row_of(weft_entity entity, weft_type type);
