@@ -9,7 +9,7 @@ set(generated ${PROJECT_BINARY_DIR}/package)
 configure_package_config_file(cmake/weftConfig.cmake.in ${generated}/weftConfig.cmake
   INSTALL_DESTINATION ${package_directory} NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(${generated}/weftConfigVersion.cmake
-  COMPATIBILITY SameMinorVersion)
+  COMPATIBILITY AnyNewerVersion)
 install(FILES ${generated}/weftConfig.cmake ${generated}/weftConfigVersion.cmake
   DESTINATION ${package_directory})
 install(EXPORT weft-core NAMESPACE weft:: DESTINATION ${package_directory})
@@ -52,6 +52,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  # A package that links to Weft then depends on this version or a later one, not on just this one.
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
   if(WEFT_LUA)
     set(CPACK_DEBIAN_PACKAGE_SUGGESTS "luajit, libluajit-5.1-dev")
     set(CPACK_WEFT_MODULEDIR ${WEFT_INSTALL_LUA_MODULEDIR})

@@ -50,10 +50,8 @@ function(weft_publish_library name file_name)
     endif()
   endforeach()
 
-  # Before 1.0, each minor release may break the binary interface.
-  set_target_properties(weft_${name}_shared PROPERTIES
-    VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  # Releases only add to the binary interface, so all of them keep the soname of the first.
+  set_target_properties(weft_${name}_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0.1)
   if(APPLE)
     set_property(TARGET weft_${name}_shared APPEND PROPERTY INSTALL_RPATH @loader_path)
   else()

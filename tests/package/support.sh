@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What the package tests share. scripts/test-packages runs each of them in an empty directory.
 set -euo pipefail
-source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/common.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/lib/expect.sh"
 
 # A git repository with a copy of the checkout, and the directory of the archive and the .deb.
 snapshot=${WEFT_TEST_SNAPSHOT:?run this through scripts/test-packages}
@@ -16,30 +16,6 @@ unpack_archive() {
   tar -xzf "$packages"/weft-*.tar.gz -C "$prefix" --strip-components=1
   # shellcheck disable=SC2034 # It is for the caller.
   libdir=$(dirname "$(find "$prefix" -name libweft.a)")
-}
-
-# expect_output PATTERN COMMAND...: the command succeeds and prints a match.
-expect_output() {
-  local pattern=$1 output
-  shift
-  output=$("$@" 2>&1) || die "$* failed: $output"
-  [[ $output =~ $pattern ]] || die "$* did not print /$pattern/: $output"
-}
-
-# expect_failure PATTERN COMMAND...: the command fails and prints a match.
-expect_failure() {
-  local pattern=$1 output
-  shift
-  ! output=$("$@" 2>&1) || die "$* succeeded: $output"
-  [[ $output =~ $pattern ]] || die "$* did not print /$pattern/: $output"
-}
-
-# build_project SOURCE BUILD [CMAKE_ARGUMENT...]
-build_project() {
-  local source=$1 directory=$2
-  shift 2
-  quietly cmake -G Ninja -S "$source" -B "$directory" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "$@"
-  quietly cmake --build "$directory" --parallel "$jobs"
 }
 
 # expect_consumer_tests BUILD COUNT: the consumer's tests pass, and there are no others.
