@@ -30,6 +30,7 @@ local weft = {}
 ---@field checks? boolean false makes columns raw pointers
 ---@field log? fun(kind: "warning"|"advice"|"reload", message: string)
 ---@field share_always? boolean offers even the smallest work to the workers
+---@field debug? boolean runs parallel bodies in the owner VM, in unit order, so that debuggers work
 
 ---@param options? weft.WorldOptions
 ---@return weft.World
@@ -283,6 +284,10 @@ function World:reload() end
 ---@return boolean? done
 ---@return string? message
 function World:poll() end
+
+--- Has `poll` reload when a data file changes or appears.
+---@param path string if relative, it is watched both beside the script and as it is written
+function World:watch(path) end
 
 --- A table that survives reloads.
 ---@param name string

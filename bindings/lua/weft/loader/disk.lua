@@ -21,12 +21,18 @@ local stat, getcwd = find("weft_loader_stat"), find("weft_loader_getcwd")
 local STATUS_SIZE, PATH_SIZE = 256, 4096
 local status = ffi.new("uint64_t[?]", STATUS_SIZE / 8)
 
+---@param path string
+---@return boolean
+function disk.is_absolute(path)
+  return (path:find("^[/\\]") or path:find("^%a:")) ~= nil
+end
+
 --- A path that names the same file after the working folder changes.
 ---@param path string
 ---@return string
 function disk.absolute(path)
   local folder = ffi.new("char[?]", PATH_SIZE)
-  if path:find("^[/\\]") or path:find("^%a:") or not getcwd or getcwd(folder, PATH_SIZE) == nil then
+  if disk.is_absolute(path) or not getcwd or getcwd(folder, PATH_SIZE) == nil then
     return path
   end
   return ffi.string(folder) .. "/" .. path

@@ -2,11 +2,16 @@
 
 local disk = require("weft.loader.disk")
 
+--- Where files come from: a script's folder and its `read` and `mtime`, or else the disk.
+---@class weft.loader.Origin: weft.loader.Options
+---@field folder string the start of the script's path, up to its last separator
+---@field location string the folder, wherever the working folder goes
+
 ---@class weft.loader.File
 ---@field path string as messages show it
 ---@field text string? as it was last loaded; nil if it could not be read
 ---@field private location string as the disk knows it
----@field private script weft.loader.Script
+---@field private origin weft.loader.Origin
 ---@field private stamp any
 ---@field private stamped_at integer when `stamp` was first seen
 ---@field private settled boolean the text was compared after the stamp had grown old
@@ -16,22 +21,29 @@ File.__index = File
 -- A second save may get the stamp of the first, on a file system that counts up to two seconds.
 local SETTLE_SECONDS = 3
 
----@param script weft.loader.Script
+---@param origin weft.loader.Origin
 ---@param path string
 ---@return weft.loader.File
-function File.new(script, path)
+function File.new(origin, path)
   local location = disk.absolute(path)
-  if location ~= path and path:sub(1, #script.folder) == script.folder then
-    location = script.location .. path:sub(#script.folder + 1)
+  if location ~= path and path:sub(1, #origin.folder) == origin.folder then
+    location = origin.location .. path:sub(#origin.folder + 1)
   end
-  return setmetatable({ script = script, path = path, location = location }, File)
+  return setmetatable({ origin = origin, path = path, location = location }, File)
+end
+
+--- A file on disk, whichever script asks. A relative path starts at the present working folder.
+---@param path string
+---@return weft.loader.File
+function File.on_disk(path)
+  return File.new({ folder = "", location = "" }, disk.absolute(path))
 end
 
 ---@private
 ---@return string? text
 ---@return string? reason
 function File:read()
-  local read = self.script.read
+  local read = self.origin.read
   if not read then
     return disk.read(self.location)
   end
@@ -45,11 +57,11 @@ end
 ---@private
 ---@return any stamp nil if there is none to go by
 function File:look()
-  local script = self.script
-  if script.mtime then
-    local returned, stamp = pcall(script.mtime, self.path)
+  local origin = self.origin
+  if origin.mtime then
+    local returned, stamp = pcall(origin.mtime, self.path)
     return returned and stamp or nil
-  elseif not script.read and disk.stamp then
+  elseif not origin.read and disk.stamp then
     return disk.stamp(self.location)
   end
   return nil

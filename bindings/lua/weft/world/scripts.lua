@@ -5,6 +5,7 @@ local C = require("weft.core")
 local arguments = require("weft.arguments")
 local errors = require("weft.errors")
 local glue = require("weft.glue")
+local instances = require("weft.world.instances")
 local loader = require("weft.loader")
 local schedules = require("weft.schedule.state")
 local states = require("weft.world.state")
@@ -27,6 +28,7 @@ local types = require("weft.data.types")
 ---@field readers weft.ReaderState[]
 ---@field tables string[] the names that world:state did not have before
 ---@field closers table[]
+---@field classes? weft.ClassPlan
 
 local methods = {}
 
@@ -86,6 +88,9 @@ end
 
 -- The FFI never frees a type, nor the JIT a trace of live code, so the workers start afresh.
 local function adopt(state, stage)
+  if stage.classes then
+    instances.apply(stage.classes)
+  end
   local has_changed = false
   for _, info in pairs(state.infos) do
     has_changed = types.refresh(state, info) or has_changed
@@ -120,6 +125,7 @@ local function transact(world, state, scripts, is_reload)
       schedules.draft(script)
       run(script.file, world, world:schedule(), script.args)
     end
+    stage.classes = is_reload and instances.plan(state) or nil
     for _, change in ipairs(is_reload and stage.changes or {}) do
       change.group:ship()
       -- The hook may have been the old script's, and the host's worker bodies still need it.
@@ -181,9 +187,19 @@ function methods.reload(world)
   local state = states.of(world)
   require_unstaged(state, "reload")
   if not state.scripts[1] then
+    if state.loader then
+      state.loader:catch_up()
+    end
     return true
   end
   return transact(world, state, state.scripts, true)
+end
+
+function methods.watch(world, path)
+  local state = states.of(world)
+  arguments.text(path, "the path to watch")
+  state.loader = state.loader or loader.new()
+  state.loader:watch(path, state.stage and state.stage.script.file)
 end
 
 jit.off(true, true)
