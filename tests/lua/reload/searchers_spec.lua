@@ -159,6 +159,16 @@ describe("a script's own searcher", function()
     assert.equal(2, edit("rules.tongue", "return 2"))
   end)
 
+  it("works under a wrapper that the script puts around the global require", function()
+    local global_require = _G.require
+    finally(function()
+      _G.require = global_require
+    end)
+    local wrap = "local inner = _G.require function _G.require(name) return (inner(name)) end "
+    assert.equal(1, start(wrap .. USUAL, "_G.require('bit') and rules"))
+    assert.equal(2, edit("rules.tongue", "return 2"))
+  end)
+
   it("serves a module that is required during a tick", function()
     folder:write("rules.tongue", "return function() return (require('deep')) end")
     folder:write("deep.tongue", "return 1")

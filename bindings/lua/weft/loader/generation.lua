@@ -300,7 +300,7 @@ function Generation:run(script, ...)
   local own_require, lua_require = self:environment(script).require, global_require.original()
   -- For what the script runs without `require`, as with fennel.dofile.
   local function require_searched(name, only_beside)
-    if searchers.any() then
+    if self.is_running and searchers.any() then
       return own_require(name, only_beside)
     end
     return only_beside ~= true and lua_require(name)
