@@ -179,8 +179,10 @@ static inline bool weft_context_neighbors(weft_context *context, const weft_quer
                                           weft_neighbors *walk) {
   return WEFT_CONTEXT_CALL(context, false, neighbors(context, query, walk));
 }
-/* Queues a spawn and returns a provisional id, or 0 on failure. The id is resolved in this unit's
- * later commands, events and follow-ups; anywhere else it is never alive. */
+/* Queues a spawn and returns a provisional id, or 0 on failure. Playback puts the real id in its
+ * place in this unit's later commands, events and follow-ups, and in the weft_ref fields of the
+ * unit's own rows, in the columns that its query writes. Until then, and anywhere else, the id
+ * is never alive. */
 static inline weft_entity weft_context_spawn(weft_context *context, const weft_value *values,
                                              uint32_t value_count) {
   return WEFT_CONTEXT_CALL(context, 0, spawn(context, values, value_count));

@@ -5,6 +5,8 @@
 #include "base/compiler.h"
 #include "weft/base.h"
 
+#include <assert.h>
+
 enum { WEFT_MESSAGE_SIZE = 2048 };
 
 /* Sets this thread's message. The arguments may include the present one. */
@@ -29,5 +31,9 @@ weft_status weft_check_reserved(const uint64_t *words, size_t size, const char *
 
 /* Refuses a missing, empty or overlong name of a `what`. */
 weft_status weft_check_name(const char *name, const char *what);
+
+/* States an invariant of the engine's own. Release builds leave it out, so a caller's mistake is
+ * never checked with it: that gets a status. */
+#define WEFT_ASSERT(condition) assert(condition)
 
 #endif

@@ -4,16 +4,21 @@
 
 #include "storage/entity.h"
 
-typedef enum weft_operation_code {
-  WEFT_COMMAND_SPAWN,
+typedef enum weft_command_code {
+  WEFT_COMMAND_SPAWN, /* `entity` is an id that was reserved for it, or 0 */
   WEFT_COMMAND_DESTROY,
   WEFT_COMMAND_SET,
-  WEFT_COMMAND_REMOVE,       /* `other` is the type */
-  WEFT_COMMAND_SET_PARENT,   /* `other` is the parent */
-  WEFT_COMMAND_NOTIFY_SET,   /* `other` is the type that was set at once */
-  WEFT_COMMAND_FOLLOW_UP,    /* `other` is the follow-up; its value comes next */
-  WEFT_COMMAND_RESOLVE_EVENT /* in event number `entity` of the type `other` */
-} weft_operation_code;
+  WEFT_COMMAND_REMOVE,     /* `other` is the type */
+  WEFT_COMMAND_SET_PARENT, /* `other` is the parent */
+  WEFT_COMMAND_NOTIFY_SET, /* tells observers of a set that did not have to wait; `other` is the
+                              type */
+
+  /* These change no entity. A system's playback deals with them, and the interpreter never sees
+     them. */
+  WEFT_COMMAND_FOLLOW_UP,    /* `other` is its index; its value comes next */
+  WEFT_COMMAND_RESOLVE_EVENT /* event number `entity` of the type `other` may hold provisional ids
+                              */
+} weft_command_code;
 
 /* Followed by its values. */
 typedef struct weft_command {

@@ -43,6 +43,22 @@ weft_status weft_queue_spawn(weft_world *world, const weft_value *values, uint32
   return WEFT_OK;
 }
 
+weft_status weft_queue_set(weft_world *world, weft_entity entity, const weft_value *value) {
+  weft_command command = {.code = WEFT_COMMAND_SET, .value_count = 1, .entity = entity};
+  weft_place place;
+  if (weft_has_queued_command(world, entity) ||
+      !weft_find_place(world, entity, value->type, &place)) {
+    return weft_queue_command(world, command, value);
+  }
+  if (world->state.types.items[value->type].derived.observed >> WEFT_NOTICE_SET & 1) {
+    command =
+        (weft_command){.code = WEFT_COMMAND_NOTIFY_SET, .entity = entity, .other = value->type};
+    WEFT_TRY(weft_queue_command(world, command, NULL));
+  }
+  weft_overwrite(world, &place, value);
+  return WEFT_OK;
+}
+
 void weft_queue_truncate(weft_world *world, size_t offset) {
   weft_bytes *queue = &world->scratch.deferred;
   for (size_t at = offset; at < queue->count; at += command_at(queue, at)->size) {
@@ -57,37 +73,13 @@ void weft_queue_truncate(weft_world *world, size_t offset) {
   mark_all(world, queue, true);
 }
 
-static weft_status play(weft_world *world, const weft_command *command, const weft_value *values) {
-  weft_entity entity = command->entity;
-  if (command->code == WEFT_COMMAND_SPAWN) {
-    weft_status status = weft_spawn_now(world, values, command->value_count, &entity);
-    if (status != WEFT_OK) {
-      weft_id_give(world, entity);
-    }
-    return status;
+static void play(weft_world *world, const weft_command *command, const weft_value *values) {
+  weft_entity spawned = 0;
+  weft_status status = weft_command_apply(world, *command, values, &spawned);
+  if (status != WEFT_OK && spawned) {
+    weft_id_give(world, spawned);
   }
-  bool orphaned = command->code == WEFT_COMMAND_SET_PARENT && command->other &&
-                  !weft_locate(world, command->other);
-  if (!weft_locate(world, entity) || orphaned) {
-    world->scratch.skipped_commands += command->code != WEFT_COMMAND_NOTIFY_SET;
-    return WEFT_OK;
-  }
-  switch (command->code) {
-  case WEFT_COMMAND_DESTROY:
-    weft_destroy_now(world, entity);
-    return WEFT_OK;
-  case WEFT_COMMAND_SET:
-    return weft_set_now(world, entity, values);
-  case WEFT_COMMAND_REMOVE:
-    return weft_remove_now(world, entity, (weft_type)command->other);
-  case WEFT_COMMAND_SET_PARENT:
-    return weft_set_parent_now(world, entity, command->other);
-  default:
-    if (weft_entity_has(world, entity, (weft_type)command->other)) {
-      weft_notify(world, WEFT_NOTICE_SET, (weft_type)command->other, entity);
-    }
-    return WEFT_OK;
-  }
+  weft_fail_late(world, status);
 }
 
 /* Plays what is queued now. What observers queue meanwhile is the next round. */
@@ -97,8 +89,10 @@ static void play_round(weft_world *world) {
   weft_value values[WEFT_MAX_ENTITY_COMPONENTS];
   for (size_t offset = 0; offset < round.count; offset += command_at(&round, offset)->size) {
     weft_command *command = command_at(&round, offset);
-    weft_command_values(command, values);
-    weft_fail_late(world, play(world, command, values));
+    if (!weft_command_is_skipped(world, *command)) {
+      weft_command_values(command, values);
+      play(world, command, values);
+    }
     weft_command_forget(world, command);
   }
   mark_all(world, &round, false);

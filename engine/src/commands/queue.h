@@ -1,17 +1,30 @@
 /* The world's own queue of commands. It holds the structural changes that are made inside an
- * iteration or an observer, while rows must not move. */
+ * iteration or an observer, while rows must not move.
+ *
+ * Invariants:
+ * - The queue is empty whenever the world is idle: each call that can fill it ends with
+ *   weft_settle.
+ * - A queued spawn owns a reserved slot, which it either fills or gives back.
+ * - An entity's `awaited` bit is set while a queued command names it, so that a later set of
+ *   that entity waits its turn. */
 #ifndef WEFT_COMMANDS_QUEUE_H
 #define WEFT_COMMANDS_QUEUE_H
 
-#include "commands/command.h"
+#include "commands/interpreter.h"
 
-/* Queues a change until the outermost iteration or observer ends. */
+/* These keep a command until the outermost iteration or observer ends. */
 weft_status weft_queue_command(weft_world *world, weft_command command, const weft_value *values);
+/* The entity gets its id at once, but is not alive until then. */
 weft_status weft_queue_spawn(weft_world *world, const weft_value *values, uint32_t count,
                              weft_entity *entity);
+/* Overwriting a component moves no row, so it is done at once, unless it would overtake a queued
+ * command. Only its observers then wait. */
+weft_status weft_queue_set(weft_world *world, weft_entity entity, const weft_value *value);
 
 /* Drops the queued changes from that offset on. */
 void weft_queue_truncate(weft_world *world, size_t offset);
+/* Applies the queue, then what observers added to it meanwhile, and so on. Returns the first
+ * failure, which is `status` if no observer failed before it. */
 weft_status weft_drain(weft_world *world, weft_status status);
 
 static inline bool weft_has_queued_command(const weft_world *world, weft_entity entity) {
@@ -25,6 +38,25 @@ static inline weft_status weft_settle(weft_world *world, weft_status status) {
   bool waiting = world->scratch.deferred.count > 0 || world->scratch.late_status != WEFT_OK;
   return WEFT_UNLIKELY(waiting) && world->access.deferring == 0 ? weft_drain(world, status)
                                                                 : status;
+}
+
+/* Applies a command together with all that its observers do or, while rows must not move, queues
+ * it. Its entities exist. */
+WEFT_INLINE weft_status weft_command_submit(weft_world *world, weft_command command,
+                                            const weft_value *values, weft_entity *spawned) {
+  if (WEFT_LIKELY(world->access.deferring == 0)) {
+    return WEFT_LIKELY(!world->derived.observed)
+               ? weft_command_apply(world, command, values, spawned)
+               : weft_settle(world, weft_command_apply(world, command, values, spawned));
+  }
+  switch (command.code) {
+  case WEFT_COMMAND_SPAWN:
+    return weft_queue_spawn(world, values, command.value_count, spawned);
+  case WEFT_COMMAND_SET:
+    return weft_queue_set(world, command.entity, values);
+  default:
+    return weft_queue_command(world, command, NULL);
+  }
 }
 
 #endif

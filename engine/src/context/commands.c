@@ -1,8 +1,8 @@
 /* The context calls that leave an effect for later. They check all that they can now, so that a
  * mistake is reported from the body that made it. */
-#include "commands/command.h"
 #include "context/calls.h"
 #include "dispatch/effects.h"
+#include "dispatch/provisional.h"
 #include "schedule/schedule.h"
 
 static weft_status check_command(weft_frame *frame, const weft_value *values, uint32_t count) {
@@ -34,9 +34,14 @@ static weft_status spawn(weft_frame *frame, const weft_value *values, uint32_t c
     return WEFT_FAIL(WEFT_ERROR_LIMIT, "%s spawns past the limit of %d entities in one unit",
                      weft_frame_title(frame), WEFT_MAX_UNIT_SPAWNS);
   }
+  /* Hooks and the items of a for_each are units without rows. */
+  if (WEFT_UNLIKELY(frame->system->derived.ref_terms) && unit->spawns == 0 &&
+      frame->unit_frame->role == WEFT_ROLE_BODY && !weft_effect_stream(frame, WEFT_SPAWNERS)) {
+    return WEFT_NO_MEMORY();
+  }
   WEFT_TRY(record(frame, (weft_command){.code = WEFT_COMMAND_SPAWN, .value_count = (uint16_t)count},
                   values));
-  *entity = WEFT_PROVISIONAL | (uint64_t)unit->tag << WEFT_SPAWN_BITS | unit->spawns++;
+  *entity = weft_provisional_id(unit->tag, unit->spawns++);
   return WEFT_OK;
 }
 

@@ -1,8 +1,8 @@
 #include "dispatch/effects.h"
 
 #include "base/hash.h"
-#include "commands/command.h"
 #include "dispatch/loop.h"
+#include "dispatch/provisional.h"
 #include "schedule/schedule.h"
 #include "storage/events.h"
 
@@ -106,6 +106,9 @@ void weft_effects_clear(weft_system *system, weft_effect effect) {
   unsigned effects = atomic_load_explicit(&system->scratch.effects, memory_order_relaxed);
   if (!(effects >> effect & 1)) {
     return;
+  }
+  if (effect == WEFT_COMMANDS) {
+    system->scratch.row_refs.count = 0;
   }
   for (uint32_t t = 0; t < system->world->runtime->thread_count; t++) {
     weft_stream *stream = &system->scratch.lanes[t].streams[effect];

@@ -25,10 +25,6 @@ void weft_effects_clear(weft_system *system, weft_effect effect);
 /* Discards all of them. */
 void weft_effects_drop(weft_system *system);
 
-/* A provisional id is the flag, 21 bits of its unit's tag, and its number among the unit's spawns.
- */
-enum { WEFT_SPAWN_BITS = 24, WEFT_TAG_MASK = (1 << 21) - 1 };
-
 weft_status weft_events_publish(weft_system *system);
 /* Applies the system's commands. Those after a failure are dropped. */
 weft_status weft_commands_play(weft_system *system);

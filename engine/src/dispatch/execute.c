@@ -5,6 +5,7 @@
 #include "dispatch/drive.h"
 #include "dispatch/effects.h"
 #include "dispatch/faults.h"
+#include "dispatch/provisional.h"
 #include "report/report.h"
 
 #include <inttypes.h>
@@ -174,6 +175,9 @@ static double rotate_dt(weft_system *system) {
 
 static void publish(weft_system *system) {
   unsigned effects = atomic_load_explicit(&system->scratch.effects, memory_order_relaxed);
+  if (effects & 1 << WEFT_SPAWNERS) {
+    weft_note_status(system->schedule, system, weft_row_refs_find(system));
+  }
   if (effects & 1 << WEFT_EVENTS) {
     weft_note_status(system->schedule, system, weft_events_publish(system));
   }

@@ -1,48 +1,75 @@
-/* Applying a system's commands, and turning its provisional ids into real ones. */
-#include "commands/command.h"
+/* Playback: handing a system's commands to the interpreter, with real ids in place of
+ * provisional ones.
+ *
+ * Invariants:
+ * - Commands are played by unit and then in the order given, whichever thread recorded them.
+ * - A provisional id is resolved only for its own unit, and only once its spawn has been played.
+ *   Any other stays as it is, and so is never alive.
+ * - A unit that starts a for_each has segments before and after those of the items, which are
+ *   units too. So there are two lists of spawned entities: the unit's, and the present item's. */
+#include "commands/queue.h"
 #include "dispatch/effects.h"
+#include "dispatch/provisional.h"
 #include "schedule/schedule.h"
 #include "storage/events.h"
 
 typedef struct player {
   weft_system *system;
+  weft_world *world;
   const weft_segment *segment;
+  weft_entities *spawned; /* by the segment's unit, so far */
+  size_t next_row_ref;
   weft_value *values;
 } player;
 
-/* An id of another unit's stays as it is, and so is never alive. */
 static weft_entity resolve(const player *p, weft_entity entity) {
-  size_t number = entity & ((1U << WEFT_SPAWN_BITS) - 1);
-  bool is_item = p->segment->order.is_item;
-  bool is_own =
-      entity >> WEFT_SPAWN_BITS == (WEFT_PROVISIONAL >> WEFT_SPAWN_BITS | p->segment->tag);
-  return is_own && number < p->system->scratch.spawned[is_item].count
-             ? p->system->scratch.spawned[is_item].items[number]
-             : entity;
+  uint32_t spawn = weft_provisional_spawn(entity, p->segment->tag);
+  return spawn < p->spawned->count ? p->spawned->items[spawn] : entity;
 }
 
 static void resolve_ref(void *user, weft_ref *ref) {
-  if (*ref >= (double)WEFT_PROVISIONAL && *ref < 2.0 * (double)WEFT_PROVISIONAL) {
-    *ref = (double)resolve(user, (weft_entity)*ref);
+  weft_entity provisional = weft_provisional_in(*ref);
+  if (provisional) {
+    *ref = (weft_ref)resolve(user, provisional);
   }
 }
 
 static void resolve_value(player *p, const weft_layout *layout, const void *value) {
-  if (value && p->system->scratch.spawned[p->segment->order.is_item].count > 0 &&
-      weft_layout_has_refs(layout)) {
+  if (value && p->spawned->count > 0 && weft_layout_has_refs(layout)) {
     weft_layout_visit_refs(layout, (void *)value, resolve_ref, p);
   }
 }
 
-static weft_status spawn(player *p, const weft_command *command) {
-  weft_system *system = p->system;
-  bool is_item = p->segment->order.is_item;
-  if (!WEFT_RESERVE_MORE(&system->world->memory, system->scratch.spawned[is_item], 1)) {
+/* Rows get the id right after its spawn, so that the observers of later commands see it there. */
+static WEFT_NOINLINE void resolve_rows(player *p, weft_entity real) {
+  const weft_system_scratch *scratch = &p->system->scratch;
+  uint32_t major = p->segment->order.major;
+  uint32_t spawn = (uint32_t)p->spawned->count;
+  for (; p->next_row_ref < scratch->row_refs.count; p->next_row_ref++) {
+    const weft_row_ref *ref = &scratch->row_refs.items[p->next_row_ref];
+    if (ref->major > major || (ref->major == major && ref->spawn > spawn)) {
+      return;
+    }
+    /* One of an earlier unit only looked like an id: that unit made no such spawn. */
+    if (ref->major == major) {
+      weft_row_ref_resolve(p->world, ref, weft_provisional_id(p->segment->tag, spawn), real);
+    }
+  }
+}
+
+static weft_status spawn(player *p, weft_command command) {
+  if (!WEFT_RESERVE_MORE(&p->world->memory, *p->spawned, 1)) {
     return WEFT_NO_MEMORY();
   }
-  weft_entity *entity =
-      &system->scratch.spawned[is_item].items[system->scratch.spawned[is_item].count++];
-  return weft_entity_spawn(system->world, p->values, command->value_count, entity);
+  weft_entity entity = 0;
+  weft_status status = weft_command_submit(p->world, command, p->values, &entity);
+  /* If an observer failed, there is an entity all the same. */
+  if (WEFT_UNLIKELY(p->system->scratch.row_refs.count > 0) && entity &&
+      !p->segment->order.is_item) {
+    resolve_rows(p, entity);
+  }
+  p->spawned->items[p->spawned->count++] = entity;
+  return status;
 }
 
 static weft_status queue_follow_up(player *p, weft_command *command) {
@@ -60,35 +87,26 @@ static weft_status queue_follow_up(player *p, weft_command *command) {
   return WEFT_OK;
 }
 
-static weft_status change(player *p, const weft_command *command) {
-  weft_world *world = p->system->world;
-  weft_entity entity = resolve(p, command->entity);
-  weft_entity parent = command->code == WEFT_COMMAND_SET_PARENT ? resolve(p, command->other) : 0;
-  if (!weft_entity_exists(world, entity) || (parent && !weft_entity_exists(world, parent))) {
-    p->system->timing.counts.skipped_commands++;
-    return WEFT_OK;
+static weft_status change(player *p, weft_command command) {
+  command.entity = resolve(p, command.entity);
+  if (command.code == WEFT_COMMAND_SET_PARENT) {
+    command.other = resolve(p, command.other);
   }
-  switch (command->code) {
-  case WEFT_COMMAND_DESTROY:
-    return weft_entity_destroy(world, entity);
-  case WEFT_COMMAND_SET:
-    return weft_entity_set(world, entity, p->values);
-  case WEFT_COMMAND_REMOVE:
-    return weft_entity_remove(world, entity, (weft_type)command->other);
-  default:
-    return weft_entity_set_parent(world, entity, parent);
-  }
+  weft_entity unused;
+  return weft_command_is_skipped(p->world, command)
+             ? WEFT_OK
+             : weft_command_submit(p->world, command, p->values, &unused);
 }
 
 static weft_status play(player *p, weft_command *command) {
-  weft_world *world = p->system->world;
+  weft_world *world = p->world;
   weft_command_values(command, p->values);
   for (uint32_t i = 0; i < command->value_count; i++) {
     resolve_value(p, world->state.types.items[p->values[i].type].form.layout, p->values[i].data);
   }
   switch (command->code) {
   case WEFT_COMMAND_SPAWN:
-    return spawn(p, command);
+    return spawn(p, *command);
   case WEFT_COMMAND_FOLLOW_UP:
     return queue_follow_up(p, command);
   case WEFT_COMMAND_RESOLVE_EVENT:
@@ -96,14 +114,14 @@ static weft_status play(player *p, weft_command *command) {
                   weft_event_at(world, (weft_type)command->other, command->entity));
     return WEFT_OK;
   default:
-    return change(p, command);
+    return change(p, *command);
   }
 }
 
 static weft_status play_segments(weft_system *system) {
   WEFT_TRY(weft_effects_merge(system, WEFT_COMMANDS));
   weft_value values[WEFT_MAX_ENTITY_COMPONENTS];
-  player p = {system, NULL, values};
+  player p = {.system = system, .world = system->world, .values = values};
   for (size_t i = 0; i < system->scratch.merged.count; i++) {
     const weft_segment *segment = &system->scratch.merged.items[i];
     if (!p.segment || p.segment->order.major != segment->order.major) {
@@ -111,6 +129,7 @@ static weft_status play_segments(weft_system *system) {
     }
     system->scratch.spawned[true].count = 0;
     p.segment = segment;
+    p.spawned = &system->scratch.spawned[segment->order.is_item];
     char *bytes = system->scratch.lanes[segment->thread].streams[WEFT_COMMANDS].bytes.items;
     for (size_t offset = segment->begin; offset < segment->end;) {
       weft_command *command = (weft_command *)(bytes + offset);
@@ -133,6 +152,8 @@ weft_status weft_commands_play(weft_system *system) {
   weft_status status = play_segments(system);
   world->access.writer = outer_writer;
   system->timing.counts.skipped_commands += world->scratch.skipped_commands - skipped;
+  world->scratch.skipped_commands =
+      skipped; /* an observer's are not also those of the playback around it */
   weft_effects_clear(system, WEFT_COMMANDS);
   return status;
 }

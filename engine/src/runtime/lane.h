@@ -4,7 +4,13 @@
 
 #include "runtime/frame.h"
 
-typedef enum weft_effect { WEFT_COMMANDS, WEFT_EVENTS, WEFT_REDUCTIONS, WEFT_EFFECTS } weft_effect;
+typedef enum weft_effect {
+  WEFT_COMMANDS,
+  WEFT_EVENTS,
+  WEFT_REDUCTIONS,
+  WEFT_SPAWNERS, /* an empty segment for each unit whose rows may hold its provisional ids */
+  WEFT_EFFECTS
+} weft_effect;
 
 typedef struct weft_segment {
   weft_order order;

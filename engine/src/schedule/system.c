@@ -162,6 +162,7 @@ void weft_system_destroy(weft_system *system) {
   WEFT_RELEASE_ARRAY(memory, system->scratch.merge_space);
   WEFT_RELEASE_ARRAY(memory, system->scratch.spawned[0]);
   WEFT_RELEASE_ARRAY(memory, system->scratch.spawned[1]);
+  WEFT_RELEASE_ARRAY(memory, system->scratch.row_refs);
   WEFT_RELEASE_ARRAY(memory, system->derived.successors);
   weft_arena_release(memory, &system->arena);
   weft_release(memory, system, sizeof *system);

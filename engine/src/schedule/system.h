@@ -11,6 +11,7 @@
 enum { WEFT_MOST_COLORS = 9 };
 
 typedef WEFT_ARRAY(weft_entry) weft_entries;
+typedef WEFT_ARRAY(weft_entity) weft_entities;
 
 /* The clusters of a query system, cached until one comes or goes. */
 typedef struct weft_plan {
@@ -36,6 +37,20 @@ typedef struct weft_cursor {
   uint64_t position; /* the sequence number of the first event that it has not seen */
   weft_cursor_scratch scratch;
 } weft_cursor;
+
+/* The first entry of a unit; for the unit after the last, the end. */
+static inline uint32_t weft_plan_start(const weft_plan *plan, uint32_t unit) {
+  return plan->starts ? plan->starts[unit] : unit;
+}
+
+/* A weft_ref in a unit's own rows that holds the provisional id of one of its spawns. */
+typedef struct weft_row_ref {
+  uint32_t major,
+      spawn; /* the unit's place in the order of effects, and the number of the spawn in it */
+  weft_entity entity;
+  weft_type type;
+  uint32_t offset; /* in the component */
+} weft_row_ref;
 
 typedef struct weft_reducer {
   weft_type resource;
@@ -68,6 +83,7 @@ typedef struct weft_system_derived {
   bool repeatable; /* not exclusive, and without hooks, filters, colours, cursors, reductions or a
                       context */
   weft_rights rights;
+  uint32_t ref_terms; /* a bit for each term that writes a component with a weft_ref */
   weft_query query;
   uint64_t key; /* of its random streams */
   const weft_layout *record;
@@ -106,7 +122,8 @@ typedef struct weft_system_scratch {
   bool has_records;
   weft_bytes identity; /* a unit's private copies as they start, and later the merged result */
   weft_segments merged, merge_space;
-  WEFT_ARRAY(weft_entity) spawned[2]; /* by the unit, and the for_each item, being played */
+  weft_entities spawned[2];          /* by the unit, and the for_each item, being played */
+  WEFT_ARRAY(weft_row_ref) row_refs; /* in the order in which their spawns are played */
 } weft_system_scratch;
 
 /* Keeps a body that a reload made slow on one thread for a while. See dispatch/sharing.h. */

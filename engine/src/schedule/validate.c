@@ -226,6 +226,15 @@ static weft_status derive_rights(weft_system *system) {
   return weft_system_each_access(system, grant_access, system);
 }
 
+static uint32_t find_ref_terms(const weft_world *world, const weft_query *query) {
+  uint32_t terms = 0;
+  for (uint32_t i = 0; i < query->term_count; i++) {
+    const weft_layout *layout = weft_declared_form(world, query->terms[i].type)->layout;
+    terms |= (uint32_t)weft_layout_has_refs(layout) << i;
+  }
+  return terms & query->written;
+}
+
 static weft_status build(weft_system *system) {
   weft_world *world = system->world;
   const weft_system_desc *desc = &system->desc;
@@ -233,6 +242,7 @@ static weft_status build(weft_system *system) {
   weft_query_release(world, &system->derived.query);
   system->scratch.plan.version = system->scratch.repeat_version = 0;
   WEFT_TRY(weft_query_init(world, &system->derived.query, desc->query.items, desc->query.count));
+  system->derived.ref_terms = find_ref_terms(world, &system->derived.query);
   WEFT_TRY(weft_reductions_build(system));
   WEFT_TRY(derive_rights(system));
   if (!WEFT_EXTEND(&world->memory, system->state.recent_dt, (size_t)desc->cell_amortize)) {

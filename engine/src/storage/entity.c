@@ -7,7 +7,7 @@ weft_status weft_refuse_dead(weft_entity entity) {
   return WEFT_FAIL(WEFT_ERROR_DEAD, "entity %" PRIu64 " is not alive%s", entity,
                    entity >> 45 == 1
                        ? "; it is a provisional id from a context's spawn, which only "
-                         "that unit's commands, events and follow-ups resolve"
+                         "that unit's commands, events, follow-ups and own rows resolve"
                        : "");
 }
 

@@ -126,7 +126,7 @@ static void visit_row(const game_system *system, weft_context *context, dice *so
   const game *play = system->owner;
   Position *positions = context->batch.columns[PART_POSITION];
   Health *healths = context->batch.columns[PART_HEALTH];
-  const Target *targets = context->batch.columns[PART_TARGET];
+  Target *targets = context->batch.columns[PART_TARGET];
   weft_entity entity = context->batch.entities[row];
   weft_entity target = targets != NULL ? (weft_entity)targets[row].entity : 0;
   source->state += entity + target;
@@ -141,6 +141,9 @@ static void visit_row(const game_system *system, weft_context *context, dice *so
   }
   if (healths != NULL && system->writes >> PART_HEALTH & 1 && one_in(source, 2)) {
     healths[row].points = (int32_t)below(source, 1000);
+  }
+  if (targets != NULL && system->writes >> PART_TARGET & 1 && one_in(source, 48)) {
+    targets[row].entity = (weft_ref)spawn_random(play, context, source, entity);
   }
   command(system, context, source, target != 0 && one_in(source, 4) ? target : entity);
 }
