@@ -1,7 +1,7 @@
 /* Parallel loops. A loop always has a calling frame, whose system takes its effects; between runs
  * that is the world's idle_system one. */
 #include "context/calls.h"
-#include "dispatch/effects.h"
+#include "dispatch/bookkeeping.h"
 #include "dispatch/loop.h"
 #include "report/report.h"
 
@@ -310,14 +310,7 @@ static weft_status run_between_runs(weft_world *world, const weft_for_each_desc 
   frame->unit.serial = 0;
   weft_status status = run_loop(frame, desc);
   world->access.running = running;
-  weft_cursors_close(idle_system, status == WEFT_OK);
-  idle_system->state.executions++;
-  if (atomic_load_explicit(&idle_system->scratch.effects, memory_order_relaxed)) {
-    status = status == WEFT_OK ? weft_events_publish(idle_system) : status;
-    status = status == WEFT_OK ? weft_commands_play(idle_system) : status;
-    weft_effects_drop(idle_system);
-  }
-  return status;
+  return weft_execution_end_call(idle_system, status);
 }
 
 weft_status weft_world_for_each(weft_world *world, const weft_for_each_desc *desc) {

@@ -11,10 +11,9 @@ bool weft_frame_claim(weft_frame *frame) {
     frame->yielded = true;
   } else if (weft_range_claim(frame->range, frame->context.thread_index, &frame->emptied,
                               &frame->next, &frame->stop)) {
-    const uint32_t *starts = frame->entries ? frame->system->scratch.plan.starts : NULL;
-    if (starts) {
-      frame->next = starts[frame->next];
-      frame->stop = starts[frame->stop];
+    if (frame->entries) {
+      frame->next = weft_plan_start(&frame->system->scratch.plan, frame->next);
+      frame->stop = weft_plan_start(&frame->system->scratch.plan, frame->stop);
     }
     return true;
   }

@@ -14,6 +14,10 @@ typedef struct weft_emission {
   size_t resolver; /* one more than the offset of its WEFT_COMMAND_RESOLVE_EVENT, or 0 */
 } weft_emission;
 
+WEFT_INLINE bool weft_has_effects(weft_system *system) {
+  return atomic_load_explicit(&system->scratch.effects, memory_order_relaxed) != 0;
+}
+
 /* The state of the present unit. */
 weft_unit *weft_frame_unit(weft_frame *frame);
 

@@ -10,6 +10,9 @@ weft_status weft_plan_make(weft_system *system);
 /* Notes the visits of an execution that finished. */
 void weft_plan_finish(weft_system *system);
 
+/* Returns whether the body is to run. */
+bool weft_run_hooks(weft_system *system, uint32_t thread);
+
 /* Runs the hooks and plans the units. False if the system is skipped or failed; it has then ended.
  */
 bool weft_system_begin(weft_system *system, uint32_t thread);
@@ -17,9 +20,6 @@ bool weft_system_begin(weft_system *system, uint32_t thread);
 /* Runs a wave, or with `range` this thread's share of it. False if it yielded. */
 bool weft_system_work(weft_system *system, uint32_t thread, const weft_range *range, bool yields);
 void weft_system_end(weft_system *system);
-
-/* Whether the execution that has begun is long enough to share. */
-bool weft_system_is_worth_sharing(const weft_system *system);
 
 /* Opens the present wave for claims, and returns how many threads could help. */
 uint32_t weft_system_open_wave(weft_system *system);
@@ -29,22 +29,6 @@ void weft_systems_execute(weft_system *const *systems, uint32_t count);
 
 /* One call of an exclusive body that is outside the DAG, with the playback of its commands. */
 weft_status weft_system_call(weft_system *system);
-
-/* Work shorter than this is not worth another thread's time. */
-enum { WEFT_WORTH_SHARING_NANOSECONDS = 25000 };
-
-/* A reloaded script's body must be compiled again on each thread that runs it, which takes longer
- * than a short system does. So those are shared again a few at a time, over this many ticks. */
-enum { WEFT_WORTH_WARMING_NANOSECONDS = 1000000, WEFT_WARMING_TICKS = 16 };
-
-static inline bool weft_system_is_warming(const weft_system *system) {
-  return system->state.executions < system->timing.warm_up.cold_until;
-}
-
-/* Remembers the higher of the last few costs, so that work that comes in bursts stays shared. */
-static inline double weft_update_cost(double cost, double measured) {
-  return WEFT_MAX_OF(measured, cost * 0.75);
-}
 
 void weft_run_step(weft_schedule *schedule, weft_step *step);
 

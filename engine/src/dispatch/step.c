@@ -5,6 +5,7 @@
  * still passes through every system, without running it. */
 #include "dispatch/execute.h"
 #include "dispatch/faults.h"
+#include "dispatch/sharing.h"
 
 /* What handing one system from thread to thread costs, roughly. */
 enum { HANDOVER_NANOSECONDS = 500 };

@@ -1,5 +1,6 @@
 /* Staging and its commit. Everything that can fail comes before the first swap. */
 #include "dispatch/execute.h"
+#include "dispatch/sharing.h"
 #include "report/report.h"
 #include "world/migrate.h"
 

@@ -1,0 +1,55 @@
+/* Whether work is long enough to be worth other threads' help. This is decided from measured
+ * times, so it must never affect a result. */
+#ifndef WEFT_DISPATCH_SHARING_H
+#define WEFT_DISPATCH_SHARING_H
+
+#include "dispatch/bookkeeping.h"
+
+/* Work shorter than this is not worth another thread's time. */
+enum { WEFT_WORTH_SHARING_NANOSECONDS = 25000 };
+
+/* Remembers the higher of the last few costs, so that work that comes in bursts stays shared. */
+static inline double weft_update_cost(double cost, double measured) {
+  return WEFT_MAX_OF(measured, cost * 0.75);
+}
+
+/* A reloaded script's body must be compiled again on each thread that runs it, which takes longer
+ * than a short system does. So those are shared again a few at a time, over this many ticks. */
+enum { WEFT_WORTH_WARMING_NANOSECONDS = 1000000, WEFT_WARMING_TICKS = 16 };
+
+static inline bool weft_system_is_warming(const weft_system *system) {
+  return system->state.executions < system->timing.warm_up.cold_until;
+}
+
+/* Whether the execution that has begun has units for several threads. */
+static inline bool weft_system_could_share(const weft_system *system) {
+  return system->derived.parallel && system->scratch.unit_count > 1 &&
+         system->world->runtime->thread_count > 1;
+}
+
+/* Whether it is also long enough. One that has not been measured is. */
+static inline bool weft_system_is_worth_sharing(const weft_system *system) {
+  if (!weft_system_could_share(system)) {
+    return false;
+  }
+  double cost = system->timing.unit_cost;
+  double enough = weft_system_is_warming(system)
+                      ? WEFT_WORTH_WARMING_NANOSECONDS
+                      : (double)WEFT_WORTH_SHARING_NANOSECONDS * system->scratch.wave_count;
+  return system->world->runtime->share_always || cost < 0 ||
+         cost * system->scratch.unit_count > enough;
+}
+
+/* Takes the nanoseconds that all threads spent in an execution. */
+static inline void weft_system_note_cost(weft_system *system, uint64_t busy) {
+  weft_system_timing *timing = &system->timing;
+  if (timing->warm_up.is_cold) {
+    timing->warm_up.is_cold =
+        false; /* that time was mostly the warm-up's, and says nothing of later ones */
+  } else if (system->scratch.unit_count > 0) {
+    timing->unit_cost =
+        weft_update_cost(timing->unit_cost, (double)busy / system->scratch.unit_count);
+  }
+}
+
+#endif
