@@ -88,6 +88,12 @@ WEFT_API const char *weft_last_error(void);
 /* Copies `message` to where weft_last_error finds it and returns `status`. For layers that are
  * built on Weft and report errors in the same way. Thread: any. */
 WEFT_API weft_status weft_set_error(weft_status status, const char *message);
+/* The one of `names` that `word` is most likely a typing error for, or NULL if none is near. For
+ * layers that say "did you mean" as Weft does. An edit adds, drops or replaces a byte, or swaps
+ * two neighbours; the case of ASCII letters is ignored. Near is 1 edit if the longer of the two
+ * has 2 to 4 bytes, 2 up to 7 bytes, and 3 up to WEFT_MAX_NAME_LENGTH. Of equally near names it
+ * gives the first in strcmp order. Thread: any. */
+WEFT_API const char *weft_nearest_name(const char *word, const char *const *names, uint32_t count);
 
 WEFT_END_DECLS
 #endif

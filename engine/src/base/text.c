@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include "base/error.h"
-#include "weft/limits.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -47,30 +46,4 @@ void weft_print_escaped(weft_printer *printer, const char *text, bool json) {
 weft_status weft_printer_status(const weft_printer *printer) {
   return printer->failed ? WEFT_FAIL(WEFT_ERROR_PLATFORM, "the output could not be written")
                          : WEFT_OK;
-}
-
-static size_t edit_distance(const char *from, const char *to) {
-  size_t row[WEFT_MAX_NAME_LENGTH + 1] = {0};
-  size_t length = WEFT_MIN_OF(strlen(to), (size_t)WEFT_MAX_NAME_LENGTH);
-  for (size_t j = 0; j <= length; j++) {
-    row[j] = j;
-  }
-  for (; *from; from++) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j <= length; j++) {
-      size_t replaced = diagonal + (*from != to[j - 1]);
-      diagonal = row[j];
-      row[j] = WEFT_MIN_OF(replaced, WEFT_MIN_OF(row[j], row[j - 1]) + 1);
-    }
-  }
-  return row[length];
-}
-
-void weft_suggest(weft_suggestion *suggestion, const char *known) {
-  size_t distance = edit_distance(suggestion->wanted, known);
-  bool is_near = distance <= 2 && distance < strlen(known);
-  if (is_near && (!suggestion->text[0] || distance < suggestion->distance)) {
-    suggestion->distance = distance;
-    (void)snprintf(suggestion->text, sizeof suggestion->text, "; did you mean \"%s\"?", known);
-  }
 }

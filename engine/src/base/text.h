@@ -1,4 +1,4 @@
-/* Formatted output to a weft_write_fn, and help with mistyped names. */
+/* Formatted output to a weft_write_fn. */
 #ifndef WEFT_BASE_TEXT_H
 #define WEFT_BASE_TEXT_H
 
@@ -17,14 +17,5 @@ void weft_print(weft_printer *printer, const char *format, ...) WEFT_PRINTF(2, 3
 /* For the inside of a quoted JSON string, or of a DOT one. */
 void weft_print_escaped(weft_printer *printer, const char *text, bool json);
 weft_status weft_printer_status(const weft_printer *printer);
-
-/* Finds the known name that is nearest to `wanted`, if any is near. */
-typedef struct weft_suggestion {
-  const char *wanted;
-  size_t distance;
-  char text[160]; /* `; did you mean "x"?`, or empty */
-} weft_suggestion;
-
-void weft_suggest(weft_suggestion *suggestion, const char *known);
 
 #endif

@@ -6,9 +6,13 @@
 static weft_status find_type(weft_frame *frame, const char *name, weft_type *type) {
   WEFT_TRY(weft_frame_check(frame));
   *type = weft_type_find(frame->context.world, name);
-  return *type ? WEFT_OK
-               : WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s looks for \"%s\", which is not declared",
-                           weft_frame_title(frame), name ? name : "");
+  if (*type) {
+    return WEFT_OK;
+  }
+  weft_suggestion suggestion = {.wanted = name ? name : ""};
+  weft_suggest_type(frame->context.world, &suggestion);
+  return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s looks for \"%s\", which is not declared%s",
+                   weft_frame_title(frame), suggestion.wanted, suggestion.text);
 }
 
 weft_type weft_call_find(weft_context *context, const char *name) {

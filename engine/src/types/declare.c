@@ -243,6 +243,12 @@ weft_type weft_type_find(const weft_world *world, const char *name) {
   return type;
 }
 
+void weft_suggest_type(const weft_world *world, weft_suggestion *suggestion) {
+  for (weft_type type = 1; type < world->state.types.count; type++) {
+    weft_suggest(suggestion, weft_name_of(world, type));
+  }
+}
+
 uint32_t weft_type_count(const weft_world *world) {
   return world ? (uint32_t)world->state.types.count - 1 : 0;
 }

@@ -174,9 +174,7 @@ static weft_status unknown_type(const parser *p) {
   for (size_t i = 0; i < SCALAR_COUNT; i++) {
     weft_suggest(&suggestion, scalars[i].word);
   }
-  for (size_t i = 1; i < p->world->state.types.count; i++) {
-    weft_suggest(&suggestion, p->world->state.types.items[i].name);
-  }
+  weft_suggest_type(p->world, &suggestion);
   return fail(p, WEFT_ERROR_SCHEMA, "unknown type \"%s\"%s", p->token, suggestion.text);
 }
 

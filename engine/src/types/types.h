@@ -2,6 +2,7 @@
 #ifndef WEFT_TYPES_TYPES_H
 #define WEFT_TYPES_TYPES_H
 
+#include "base/suggest.h"
 #include "state/access.h"
 #include "types/layout.h"
 
@@ -59,5 +60,8 @@ void weft_form_destroy(weft_world *world, weft_form *form);
 
 /* Frees the declarations from type `count` on. */
 void weft_types_truncate(weft_world *world, size_t count);
+
+/* Offers the name of every type. */
+void weft_suggest_type(const weft_world *world, weft_suggestion *suggestion);
 
 #endif
