@@ -1,9 +1,9 @@
 /* Version, statuses and the handle types that every other header uses.
  *
  * Conventions of the whole API:
- * - A descriptor's zero fields mean "the default". Its `reserved` words must stay zero; later
- *   releases put new options there. Weft copies what a descriptor points to, except `user`
- * pointers.
+ * - A descriptor's zero fields mean "the default". Its `reserved` words must not be set; later
+ *   releases put new options there.
+ * - Weft copies what a descriptor points to, except `user` pointers.
  * - "Thread: owner" means the thread that created the world. Any other gets WEFT_ERROR_THREAD.
  * - A call that fails changes nothing, unless its comment says otherwise. */
 #ifndef WEFT_BASE_H
@@ -24,6 +24,13 @@
 #define WEFT_API __attribute__((visibility("default")))
 #else
 #define WEFT_API
+#endif
+
+/* Lets a host that is compiled as strict C99 have the anonymous unions of C11. */
+#ifdef __GNUC__
+#define WEFT_ANONYMOUS __extension__
+#else
+#define WEFT_ANONYMOUS
 #endif
 
 #ifdef __cplusplus

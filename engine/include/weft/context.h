@@ -37,7 +37,7 @@ typedef struct weft_for_each_desc {
   weft_types reads; /* inside a system: within its own access, and by default all of that */
   weft_types writes;
   bool pull;     /* see weft_context_next */
-  bool scripted; /* see weft_system_desc */
+  bool scripted; /* as in weft_system_desc; of the traits, a loop has only `write_term` */
   uint64_t reserved[4];
 } weft_for_each_desc;
 
@@ -49,7 +49,7 @@ typedef struct weft_neighbors {
   uint64_t state[6];
 } weft_neighbors;
 
-/* New calls are added at the end. */
+/* New calls are added at the end. WEFT_CONTEXT_HAS tells whether the running core has one. */
 typedef struct weft_context_calls {
   bool (*next)(weft_context *);
   int (*fail)(weft_context *, const char *, const char *);
@@ -78,6 +78,8 @@ typedef struct weft_context_calls {
   weft_status (*for_each)(weft_context *, const weft_for_each_desc *);
   const weft_layout *(*layout)(weft_context *, const char *);
   weft_type (*find)(weft_context *, const char *);
+  /* The table of release 0.1 ends above, so read this only through weft_context_calls_size. */
+  size_t size;
 } weft_context_calls;
 
 /* Read-only, but for `status`. Only Weft makes these, and new fields are added at the end. */
@@ -103,6 +105,21 @@ struct weft_context {
 };
 
 #ifndef WEFT_NO_INLINE
+/* How many bytes of `context->calls` the running core has, which may be older than this header.
+ * Release 0.1 has no `size`. It is told apart by its `message`, which ignores its argument and
+ * never returns NULL; that of any later core returns NULL for NULL. */
+static inline size_t weft_context_calls_size(const weft_context *context) {
+  if (context == NULL || context->calls == NULL) {
+    return 0;
+  }
+  return context->calls->message(NULL) != NULL ? offsetof(weft_context_calls, size)
+                                               : context->calls->size;
+}
+
+/* Whether the running core has a call, as in WEFT_CONTEXT_HAS(context, find). */
+#define WEFT_CONTEXT_HAS(context, call)                                                            \
+  (offsetof(weft_context_calls, call) < weft_context_calls_size(context))
+
 #define WEFT_CONTEXT_CALL(context, invalid, call)                                                  \
   ((context) != NULL && (context)->calls != NULL ? (context)->calls->call : (invalid))
 

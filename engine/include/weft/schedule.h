@@ -51,6 +51,23 @@ typedef enum weft_checkerboard {
   WEFT_CHECKERBOARD_WRITE_8 = 9
 } weft_checkerboard;
 
+/* For bindings: how a body differs from plain compiled C, which is what zeros describe. */
+typedef struct weft_body_traits {
+  /* It finds fields by reflection, so a reload may change the layouts that it uses. */
+  bool follows_layouts;
+  /* It may declare access to object components, provided that it runs on the owner thread. */
+  bool uses_objects;
+  /* For a body that, after a reload, is slow the first time that each thread runs it, by about
+   * `warm_up_microseconds`. Unless its work is longer than that, it then stays on one thread for
+   * up to `warm_up_ticks`. Systems wait for different times, so no one tick pays for all. */
+  uint16_t warm_up_ticks;
+  uint32_t warm_up_microseconds;
+  const char *runs_in; /* where the graph says that it runs; default: "native" */
+  /* How its language asks for a query term that writes, with %s for the component. A refused write
+   * then offers that as a mend. */
+  const char *write_term;
+} weft_body_traits;
+
 typedef struct weft_system_desc {
   const char *name;
   weft_system_kind kind;
@@ -92,13 +109,15 @@ typedef struct weft_system_desc {
   bool body_on_owner; /* not for parallel bodies */
   bool hooks_on_owner;
 
-  /* For script layers. */
-  bool pull; /* query and chunked bodies: see weft_context_next */
-  /* The body follows layout changes and, if on the owner thread, may use objects. Messages give
-   * it advice in the script's terms. */
-  bool scripted;
+  /* For bindings. */
+  bool pull;     /* query and chunked bodies: see weft_context_next */
+  bool scripted; /* gives each trait that is zero the value that release 0.1 had for a script */
   const char *source; /* "file:line" of the declaration, for messages */
-  uint64_t reserved[8];
+
+  WEFT_ANONYMOUS union {
+    uint64_t reserved[8];
+    weft_body_traits traits;
+  };
 } weft_system_desc;
 
 /* Starts zeroed. The caller owns it and keeps it alive through the runs that use it. */

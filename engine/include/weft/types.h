@@ -10,7 +10,7 @@ WEFT_BEGIN_DECLS
 typedef enum weft_kind {
   WEFT_KIND_COMPONENT,
   WEFT_KIND_TAG,
-  WEFT_KIND_OBJECT, /* a component whose value is a uint32_t slot that a script layer counts */
+  WEFT_KIND_OBJECT, /* a component whose value is a uint32_t handle that a binding counts */
   WEFT_KIND_RESOURCE,
   WEFT_KIND_BUFFER,
   WEFT_KIND_EVENT,
@@ -57,9 +57,9 @@ struct weft_layout {
   const weft_field *fields;
 };
 
-/* Called as stored copies of an object slot come and go, in rows and in queued commands. It runs
- * on the owner thread and must not call Weft. Slot 0 is the default, and is not counted. */
-typedef void (*weft_count_fn)(void *user, uint32_t slot, int32_t change);
+/* Called as stored copies of an object handle come and go, in rows and in queued commands. It runs
+ * on the owner thread and must not call Weft. Handle 0 is the default, and is not counted. */
+typedef void (*weft_count_fn)(void *user, uint32_t handle, int32_t change);
 
 typedef struct weft_type_desc {
   const char *name;

@@ -29,6 +29,11 @@ weft_status weft_check_reserved(const uint64_t *words, size_t size, const char *
 #define WEFT_CHECK_RESERVED(desc, name)                                                            \
   weft_check_reserved((desc)->reserved, sizeof(desc)->reserved, name)
 
+/* The same where an option has taken the first of the reserved words. */
+#define WEFT_CHECK_RESERVED_AFTER(desc, option, name)                                              \
+  weft_check_reserved((desc)->reserved + (sizeof(desc)->option + 7) / 8,                           \
+                      sizeof(desc)->reserved - sizeof(desc)->option, name)
+
 /* Refuses a missing, empty or overlong name of a `what`. */
 weft_status weft_check_name(const char *name, const char *what);
 

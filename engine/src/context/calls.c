@@ -34,8 +34,8 @@ weft_status weft_frame_require_objects(const weft_frame *frame, weft_type type) 
     return WEFT_OK;
   }
   return WEFT_FAIL(WEFT_ERROR_ACCESS,
-                   "%s runs outside the owner VM, so it cannot use the object %s; hand the work to "
-                   "a follow-up",
+                   "%s may run off the owner thread, so it cannot use the object %s; hand the work "
+                   "to a follow-up",
                    weft_frame_title(frame), weft_name_of(frame->context.world, type));
 }
 
@@ -49,9 +49,9 @@ static int call_fail(weft_context *context, const char *message, const char *tra
   return (int)context->status;
 }
 
+/* NULL for NULL is how weft_context_calls_size learns that the table has a size. */
 static const char *call_message(weft_context *context) {
-  (void)context;
-  return weft_last_error();
+  return context ? weft_last_error() : NULL;
 }
 
 static bool call_cancelled(weft_context *context) {
@@ -99,4 +99,5 @@ const weft_context_calls weft_calls = {.next = weft_call_next,
                                        .plan = weft_call_plan,
                                        .for_each = weft_call_for_each,
                                        .layout = weft_call_layout,
-                                       .find = weft_call_find};
+                                       .find = weft_call_find,
+                                       .size = sizeof(weft_context_calls)};

@@ -4,6 +4,7 @@
 #include "dispatch/bookkeeping.h"
 #include "dispatch/loop.h"
 #include "report/report.h"
+#include "schedule/scripted.h"
 
 #include <stdio.h>
 
@@ -73,7 +74,8 @@ static weft_status derive_rights(weft_loop *loop) {
   const weft_for_each_desc *desc = loop->desc;
   weft_world *world = caller->context.world;
   bool inherits = !desc->reads.items && !desc->writes.items;
-  loop->rights = (weft_rights){.title = "a for_each", .scripted = desc->scripted};
+  loop->rights = (weft_rights){.title = "a for_each",
+                               .write_term = desc->scripted ? WEFT_SCRIPTED_WRITE_TERM : NULL};
   /* An exclusive body may grant anything, but passes on only what its system declared. */
   const weft_rights *held = caller->rights ? caller->rights : &caller->system->derived.rights;
   struct weft_loop_store *store = caller->per_thread->loops;
@@ -85,6 +87,8 @@ static weft_status derive_rights(weft_loop *loop) {
   uint8_t *by_type = loop->rights.by_type = store->rights[loop->depth].items;
   if (inherits && caller->rights) {
     loop->rights.title = caller->rights->title;
+    loop->rights.write_term =
+        caller->rights->write_term ? caller->rights->write_term : loop->rights.write_term;
   }
   WEFT_TRY(grant(loop, desc->reads, WEFT_MAY_READ));
   WEFT_TRY(grant(loop, desc->writes, WEFT_MAY_WRITE));

@@ -74,7 +74,7 @@ weft_status weft_check_reach(const weft_frame *frame, const weft_cluster *cluste
                    weft_frame_title(frame), verb, weft_name_of(world, type),
                    weft_cell_x(cluster->cell), weft_cell_y(cluster->cell), weft_cell_x(own->cell),
                    weft_cell_y(own->cell), verb,
-                   size == 1   ? "its own cell; ask for write = true"
+                   size == 1   ? "its own cell; give the checkerboard write access"
                    : size == 5 ? "its own cell and the 4 face neighbors"
                                : "its own cell and the 8 neighbors");
 }
@@ -98,7 +98,7 @@ static weft_status check_terms(const weft_frame *frame, const weft_query *query)
     if (term->access == WEFT_WRITE && !writes_neighbors(&system->desc)) {
       return WEFT_FAIL(WEFT_ERROR_ACCESS,
                        "%s tries to write %s in neighbors, which its checkerboard only lets it "
-                       "read; ask for write = true",
+                       "read; give the checkerboard write access",
                        weft_frame_title(frame), weft_name_of(world, term->type));
     }
   }

@@ -13,9 +13,16 @@ static inline double weft_update_cost(double cost, double measured) {
   return WEFT_MAX_OF(measured, cost * 0.75);
 }
 
-/* A reloaded script's body must be compiled again on each thread that runs it, which takes longer
- * than a short system does. So those are shared again a few at a time, over this many ticks. */
-enum { WEFT_WORTH_WARMING_NANOSECONDS = 1000000, WEFT_WARMING_TICKS = 16 };
+/* A body with warm-up traits is slow on each thread that first runs it after a reload. If every
+ * system went back to all threads in the first tick, that tick would pay for all of them. So
+ * each waits for a number of executions that depends on its place in the order: at least two,
+ * since the first is not measured, and at most `warm_up_ticks`. */
+static inline void weft_warm_up_start(weft_system *system) {
+  uint32_t ticks = system->desc.traits.warm_up_ticks;
+  uint32_t wait = ticks < 2 ? ticks : 2 + system->derived.position % (ticks - 1);
+  system->timing.warm_up.is_cold = ticks > 0 && system->timing.unit_cost >= 0;
+  system->timing.warm_up.cold_until = system->state.executions + wait;
+}
 
 static inline bool weft_system_is_warming(const weft_system *system) {
   return system->state.executions < system->timing.warm_up.cold_until;
@@ -33,9 +40,10 @@ static inline bool weft_system_is_worth_sharing(const weft_system *system) {
     return false;
   }
   double cost = system->timing.unit_cost;
-  double enough = weft_system_is_warming(system)
-                      ? WEFT_WORTH_WARMING_NANOSECONDS
-                      : (double)WEFT_WORTH_SHARING_NANOSECONDS * system->scratch.wave_count;
+  double enough = (double)WEFT_WORTH_SHARING_NANOSECONDS * system->scratch.wave_count;
+  if (weft_system_is_warming(system)) {
+    enough = WEFT_MAX_OF(enough, system->desc.traits.warm_up_microseconds * 1e3);
+  }
   return system->world->runtime->share_always || cost < 0 ||
          cost * system->scratch.unit_count > enough;
 }

@@ -44,9 +44,9 @@ static weft_job *offer_if_wanted(weft_schedule *schedule, weft_job *mine) {
   return NULL;
 }
 
-/* A worker that ends a shared system goes on with what follows. After a reload it would compile a
- * whole chain of scripts that way, in one tick. So the chain stays with the owner, if that had it.
- */
+/* A worker that ends a shared system normally goes on with the next. After a reload, a whole
+ * chain of systems would so move to that worker and warm up there, all in one tick. So while the
+ * next system is warming up, it goes back to the owner if it started there. */
 static weft_job *return_if_warming(const weft_system *finished, weft_job *mine) {
   const weft_system *next = mine ? weft_system_of(mine) : NULL;
   if (!next || !weft_system_is_warming(next) ||

@@ -2,11 +2,11 @@
 #include "schedule/schedule.h"
 
 static const char *place_of(const weft_system *system) {
-  if (!system->desc.scripted) {
-    return system->derived.exclusive || system->desc.body_on_owner ? "native, owner thread"
-                                                                   : "native";
+  if (system->desc.traits.runs_in) {
+    return system->desc.traits.runs_in;
   }
-  return system->derived.parallel ? "worker VMs" : "owner VM";
+  return system->derived.exclusive || system->desc.body_on_owner ? "native, owner thread"
+                                                                 : "native";
 }
 
 static void print_node(weft_printer *out, const weft_system *system) {
@@ -20,7 +20,9 @@ static void print_node(weft_printer *out, const weft_system *system) {
   } else if (desc->parallel || (system->derived.exclusive && weft_kind_is_ordered(desc->kind))) {
     weft_print(out, desc->parallel ? ", parallel" : ", exclusive");
   }
-  weft_print(out, "\\n%s\", fillcolor=\"%s\"];\n", place_of(system),
+  weft_print(out, "\\n");
+  weft_print_escaped(out, place_of(system), false);
+  weft_print(out, "\", fillcolor=\"%s\"];\n",
              system->derived.exclusive  ? "#fde2c8"
              : system->derived.parallel ? "#d5ecd4"
                                         : "#dbe7f6");

@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "schedule/schedule.h"
+#include "schedule/scripted.h"
 
 #include <stdio.h>
 
@@ -37,6 +38,8 @@ static void copy_desc(weft_system *system) {
   copy_string(system, &desc->phase);
   copy_string(system, &desc->record);
   copy_string(system, &desc->source);
+  copy_string(system, &desc->traits.runs_in);
+  copy_string(system, &desc->traits.write_term);
   copy_names(system, &desc->after);
   copy_names(system, &desc->before);
   COPY_LIST(system, desc->reads);
@@ -84,9 +87,11 @@ static weft_status make_lanes(weft_system *system) {
 static weft_status fill(weft_system *system) {
   char title[WEFT_MESSAGE_SIZE / 4];
   (void)snprintf(title, sizeof title, "%s \"%s\"", noun_of(system->desc.kind), system->desc.name);
-  system->derived.rights = (weft_rights){.title = title, .scripted = system->desc.scripted};
+  system->derived.rights = (weft_rights){.title = title};
   copy_string(system, &system->derived.rights.title);
+  weft_expand_scripted(&system->desc);
   copy_desc(system);
+  system->derived.rights.write_term = system->desc.traits.write_term;
   if (system->arena.failed) {
     return WEFT_NO_MEMORY();
   }

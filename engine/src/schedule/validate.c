@@ -181,10 +181,14 @@ static weft_status check_access(void *user, weft_type type, unsigned rights) {
   WEFT_TRY(weft_require_kind(system->world, type, WEFT_KINDS_ALL));
   const weft_declaration *declaration = &system->world->state.types.items[type];
   if (declaration->kind == WEFT_KIND_OBJECT &&
-      (system->derived.parallel || !system->desc.scripted ||
+      (system->derived.parallel || !system->desc.traits.uses_objects ||
        !(system->derived.exclusive || system->desc.body_on_owner))) {
-    return INVALID("%s is an object, which only the owner VM can use, and this body is %s",
-                   declaration->name, system->derived.parallel ? "parallel" : "native");
+    return INVALID("%s is an object, which only a script's body on the owner thread can use, and "
+                   "this body is %s",
+                   declaration->name,
+                   system->derived.parallel           ? "parallel"
+                   : system->desc.traits.uses_objects ? "free to run on any thread"
+                                                      : "native");
   }
   if (declaration->kind == WEFT_KIND_RESOURCE && (rights & WEFT_MAY_WRITE) &&
       system->derived.parallel) {

@@ -31,8 +31,9 @@ enum {
 typedef struct weft_rights {
   uint8_t *by_type; /* WEFT_MAY_ bits, for the types below `limit` */
   uint32_t limit;
-  bool scripted;
-  const char *title; /* such as: system "move" */
+
+  const char *title;      /* such as: system "move" */
+  const char *write_term; /* see weft_body_traits; may be NULL */
   weft_author author;
 } weft_rights;
 

@@ -1,5 +1,15 @@
 #include "types/rights.h"
 
+#include <stdio.h>
+
+/* `term` is the caller's text, so it is never used as a format. */
+static void advise_term(char *advice, size_t size, const char *term, const char *name) {
+  const char *mark = strstr(term, "%s");
+  size_t length = mark ? (size_t)(mark - term) : strlen(term);
+  (void)snprintf(advice, size, ", or use %.*s%s%s in its query", (int)WEFT_MIN_OF(length, size),
+                 term, mark ? name : "", mark ? mark + 2 : "");
+}
+
 weft_status weft_refuse_access(const weft_world *world, const weft_rights *rights, weft_type type,
                                unsigned right) {
   const char *name = weft_name_of(world, type);
@@ -9,12 +19,13 @@ weft_status weft_refuse_access(const weft_world *world, const weft_rights *right
                      "%s reads %s, which it did not declare; add %s to its reads", rights->title,
                      name, name);
   }
-  bool as_term = rights->scripted && kind == WEFT_KIND_COMPONENT;
-  return WEFT_FAIL(WEFT_ERROR_ACCESS, "%s %s %s, which it %s; add %s to its writes%s%s%s",
+  char advice[WEFT_MESSAGE_SIZE / 4] = "";
+  if (rights->write_term && kind == WEFT_KIND_COMPONENT) {
+    advise_term(advice, sizeof advice, rights->write_term, name);
+  }
+  return WEFT_FAIL(WEFT_ERROR_ACCESS, "%s %s %s, which it %s; add %s to its writes%s",
                    rights->title, kind == WEFT_KIND_EVENT ? "emits" : "writes", name,
-                   weft_rights_on(rights, type) ? "only reads" : "did not declare", name,
-                   as_term ? ", or use weft.mut(" : "", as_term ? name : "",
-                   as_term ? ") in its query" : "");
+                   weft_rights_on(rights, type) ? "only reads" : "did not declare", name, advice);
 }
 
 weft_status weft_require_right(const weft_world *world, weft_type type, unsigned right) {

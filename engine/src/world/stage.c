@@ -91,7 +91,7 @@ static weft_status check_dependent(const weft_system *system, const char *why) {
 
 /* Compiled code that runs on after the reload still has the old layouts. */
 static weft_status check_native(const weft_system *system, const weft_program *old) {
-  for (size_t i = 0; !system->desc.scripted && i < old->systems.count; i++) {
+  for (size_t i = 0; !system->desc.traits.follows_layouts && i < old->systems.count; i++) {
     const weft_system *former = old->systems.items[i];
     if (former->desc.body != system->desc.body) {
       continue;
@@ -204,11 +204,7 @@ static void inherit(weft_system *system, weft_system *former) {
   now->disabled |= then->disabled;
   now->executions = then->executions;
   system->timing.unit_cost = former->timing.unit_cost;
-  if (system->desc.scripted) {
-    system->timing.warm_up.is_cold = system->timing.unit_cost >= 0;
-    system->timing.warm_up.cold_until =
-        now->executions + 2 + system->derived.position % (WEFT_WARMING_TICKS - 1);
-  }
+  weft_warm_up_start(system);
   system->timing.counts = former->timing.counts;
   system->timing.counts.entities = weft_system_entities(former);
   SWAP(now->visits, then->visits);

@@ -276,7 +276,8 @@ TEST(after_a_reload_a_worker_leaves_the_scripts_that_follow_its_system_to_the_ow
     begin_reload();
     ADD_CHUNKED("shared", .body = end_on_a_worker, .chunks = 2, .writes = TYPES(FRONT));
     ADD_CHUNKED("next", .body = round > 0 ? expect_the_owner : count_calls, .user = &calls,
-                .chunks = 1, .writes = TYPES(FRONT), .scripted = true);
+                .chunks = 1, .writes = TYPES(FRONT), .scripted = round % 2 == 0,
+                .traits.warm_up_ticks = round % 2 == 0 ? 0 : 16);
     assert_ok(end_stage());
     RUN(3);
   }

@@ -57,6 +57,18 @@ local function attach_hooks(group, draft, made)
   table.insert(group.anchors, hooks)
 end
 
+-- After a reload the JIT compiles a body anew in each VM that runs it. That is the warm-up.
+local function traits_of(draft)
+  return {
+    follows_layouts = true,
+    uses_objects = true,
+    warm_up_ticks = 16,
+    warm_up_microseconds = 1000,
+    runs_in = draft.on_workers and "worker VMs" or "owner VM",
+    write_term = "weft.mut(%s)",
+  }
+end
+
 local function attach_body(group, draft, made)
   local desc, spec = draft.desc, draft.spec
   if type(draft.body) ~= "function" then
@@ -65,7 +77,7 @@ local function attach_body(group, draft, made)
   end
   spec.fn = draft.body
   made[1] = draft.on_workers and group:worker_body(spec) or group:owner_body(spec)
-  desc.body, desc.user, desc.scripted = C.weft_lua_run_body, made[1].struct, true
+  desc.body, desc.user, desc.traits = C.weft_lua_run_body, made[1].struct, traits_of(draft)
   desc.body_on_owner = not draft.on_workers
   desc.pull = desc.kind == C.WEFT_SYSTEM_QUERY or desc.kind == C.WEFT_SYSTEM_CHUNKED
 end
