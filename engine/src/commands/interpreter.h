@@ -30,7 +30,7 @@ WEFT_INLINE bool weft_command_is_skipped(weft_world *world, weft_command command
 /* Makes the change. A spawn puts its id in `*spawned`, which other commands leave alone. */
 WEFT_INLINE weft_status weft_command_apply(weft_world *world, weft_command command,
                                            const weft_value *values, weft_entity *spawned) {
-  WEFT_ASSERT(world->access.mode == WEFT_MODE_FREE && world->access.deferring == 0);
+  WEFT_ASSERT(weft_rows_may_move(world));
   WEFT_ASSERT(command.code == WEFT_COMMAND_SPAWN || weft_locate(world, command.entity));
   switch (command.code) {
   case WEFT_COMMAND_SPAWN:

@@ -20,6 +20,7 @@ static void mark_all(weft_world *world, const weft_bytes *stream, bool awaited) 
 }
 
 weft_status weft_queue_command(weft_world *world, weft_command command, const weft_value *values) {
+  WEFT_ASSERT(world->access.deferring > 0);
   if (!WEFT_EXTEND(&world->memory, world->scratch.awaited,
                    weft_entity_index(command.entity) / 64 + 1)) {
     return WEFT_NO_MEMORY();
@@ -40,6 +41,7 @@ weft_status weft_queue_spawn(weft_world *world, const weft_value *values, uint32
                               index ? weft_entity_at(world, index) : world->state.slots.count};
   WEFT_TRY(weft_queue_command(world, command, values));
   *entity = weft_id_take(world);
+  WEFT_ASSERT(*entity == command.entity);
   return WEFT_OK;
 }
 
@@ -84,6 +86,7 @@ static void play(weft_world *world, const weft_command *command, const weft_valu
 
 /* Plays what is queued now. What observers queue meanwhile is the next round. */
 static void play_round(weft_world *world) {
+  WEFT_ASSERT(world->scratch.draining.count == 0);
   weft_bytes round = world->scratch.deferred;
   world->scratch.deferred = world->scratch.draining;
   weft_value values[WEFT_MAX_ENTITY_COMPONENTS];
@@ -102,6 +105,7 @@ static void play_round(weft_world *world) {
 }
 
 weft_status weft_drain(weft_world *world, weft_status status) {
+  WEFT_ASSERT(world->access.deferring == 0);
   weft_fail_late(world, status);
   for (int depth = 0; world->scratch.deferred.count > 0; depth++) {
     if (depth < WEFT_MAX_OBSERVER_DEPTH) {

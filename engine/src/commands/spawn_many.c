@@ -1,4 +1,10 @@
-/* Making many entities at once, or none of them. */
+/* Making many entities at once, or none of them.
+ *
+ * Invariants:
+ * - The new rows are the last of their clusters until the call is sure to succeed, so a failure
+ *   takes them back without moving any other.
+ * - Structural changes from inside `init` are queued, and are dropped if the call fails.
+ * - Observers hear of the entities only once all of them exist. */
 #include "commands/queue.h"
 #include "space/nursery.h"
 
@@ -173,6 +179,7 @@ static void remove_rows(const bulk *b) {
 }
 
 static weft_status spawn_rows(bulk *b) {
+  WEFT_ASSERT(weft_rows_may_move(b->world));
   weft_world *world = b->world;
   WEFT_TRY(weft_archetype_for(world, b->values, b->value_count, &b->archetype));
   if (world->derived.observed) {

@@ -1,5 +1,16 @@
-/* Parallel loops. A loop always has a calling frame, whose system takes its effects; between runs
- * that is the world's idle_system one. */
+/* Parallel loops. A loop has a calling frame, whose system takes its effects; between runs that
+ * is the runtime's idle system. It runs in one of three ways:
+ *
+ * - As units, from a body that is not parallel or between runs. The items are shared among the
+ *   threads, and each has its own place in the order of effects and its own random stream.
+ * - Nested, inside a parallel body. All items run on the caller, as part of its unit.
+ * - Detached, on a thread that is not the world's. All items run there, and cannot touch the
+ *   world.
+ *
+ * Invariants:
+ * - A loop's rights lie within its caller's, unless that is exclusive.
+ * - The weft_loop is on the caller's stack, and the caller returns only when every helper has
+ *   left it. */
 #include "context/calls.h"
 #include "dispatch/bookkeeping.h"
 #include "dispatch/loop.h"
@@ -99,7 +110,8 @@ static weft_status derive_rights(weft_loop *loop) {
                 (own & WEFT_MAY_READ) && !(own & WEFT_MAY_WRITE) &&
                 (!caller->parallel || (outer & WEFT_MAY_GET)) &&
                 caller->system->desc.kind != WEFT_SYSTEM_CHUNKED;
-    /* Only a nested loop is part of a unit that has private copies. */
+    /* Private copies of reduced resources belong to a unit, so only a nested loop can reach them.
+     */
     own &= caller->parallel ? ~0U : ~(unsigned)WEFT_MAY_REDUCE;
     by_type[type] = (uint8_t)((own & ~(unsigned)WEFT_MAY_GET) | (gets ? WEFT_MAY_GET : 0));
   }
@@ -140,7 +152,7 @@ static void run_items(weft_loop *loop, weft_frame *frame, const weft_range *rang
   }
 }
 
-static void join_in(weft_loop *loop, uint32_t thread, const weft_range *range) {
+static void take_part(weft_loop *loop, uint32_t thread, const weft_range *range) {
   const weft_context *caller = &loop->context;
   weft_world *world = caller->world;
   weft_runtime *runtime = world->runtime;
@@ -171,7 +183,7 @@ static bool help(weft_job *job, uint32_t thread) {
   WEFT_PREFETCH(&loop->range.parts[thread % loop->range.part_count]);
   /* A helper without memory leaves the items to the others; the caller has its store. */
   if (open_store(world, &world->runtime->per_thread[thread])) {
-    join_in(loop, thread, &loop->range);
+    take_part(loop, thread, &loop->range);
   }
   return true;
 }
@@ -190,7 +202,7 @@ static weft_status share(weft_loop *loop) {
                         desc->chunk ? desc->chunk : weft_range_grain(desc->count, threads, 0));
   }
   if (helpers == 0) {
-    join_in(loop, thread, NULL);
+    take_part(loop, thread, NULL);
     return WEFT_OK;
   }
   WEFT_TRY(weft_enlist_workers(runtime, thread));
@@ -284,7 +296,7 @@ static weft_status run_loop(weft_frame *caller, const weft_for_each_desc *desc) 
   WEFT_TRY(depth_after(caller, &loop.depth));
   WEFT_TRY(open_store(world, caller->per_thread) ? derive_rights(&loop) : WEFT_NO_MEMORY());
   if (caller->parallel) {
-    join_in(&loop, caller->context.thread_index, NULL);
+    take_part(&loop, caller->context.thread_index, NULL);
   } else {
     weft_count_parallel(world->runtime, 1);
     weft_status status = run_as_units(&loop);

@@ -5,7 +5,7 @@
 static void count_quiet_ticks(weft_schedule *schedule, uint64_t now) {
   const weft_world *world = schedule->world;
   weft_dormancy dormancy = schedule->program.dormancy;
-  /* Cluster i beats when (tick + i) is a multiple of the heartbeat. */
+  /* The heartbeat wakes cluster i when tick + i is a multiple of it, which spreads them out. */
   uint32_t phase = dormancy.heartbeat ? (uint32_t)(schedule->state.tick % dormancy.heartbeat) : 0;
   for (size_t index = 1; index < world->state.clusters.count; index++) {
     weft_sleeper *sleeper = &schedule->state.sleepers.items[index];
@@ -22,7 +22,9 @@ static void count_quiet_ticks(weft_schedule *schedule, uint64_t now) {
   }
 }
 
-/* Keeps the clusters awake whose turn in the system's rotation has not come since they woke. */
+/* A system with `cell_amortize` visits a cluster only every few ticks. This keeps a cluster
+ * awake until the system has had a turn at it, so that it cannot wake and fall asleep again
+ * unseen. */
 static weft_status wait_for_turn(weft_schedule *schedule, weft_system *system) {
   weft_world *world = schedule->world;
   if (system->derived.query.seen < world->state.archetypes.count) {

@@ -113,7 +113,7 @@ static int pull(weft_frame *frame, weft_body_fn body) {
 }
 
 int weft_frame_drive(weft_frame *frame, weft_body_fn body) {
-  /* Claimed first, so that a thread that comes too late does not enter a script's VM. */
+  /* Claimed first, so that a thread that comes too late does not enter a body that pulls. */
   if ((frame->next == frame->stop && !weft_frame_claim(frame)) || must_stop(frame)) {
     return 0;
   }

@@ -20,7 +20,8 @@ weft_unit *weft_frame_unit(weft_frame *frame) {
   }
   const weft_system *system = frame->system;
   uint64_t key = system ? system->derived.key : frame->context.world->state.seed;
-  /* Only systems in the DAG run once a tick; the others also count their calls. */
+  /* A system outside the DAG can be called many times in a tick. Its count of calls goes into the
+   * key, so that each call draws other numbers. */
   bool counted = system && !weft_kind_is_ordered(system->desc.kind);
   key = weft_hash_word(key, frame->context.tick + (counted ? system->state.executions << 32 : 0));
   unit->random = weft_hash_word(key + unit->order.major * WEFT_GOLDEN, unit->order.minor);
@@ -99,6 +100,10 @@ weft_status weft_effects_merge(weft_system *system, weft_effect effect) {
     system->scratch.merged = result;
   }
   system->scratch.merged.count = count;
+  for (size_t i = 1; i < count; i++) {
+    WEFT_ASSERT(is_before(&system->scratch.merged.items[i - 1].order,
+                          &system->scratch.merged.items[i].order));
+  }
   return WEFT_OK;
 }
 
@@ -113,7 +118,7 @@ void weft_effects_clear(weft_system *system, weft_effect effect) {
   for (uint32_t t = 0; t < system->world->runtime->thread_count; t++) {
     weft_stream *stream = &system->scratch.lanes[t].streams[effect];
     for (size_t offset = 0; effect == WEFT_COMMANDS && t == 0 && offset < stream->bytes.count;) {
-      /* Only the owner's commands can hold objects. */
+      /* A command counts as a copy of the objects in it, and only the owner's can hold any. */
       const weft_command *command = (const weft_command *)(stream->bytes.items + offset);
       weft_command_forget(system->world, command);
       offset += command->size;

@@ -1,17 +1,24 @@
 /* Effects: the commands, events and reductions that bodies leave behind.
  *
  * Each thread appends to its own lane of the system, in segments that carry their unit's order.
- * Merging sorts the segments by that order, so no thread count shows in the result. */
+ * Merging sorts the segments by that order, so no thread count shows in the result.
+ *
+ * Invariants:
+ * - A lane is written only by its thread, and read only after every thread has left the system.
+ * - No two segments of one kind of effect have the same order.
+ * - A bit of the system's `effects` is set whenever any lane has a segment of that kind. */
 #ifndef WEFT_DISPATCH_EFFECTS_H
 #define WEFT_DISPATCH_EFFECTS_H
 
 #include "schedule/system.h"
 
-/* Followed by the event. */
+/* An emitted event in a stream, followed by its value. */
 typedef struct weft_emission {
   weft_type type;
-  uint32_t size;   /* of both */
-  size_t resolver; /* one more than the offset of its WEFT_COMMAND_RESOLVE_EVENT, or 0 */
+  uint32_t size; /* of both */
+  /* If the event may hold provisional ids, 1 more than the offset of the command that will resolve
+   * them, which learns the event's number when it is published. Otherwise 0. */
+  size_t resolver;
 } weft_emission;
 
 WEFT_INLINE bool weft_has_effects(weft_system *system) {

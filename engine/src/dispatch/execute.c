@@ -83,6 +83,7 @@ static bool prepare(weft_system *system, uint32_t thread) {
 }
 
 bool weft_system_begin(weft_system *system, uint32_t thread) {
+  WEFT_ASSERT(thread == 0 || !system->derived.on_owner);
   weft_runtime *runtime = system->world->runtime;
   if (weft_is_stopping(runtime)) {
     return false;
@@ -119,6 +120,9 @@ WEFT_INLINE void drive_on_owner(weft_frame *frame, bool holds_rows) {
 }
 
 bool weft_system_work(weft_system *system, uint32_t thread, const weft_range *range, bool yields) {
+  WEFT_ASSERT(system->scratch.wave < system->scratch.wave_count);
+  WEFT_ASSERT(!system->scratch.plan.entries ||
+              system->scratch.plan.version == system->world->derived.cluster_version + 1);
   uint64_t began = system->scratch.measured ? weft_clock_nanoseconds() : 0;
   weft_frame *frame = weft_system_frame(system, thread);
   weft_frame_set_role(frame, WEFT_ROLE_BODY);

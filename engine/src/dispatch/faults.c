@@ -33,7 +33,8 @@ static bool comes_before(const weft_noted_failure *a, const weft_noted_failure *
 void weft_note_failure(weft_schedule *schedule, weft_system *system, int status,
                        const char *message, const char *traceback, int64_t unit) {
   weft_world *world = schedule->world;
-  /* A body that only passes on the end of its for_each has not failed. */
+  /* A for_each that is cut short by a stopping run gives this status. A body that returns it is no
+   * second cause of the fault. */
   if (status == WEFT_ERROR_CANCELLED && weft_is_stopping(world->runtime)) {
     return;
   }
@@ -57,7 +58,7 @@ void weft_note_failure(weft_schedule *schedule, weft_system *system, int status,
 }
 
 bool weft_note_status(weft_schedule *schedule, weft_system *system, weft_status status) {
-  /* A fault that comes up as a status is an observer's or a follow-up's, which noted it. */
+  /* WEFT_ERROR_FAULT means that a called body failed, and that failure is noted already. */
   if (status != WEFT_OK && status != WEFT_ERROR_FAULT) {
     weft_note_failure(schedule, system, (int)status, weft_last_error(), "", -1);
   }

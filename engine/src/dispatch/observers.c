@@ -4,6 +4,7 @@
 
 weft_status weft_run_observers(weft_world *world, weft_notice notice, weft_type type,
                                weft_entity entity) {
+  WEFT_ASSERT(world->access.deferring > 0);
   weft_runtime *runtime = world->runtime;
   for (size_t s = 0; s < runtime->schedules.count; s++) {
     const weft_systems *observers = &runtime->schedules.items[s]->program.observers;

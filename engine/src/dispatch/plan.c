@@ -1,7 +1,15 @@
-/* Which clusters a query system visits, in which units and colours. */
+/* Which clusters a query system visits, in which units and colours.
+ *
+ * Invariants:
+ * - A plan points to clusters and into its query's matches, so it is made anew whenever a
+ *   cluster has come or gone, or the matches have grown.
+ * - Its order follows from the storage alone. Unit numbers decide the order of effects and the
+ *   random streams, so they must be the same at any thread count.
+ * - With a checkerboard, no two units of one colour can reach a cell that either writes. */
 #include "dispatch/execute.h"
 
-/* A sort key is the colour, above one more than the cell's number; 0 is a red unit without one. */
+/* A sort key has the colour in its high bits, and below them 1 more than the cell's number. A
+ * cluster without a cell has the key 0, which puts it in the first colour. */
 enum { COLOR_SHIFT = 27 };
 
 static uint32_t color_of(weft_checkerboard checkerboard, uint32_t x, uint32_t y) {
@@ -102,7 +110,8 @@ static bool passes(weft_system *system, const weft_cluster *cluster) {
   if (weft_changed_since(system->world, cluster, desc->changed, system->state.id, *visit)) {
     return true;
   }
-  *visit = system->derived.rights.author.stamp; /* dormancy asks whether its turn has come */
+  *visit =
+      system->derived.rights.author.stamp; /* this was its turn, so dormancy may let it sleep */
   return false;
 }
 

@@ -119,6 +119,7 @@ static weft_status play(player *p, weft_command *command) {
 }
 
 static weft_status play_segments(weft_system *system) {
+  WEFT_ASSERT(weft_is_owner(system->world) && system->world->access.mode == WEFT_MODE_FREE);
   WEFT_TRY(weft_effects_merge(system, WEFT_COMMANDS));
   weft_value values[WEFT_MAX_ENTITY_COMPONENTS];
   player p = {.system = system, .world = system->world, .values = values};

@@ -47,6 +47,7 @@ void weft_reductions_begin(weft_system *system) {
 }
 
 void *weft_reduction_copy(weft_frame *frame, weft_type resource) {
+  WEFT_ASSERT(weft_find_reducer(frame->system, resource, UINT32_MAX));
   weft_system *system = frame->system;
   size_t size = system->scratch.identity.count;
   weft_bytes *bytes = weft_effect_stream(frame, WEFT_REDUCTIONS);

@@ -1,8 +1,14 @@
 /* Running a step: in schedule order on the owner if it is short, or else as a DAG on the pool.
  *
  * In the DAG, whoever finishes a system's last predecessor starts it, and whoever leaves a wave
- * last opens the next. So no thread waits for another while there is work. A run that is stopping
- * still passes through every system, without running it. */
+ * last opens the next. So no thread waits for another while there is work.
+ *
+ * Invariants:
+ * - The world is shared for the whole step, so its structure stands still.
+ * - Every system is made ready once and finished once, also in a run that is stopping, which
+ *   passes through them without running them. That is how the owner knows that the step is over.
+ * - A system that has owner-thread work is started only by the owner, and those start in
+ *   schedule order. */
 #include "dispatch/execute.h"
 #include "dispatch/faults.h"
 #include "dispatch/sharing.h"
@@ -29,12 +35,15 @@ static void make_ready(weft_system *system, uint32_t thread, weft_job **mine) {
 }
 
 static void release(weft_system *system, uint32_t thread, weft_job **mine) {
-  if (atomic_fetch_sub_explicit(&system->scratch.waiting, 1, memory_order_acq_rel) == 1) {
+  unsigned waiting = atomic_fetch_sub_explicit(&system->scratch.waiting, 1, memory_order_acq_rel);
+  WEFT_ASSERT(waiting > 0);
+  if (waiting == 1) {
     make_ready(system, thread, mine);
   }
 }
 
-/* The owner is about to be busy with work of its own, so another thread should take this. */
+/* If work is waiting that only the owner can do, it gives `mine` to the pool and returns NULL,
+ * so that this system need not wait for that work. Otherwise it returns `mine`. */
 static weft_job *offer_if_wanted(weft_schedule *schedule, weft_job *mine) {
   weft_runtime *runtime = schedule->world->runtime;
   if (!mine || !weft_pool_owner_is_wanted(&runtime->pool)) {
@@ -109,7 +118,8 @@ static weft_job *start(weft_job *job, uint32_t thread) {
     system->timing.warm_up.began_on_owner = thread == 0;
   }
   bool runs = weft_system_begin(system, thread);
-  /* Only the owner can take the next one, and not before it is done with its part of this. */
+  /* The next system with owner-thread work need not wait for this one's end. Only the owner can
+   * take it, and the owner first does its own part of this one. */
   if (system->derived.next_on_owner) {
     weft_job *none = NULL;
     release(system->derived.next_on_owner, thread, &none);
@@ -152,6 +162,7 @@ static void run_shared(weft_schedule *schedule, weft_step *step, weft_system *co
 }
 
 void weft_run_step(weft_schedule *schedule, weft_step *step) {
+  WEFT_ASSERT(weft_is_owner(schedule->world) && schedule->world->access.mode == WEFT_MODE_FREE);
   weft_world *world = schedule->world;
   weft_system *const *systems = schedule->program.order.items + step->first;
   if (world->state.tracking) {

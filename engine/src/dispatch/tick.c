@@ -1,4 +1,9 @@
-/* A tick: startups, steps, and the playback between them. */
+/* A tick: startups, steps, and the playback between them. It begins at weft_schedule_run_with.
+ *
+ * Invariants:
+ * - All of this file runs on the owner, while no body does. So it may change structure.
+ * - No command outlives the phase that recorded it, and no effect outlives the tick.
+ * - Once the run is stopping, no new body, playback or rebin starts. The tick still counts. */
 #include "dispatch/effects.h"
 #include "dispatch/execute.h"
 #include "dispatch/faults.h"
@@ -8,6 +13,7 @@
 
 enum { TIMED_EVERY = 64 };
 
+/* A pass of the rebin, as a job for the pool. */
 typedef struct shared_tasks {
   weft_job job;
   weft_world *world;
@@ -76,6 +82,7 @@ static void call(weft_schedule *schedule, weft_system *system) {
 
 /* What the follow-ups defer meanwhile waits for the next playback. */
 static void run_queued_calls(weft_schedule *schedule) {
+  WEFT_ASSERT(schedule->scratch.running_calls.count == 0);
   weft_bytes round = schedule->state.queued_calls;
   schedule->state.queued_calls = schedule->scratch.running_calls;
   for (size_t offset = 0; offset < round.count;) {
@@ -96,6 +103,7 @@ static void run_queued_calls(weft_schedule *schedule) {
 
 /* Plays the commands of the systems before that position, then the follow-ups. */
 static void play_back(weft_schedule *schedule, uint32_t position) {
+  WEFT_ASSERT(position >= schedule->scratch.played);
   weft_world *world = schedule->world;
   weft_runtime *runtime = world->runtime;
   bool has_commands = atomic_load_explicit(&runtime->has_commands, memory_order_relaxed);
@@ -118,7 +126,8 @@ static void settle_watches(weft_world *world) {
   }
 }
 
-/* Returns whether it is still to be run. One that started is not, whatever came of it. */
+/* Returns whether the startup is left for a later run, because it is switched off or the run is
+ * stopping. One that was called is not called again, even if it failed. */
 static bool run_startup(weft_schedule *schedule, weft_system *system) {
   weft_memory *memory = &schedule->world->memory;
   if (system->state.started || weft_startup_has_finished(schedule, system->desc.name)) {
@@ -234,6 +243,8 @@ static void end_timing(weft_schedule *schedule, uint64_t began) {
   weft_trace_flush(schedule->world);
 }
 
+/* Ends a run that failed or was cancelled: drops what it has not applied, and marks the schedule
+ * as faulted. */
 static weft_status abandon(weft_schedule *schedule, bool cancelled) {
   weft_runtime *runtime = schedule->world->runtime;
   for (size_t i = 0; i < schedule->program.order.count; i++) {

@@ -54,6 +54,8 @@ static void wake(weft_pool *pool, uint32_t workers) {
   }
 }
 
+/* What ends a thread's wait: the flag and, if it may take them, any work or a task for the
+ * owner. */
 typedef struct wake_condition {
   atomic_bool *flag;
   bool work, owner_task;
@@ -119,6 +121,7 @@ static weft_job *take(weft_pool *pool) {
 static bool work_on(weft_pool *pool, weft_job *job, uint32_t thread) {
   bool exhausted = job->work(job, thread);
   lock(pool);
+  WEFT_ASSERT(job->attached > 0 && (exhausted || thread == 0));
   if (exhausted && job->listed) {
     weft_job **link = &pool->shared;
     while (*link != job) {

@@ -1,5 +1,7 @@
 #include "memory/blocks.h"
 
+#include "base/error.h"
+
 enum { LARGEST_BLOCK = 256 << 10, SMALLEST_SLAB = 8 << 10, LARGEST_SLAB = 16 << 20 };
 
 /* The stress build pools nothing, so that sanitizers and failing allocators see every block. */
@@ -66,6 +68,7 @@ void weft_block_give(weft_memory *memory, weft_blocks *blocks, void *block, size
     weft_release_aligned(memory, block);
   } else if (block) {
     size_t index = class_of(&size);
+    WEFT_ASSERT(blocks->classes[index].free.count < blocks->classes[index].made);
     blocks->classes[index].free.items[blocks->classes[index].free.count++] = block;
   }
 }

@@ -1,5 +1,7 @@
 #include "memory/index.h"
 
+#include "base/error.h"
+
 bool weft_index_reserve(weft_memory *memory, weft_index *index) {
   if ((index->count + 1) * 2 <= index->capacity) {
     return true;
@@ -20,6 +22,7 @@ bool weft_index_reserve(weft_memory *memory, weft_index *index) {
 }
 
 void weft_index_insert(weft_index *index, uint64_t hash, uint32_t value) {
+  WEFT_ASSERT(value != 0 && index->count < index->capacity);
   uint64_t at = hash;
   while (index->buckets[at & (index->capacity - 1)].value) {
     at++;

@@ -222,6 +222,7 @@ weft_status weft_iterator_end(weft_iterator *iterator) {
     return WEFT_FAIL(WEFT_ERROR_STATE, "the iterator has already ended");
   }
   weft_world *world = iterator->world;
+  WEFT_ASSERT(world->access.deferring > 0 && world->access.open_iterators > 0);
   weft_watch_settle(world, &iterator->watches);
   iterator->query->iterators--;
   iterator->query = NULL;

@@ -4,8 +4,8 @@
 
 #include "storage/cluster.h"
 
-/* A match has at least this many column_indices, so that filling the batch of most queries needs no
- * loop. */
+/* A match is padded to at least this many column indices, so that the batch of most queries is
+ * filled with a fixed number of copies and no loop. */
 enum { WEFT_TERM_GROUP = 4 };
 
 /* Archetypes are never freed, so the cache only needs to look at new ones. It belongs to one thread
@@ -13,10 +13,10 @@ enum { WEFT_TERM_GROUP = 4 };
 struct weft_query {
   weft_owned owned;
   uint32_t term_count;
-  uint32_t stride;  /* column_indices per match */
-  uint32_t written; /* a bit for each term that writes data */
-  uint32_t iterators;
-  size_t seen; /* archetypes */
+  uint32_t stride;    /* column indices per match */
+  uint32_t written;   /* a bit for each term that writes data */
+  uint32_t iterators; /* that are open on it */
+  size_t seen;        /* how many of the world's archetypes have been tested */
   WEFT_ARRAY(weft_archetype *) matches;
   WEFT_ARRAY(uint16_t) column_indices;
   weft_term terms[WEFT_MAX_TERMS];
@@ -28,7 +28,7 @@ weft_status weft_query_init(weft_world *world, weft_query *query, const weft_ter
 void weft_query_release(weft_world *world, weft_query *query);
 /* Brings the matches up to date. */
 weft_status weft_query_refresh(weft_world *world, weft_query *query);
-/* Tests an archetype without the cache, and fills `stride` column_indices. */
+/* Tests an archetype without the cache, and fills `stride` column indices. */
 bool weft_query_match(const weft_query *query, const weft_archetype *archetype,
                       uint16_t *column_indices);
 /* Checks that the rights cover what the terms read and write. */

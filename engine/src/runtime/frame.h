@@ -1,5 +1,11 @@
 /* A frame is the engine's side of a context: one thread's stay in a body or hook.
  *
+ * Invariants:
+ * - Each thread has one present frame, and a context is valid only while its frame is that.
+ *   Frames of for_each loops and observers stack on top of the one that caused them.
+ * - A frame stays at its address for as long as its system, so a context that is kept too long
+ *   is refused and does not dangle.
+ *
  * Moving to the next unit only sets the public fields. What a unit needs for effects and random
  * numbers is derived when its body first asks, so a body that does not ask pays nothing. */
 #ifndef WEFT_RUNTIME_FRAME_H
@@ -16,8 +22,11 @@ typedef enum weft_role {
   WEFT_ROLE_DETACHED /* of a for_each on a thread that is not the world's */
 } weft_role;
 
-/* A unit's place in the order of effects. Hooks are major 0 and a body's units count from 1. The
- * items of a for_each take minors between the effects of the unit that started it. */
+/* Where an effect goes among those of its system: they are sorted by `major`, then `minor`.
+ * `major` is 0 for the hooks and 1 more than the unit's number for the body. `minor` is 0 until
+ * the unit starts a for_each. The loop's items then get the next minors, one each, and the unit
+ * goes on after those. So its effects before the loop, the items' and its effects after the loop
+ * stay in that order. */
 typedef struct weft_order {
   uint64_t minor;
   uint32_t major;
@@ -25,11 +34,11 @@ typedef struct weft_order {
 } weft_order;
 
 typedef struct weft_unit {
-  uint64_t serial; /* tells which unit this was derived for; 0 for none */
+  uint64_t serial; /* 1 more than the `major` that the rest was derived for; 0 for none */
   weft_order order;
   uint64_t random;
-  uint32_t tag; /* in its provisional ids */
-  uint32_t spawns;
+  uint32_t tag;    /* in its provisional ids */
+  uint32_t spawns; /* so far */
 } weft_unit;
 
 /* A cluster that a query system visits. */
@@ -50,11 +59,14 @@ struct weft_frame {
   const weft_entry *entry;   /* the present one */
   weft_frame *outer;         /* which this one interrupts on its thread */
   weft_role role;
-  bool parallel, pulls, no_entities, has_message;
-  bool yields, yielded; /* to the owner's own work, between claims */
-  uint32_t emptied;
-  uint32_t cell; /* that the context shows */
-  uint64_t entities;
+  bool parallel, pulls;
+  bool no_entities; /* it is part of a chunked system */
+  bool has_message; /* the thread holds the text of its failure */
+  /* The owner stops between claims when work is waiting that only it can do. */
+  bool yields, yielded;
+  uint32_t emptied;  /* see weft_range_claim */
+  uint32_t cell;     /* that the context shows */
+  uint64_t entities; /* visited in all its executions, for the statistics */
   weft_unit unit;
   weft_frame *unit_frame; /* itself, unless it is nested */
   struct weft_loop *loop; /* of a for_each */
@@ -68,11 +80,13 @@ WEFT_INLINE void weft_frame_enter(weft_frame *frame) {
   frame->has_message = false;
   frame->unit.serial = 0;
   frame->outer = atomic_load_explicit(&per_thread->frame, memory_order_relaxed);
+  WEFT_ASSERT(frame->outer != frame);
   atomic_store_explicit(&per_thread->thread, weft_thread_id(), memory_order_relaxed);
   atomic_store_explicit(&per_thread->frame, frame, memory_order_release);
 }
 
 WEFT_INLINE void weft_frame_leave(weft_frame *frame) {
+  WEFT_ASSERT(atomic_load_explicit(&frame->per_thread->frame, memory_order_relaxed) == frame);
   atomic_store_explicit(&frame->per_thread->frame, frame->outer, memory_order_release);
 }
 
@@ -104,7 +118,7 @@ WEFT_INLINE weft_status weft_frame_answer(weft_frame *frame, weft_status status)
   return status;
 }
 
-/* The failure of a body that returned `result`, or 0. Its text is then in the per_thread. */
+/* The failure of a body that returned `result`, or 0. The thread's state then has its text. */
 WEFT_COLD int weft_frame_explain(weft_frame *frame, int result);
 WEFT_INLINE int weft_frame_outcome(weft_frame *frame, int result) {
   return WEFT_LIKELY((result | (int)frame->context.status) == 0)

@@ -12,10 +12,12 @@ typedef enum weft_effect {
   WEFT_EFFECTS
 } weft_effect;
 
+/* The bytes of a stream that one unit recorded in one go. */
 typedef struct weft_segment {
   weft_order order;
   size_t begin, end; /* `end` is set by the merge */
-  uint32_t thread, tag;
+  uint32_t thread;
+  uint32_t tag; /* of the unit's provisional ids */
 } weft_segment;
 
 typedef WEFT_ARRAY(weft_segment) weft_segments;

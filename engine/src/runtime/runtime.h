@@ -16,14 +16,14 @@ typedef struct weft_span {
   uint64_t begin, end;
 } weft_span;
 
-/* One thread's place in a world. Only that thread writes it during a run. */
+/* What one thread needs to run bodies. Only that thread writes it during a run. */
 typedef struct weft_per_thread {
   /* The context that may be used now. Stored with release and loaded with acquire by
    * weft_world_running; the thread's own checks are relaxed. */
   _Alignas(WEFT_CACHE_LINE) _Atomic(weft_frame *) frame;
-  _Atomic uintptr_t thread; /* its id; relaxed, since each thread compares it with its own */
-  weft_bytes watches;
-  void *columns[WEFT_MAX_TERMS];
+  _Atomic uintptr_t thread;      /* its id; relaxed, since each thread compares it with its own */
+  weft_bytes watches;            /* the log of storage/changes.h */
+  void *columns[WEFT_MAX_TERMS]; /* of the present batch */
   struct weft_loop_store *loops; /* made at its first for_each */
   uint64_t busy;                 /* nanoseconds, in this tick if it is timed */
   WEFT_ARRAY(weft_span) spans;
@@ -50,7 +50,7 @@ typedef struct weft_runtime {
   bool timed, tracing, share_always;
   uint32_t thread_count;
   weft_per_thread *per_thread;
-  weft_cluster *no_cluster; /* stands for an empty colour */
+  weft_cluster *no_cluster; /* the empty batch of a colour without cells */
 
   const weft_context_calls *calls; /* the table that every context points to */
   weft_pool pool;
@@ -58,11 +58,11 @@ typedef struct weft_runtime {
   atomic_bool step_done;
   atomic_bool has_commands; /* relaxed: the owner reads it after the step */
 
-  _Alignas(WEFT_CACHE_LINE) weft_part *parts; /* for the engine's own loops */
+  _Alignas(WEFT_CACHE_LINE) weft_part *parts; /* of the range that a rebin is shared through */
   WEFT_ARRAY(weft_schedule *) schedules;
-  weft_system *idle_system; /* holds the effects of a for_each between runs */
+  weft_system *idle_system; /* has the effects, count and cursors of for_each between runs */
 
-  _Atomic int32_t no_token;
+  _Atomic int32_t no_token; /* what `token` points to in a run without one */
   weft_printer trace;
   uint64_t trace_start;
   weft_assist assist;

@@ -41,6 +41,7 @@ static weft_status divide(weft_schedule *schedule) {
 }
 
 static bool depend(weft_system *from, weft_system *to) {
+  WEFT_ASSERT(from->derived.position < to->derived.position);
   bool known = from->derived.successors.count > 0 &&
                from->derived.successors.items[from->derived.successors.count - 1] == to;
   if (known || from->derived.step != to->derived.step) {

@@ -59,6 +59,7 @@ void weft_clear_failures(weft_schedule *schedule) {
 }
 
 void weft_schedule_destroy(weft_schedule *schedule) {
+  WEFT_ASSERT(schedule->world->runtime->running != schedule);
   weft_world *world = schedule->world;
   weft_memory *memory = &world->memory;
   unlist(schedule);

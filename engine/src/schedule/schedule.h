@@ -14,6 +14,7 @@ typedef struct weft_step {
   double cost; /* nanoseconds; negative until measured */
 } weft_step;
 
+/* Why one system must follow another, for the graph. */
 typedef enum weft_reason {
   WEFT_REASON_AFTER,
   WEFT_REASON_BEFORE,
@@ -34,6 +35,8 @@ typedef struct weft_dormancy {
   bool staged;
 } weft_dormancy;
 
+/* What a schedule runs. The parts that are marked as staged came from a script, and a reload
+ * replaces them. The others came from the host, and are carried over. */
 typedef struct weft_program {
   weft_systems systems; /* in declaration order */
   weft_systems observers, follow_ups;
@@ -53,19 +56,21 @@ typedef struct weft_program {
   WEFT_ARRAY(weft_edge) edges;
 } weft_program;
 
+/* The value of a typed context: the host's struct, or a copy that the schedule owns. */
 typedef struct weft_binding {
   weft_type type;
   void *value;
   bool is_copy;
 } weft_binding;
 
+/* What dormancy knows of one cluster. */
 typedef struct weft_sleeper {
   uint64_t woke; /* the clock at the start of the tick that last woke it */
   uint32_t quiet_ticks;
   bool asleep;
 } weft_sleeper;
 
-/* Followed by its value. */
+/* A call of a follow-up that waits for the next playback. Its value comes after it. */
 typedef struct weft_queued_call {
   weft_system *follow_up;
   size_t size; /* of both */
@@ -92,8 +97,8 @@ typedef struct weft_schedule_state {
   uint64_t tick;
   double dt;               /* of the latest run, which observers also see between runs */
   weft_bytes queued_calls; /* weft_queued_call, each with its value */
-  WEFT_ARRAY(const char *)
-  finished_startups;                 /* by name, so that a reload does not run them again */
+  /* by name, so that a reload does not run them again */
+  WEFT_ARRAY(const char *) finished_startups;
   WEFT_ARRAY(weft_sleeper) sleepers; /* by cluster index */
   uint64_t sleep_clock;              /* the world's clock when dormancy was last decided */
 } weft_schedule_state;

@@ -1,5 +1,5 @@
 /* What the descriptors' `scripted` flag stands for. Hosts of release 0.1 set it, so these values
- * are frozen. Nothing else in the core looks at the flag, or knows of any script language. */
+ * are frozen. A binding sets the traits itself, and the rest of the core knows only those. */
 #ifndef WEFT_SCHEDULE_SCRIPTED_H
 #define WEFT_SCHEDULE_SCRIPTED_H
 

@@ -15,14 +15,19 @@ typedef WEFT_ARRAY(weft_entity) weft_entities;
 
 /* The clusters of a query system, cached until one comes or goes. */
 typedef struct weft_plan {
-  uint64_t version; /* the world's cluster_version plus 1; 0 if it must be made anew */
-  const weft_entry *entries;
-  const uint32_t *starts; /* each unit's first entry, and the end; NULL if units are entries */
-  weft_entries matched;   /* with a checkerboard: by colour and cell, whose key `unit` holds */
-  weft_entries chosen;
+  uint64_t version;          /* the world's cluster_version plus 1; 0 if it must be made anew */
+  const weft_entry *entries; /* to visit: `matched`, or `chosen` if there are filters or colours */
+  const uint32_t *starts;    /* each unit's first entry, and the end; NULL if units are entries */
+  weft_entries matched;      /* with a checkerboard: by colour and cell, whose key `unit` holds */
+  weft_entries chosen;       /* those that pass the filters in this execution */
   WEFT_ARRAY(uint32_t) start_storage;
   WEFT_ARRAY(weft_keyed) keys;
 } weft_plan;
+
+/* The first entry of a unit; for the unit after the last, the end. */
+static inline uint32_t weft_plan_start(const weft_plan *plan, uint32_t unit) {
+  return plan->starts ? plan->starts[unit] : unit;
+}
 
 /* What one execution sees of an event queue. */
 typedef struct weft_cursor_scratch {
@@ -37,11 +42,6 @@ typedef struct weft_cursor {
   uint64_t position; /* the sequence number of the first event that it has not seen */
   weft_cursor_scratch scratch;
 } weft_cursor;
-
-/* The first entry of a unit; for the unit after the last, the end. */
-static inline uint32_t weft_plan_start(const weft_plan *plan, uint32_t unit) {
-  return plan->starts ? plan->starts[unit] : unit;
-}
 
 /* A weft_ref in a unit's own rows that holds the provisional id of one of its spawns. */
 typedef struct weft_row_ref {

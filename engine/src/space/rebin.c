@@ -28,7 +28,8 @@ typedef struct arrival {
   weft_cluster *target;
 } arrival;
 
-/* Each step is taken for all arrivals before the next, so that what it fetches comes meanwhile. */
+/* The first loop prefetches what the second reads, and the second what the caller writes. Going
+ * over many arrivals in each lets their cache misses overlap. */
 static void find_targets(const weft_world *world, arrival *arrivals, uint32_t count) {
   for (uint32_t i = 0; i < count; i++) {
     WEFT_PREFETCH(
@@ -43,7 +44,7 @@ static void find_targets(const weft_world *world, arrival *arrivals, uint32_t co
   }
 }
 
-/* It never fills a cluster, since that would reorder its ring. */
+/* It leaves a cluster's last row to pass 3, since a cluster that fills up must move in its ring. */
 static void place_arrivals(weft_world *world, arrival *arrivals, uint32_t count) {
   find_targets(world, arrivals, count);
   for (uint32_t i = 0; i < count; i++) {
@@ -90,6 +91,7 @@ static void place_share(weft_world *world, uint32_t thread, uint32_t placer) {
  * memory there is still a row for it, in the wrong cell. */
 static weft_cluster *find_any_hole(weft_world *world, const weft_archetype *archetype) {
   weft_cluster **cluster = archetype->clusters.items;
+  WEFT_ASSERT(archetype->clusters.count > 0);
   while ((*cluster)->count == (*cluster)->capacity) {
     cluster++;
   }
@@ -205,6 +207,7 @@ static void run_alone(weft_world *world, uint32_t count, weft_task_fn task) {
 }
 
 weft_status weft_rebin(weft_world *world, const weft_helpers *helpers) {
+  WEFT_ASSERT(weft_rows_may_move(world));
   static const weft_helpers alone = {run_alone, 1, false};
   helpers = helpers ? helpers : &alone;
   size_t rows = 0;

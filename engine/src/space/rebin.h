@@ -1,19 +1,28 @@
-/* Moving entities to the cells of their positions, in three passes:
+/* Rebinning: moving entities to the cells of their positions, in three passes.
  *
- * 1. Scan, in parallel by cluster: lift the rows that left their cell into the thread's list.
- * 2. Place, in parallel by target cell: append each row to a cluster that has a spare one.
- * 3. Finish, on the owner: the rows that need a new or larger cluster, and the rings.
+ * 1. Scan, in parallel by cluster: take the rows that left their cell out, into the thread's
+ * list. Such a row is a mover.
+ * 2. Place, in parallel by target cell: append each mover to a cluster that has a spare row.
+ * 3. Finish, on the owner: the movers that need a new or larger cluster, and the order of the
+ * rings.
  *
- * Passes 2 and 3 take the rows in the order of their old clusters, and one thread fills each cell,
- * so the result is the same however the work is shared. */
+ * Invariants:
+ * - From pass 1 until its placing, a mover is in no cluster and its slot is out of date. No body
+ *   or observer runs meanwhile.
+ * - Passes 1 and 2 make, free, grow and reorder no cluster, so threads share no structure that
+ *   changes.
+ * - Passes 2 and 3 take the movers in the order of their old clusters, and one thread fills each
+ *   cell, so the result is the same however the work is shared.
+ * - Without memory no entity is lost. It stays in a wrong cell, flagged for the next rebin. */
 #ifndef WEFT_SPACE_REBIN_H
 #define WEFT_SPACE_REBIN_H
 
 #include "space/grid.h"
 #include "storage/cluster.h"
 
-/* A lifted row, followed by its components. Without an entity, it is a note that the cluster with
- * the index `cell` needs care. */
+/* A row that was taken out of its cluster, followed by its components. With an `entity` of 0 it
+ * is instead a note for pass 3: the cluster whose index is in `cell` is no longer full, or has
+ * become sparse. */
 typedef struct weft_mover {
   weft_entity entity;
   weft_archetype *archetype;
@@ -30,7 +39,9 @@ typedef struct weft_group {
   atomic_bool unfinished; /* relaxed: pass 3 reads it after the join */
 } weft_group;
 
-/* A band is a run of cells by their numbers. Each placer gets consecutive bands. */
+/* A placer is one thread's share of pass 2. The cells are divided, by their numbers, into bands.
+ * The scan counts the movers into each band, and each placer gets consecutive bands with about
+ * as many in all. */
 enum { WEFT_BANDS = 64, WEFT_MOST_PLACERS = 8 };
 
 typedef struct weft_mover_list {

@@ -1,8 +1,12 @@
-/* Finding the rows that left their cell, and lifting them out.
+/* Pass 1 of a rebin: finding the rows that left their cell, and taking them out.
  *
- * Lifting a row touches several cache lines that are far apart, so leavers wait in a queue while
- * those are fetched. A cluster is taken from its last row down, so a row that fills a hole stays.
- */
+ * A quick test against the cell's bounds leaves a few suspects, and the exact test finds the
+ * leavers among them. Taking a row out touches cache lines that are far apart, so leavers wait
+ * in a queue while those are prefetched.
+ *
+ * A leaver's hole is filled by the cluster's last row, its filler. Clusters are scanned from the
+ * last row down, so a filler has already been found to stay, and no leaver moves while it is in
+ * the queue. */
 #include "space/cell_bounds.h"
 #include "space/rebin.h"
 
@@ -34,7 +38,7 @@ typedef struct scan {
   weft_group *work;
   size_t position_size;
   uint32_t suspect_count;
-  uint32_t queued, announced, lifted; /* they count leavers, each no more than the one before */
+  uint32_t queued, prefetched, lifted; /* they count leavers, each no more than the one before */
   suspects suspects[ENOUGH_SUSPECTS + TESTS_PER_CLUSTER];
   leaver queue[QUEUE_LENGTH];
 } scan;
@@ -97,16 +101,17 @@ WEFT_INLINE void lift(scan *s, leaver found) {
   }
 }
 
-WEFT_INLINE void announce_next(scan *s) {
-  const leaver *next = &s->queue[s->announced++ % QUEUE_LENGTH];
+WEFT_INLINE void prefetch_next_slot(scan *s) {
+  const leaver *next = &s->queue[s->prefetched++ % QUEUE_LENGTH];
   weft_entity filler = weft_cluster_entities(next->cluster)[next->filler];
   WEFT_PREFETCH(&s->world->state.slots.items[weft_entity_index(filler)]);
 }
 
-/* Goes on until no more than these many leavers wait for their rows, and for anything. */
+/* Advances the queue until at most `for_rows` leavers have not had their filler's slot
+ * prefetched, and at most `in_all` have not been taken out. */
 static void work_off(scan *s, uint32_t for_rows, uint32_t in_all) {
-  while (s->queued - s->announced > for_rows) {
-    announce_next(s);
+  while (s->queued - s->prefetched > for_rows) {
+    prefetch_next_slot(s);
   }
   while (s->queued - s->lifted > in_all) {
     lift(s, s->queue[s->lifted++ % QUEUE_LENGTH]);
@@ -114,6 +119,7 @@ static void work_off(scan *s, uint32_t for_rows, uint32_t in_all) {
 }
 
 WEFT_INLINE void enqueue(scan *s, weft_cluster *cluster, uint32_t row, uint32_t cell) {
+  WEFT_ASSERT(s->queued - s->lifted < QUEUE_LENGTH);
   const leaver *previous = &s->queue[(s->queued - 1) % QUEUE_LENGTH];
   uint32_t filler = (previous->cluster == cluster ? previous->filler : cluster->count) - 1U;
   s->queue[s->queued++ % QUEUE_LENGTH] = (leaver){cluster, (uint16_t)row, (uint16_t)filler, cell};
@@ -141,8 +147,9 @@ static void try_suspects(scan *s) {
 typedef enum test { NO_TEST, TEST_ROWS, TEST_PAIRS } test;
 
 /* A bit for each of those rows that is not surely in the cluster's cell. */
-WEFT_INLINE uint32_t sift(const scan *s, const weft_cluster *cluster, const weft_bounds *box,
-                          const char *rows, uint32_t count, test how) {
+WEFT_INLINE uint32_t find_doubtful_rows(const scan *s, const weft_cluster *cluster,
+                                        const weft_bounds *box, const char *rows, uint32_t count,
+                                        test how) {
   const weft_grid *grid = &s->world->state.grid;
   uint32_t bits = (1U << count) - 1;
 #ifdef __SSE2__
@@ -169,7 +176,7 @@ WEFT_INLINE void find_suspects(scan *s, weft_cluster *cluster, test how) {
   uint32_t count = (cluster->count - 1U) % WEFT_ROWS_PER_TEST + 1;
   for (uint32_t first = cluster->count; first > 0; count = WEFT_ROWS_PER_TEST) {
     first -= count;
-    uint32_t bits = sift(s, cluster, &box, rows + first * size, count, how);
+    uint32_t bits = find_doubtful_rows(s, cluster, &box, rows + first * size, count, how);
     *next = (suspects){cluster, rows, first, bits};
     next += bits != 0;
   }
@@ -203,7 +210,7 @@ void weft_rebin_scan(weft_world *world, uint32_t thread, uint32_t number) {
   s.list = &world->scratch.rebin->lists[thread];
   s.work = &world->scratch.rebin->groups.items[number];
   s.position_size = world->state.types.items[world->state.grid.desc.position].derived.size;
-  s.suspect_count = s.queued = s.announced = s.lifted = 0;
+  s.suspect_count = s.queued = s.prefetched = s.lifted = 0;
   s.queue[QUEUE_LENGTH - 1] = (leaver){0};
   size_t stop = s.work->stop_cluster;
   s.work->thread = thread;

@@ -31,4 +31,10 @@ static inline weft_status weft_require_free(const weft_world *world) {
 /* For control calls: no run, iteration or observer is under way. `action` is for the message. */
 weft_status weft_require_idle(const weft_world *world, const char *action);
 
+/* For assertions: whether rows may be added, moved and removed now. */
+static inline bool weft_rows_may_move(const weft_world *world) {
+  return weft_is_owner(world) && world->access.mode == WEFT_MODE_FREE &&
+         world->access.deferring == 0;
+}
+
 #endif

@@ -1,3 +1,6 @@
+/* Finding and making archetypes. Each type has a random key and an archetype's key is their sum,
+ * so a set of types is looked up without sorting it, and adding or removing one is a single
+ * addition. Keys can collide, so each hit is compared with what was asked for. */
 #include "storage/cluster.h"
 
 #include <stdlib.h>

@@ -16,6 +16,7 @@ static inline uint32_t weft_cell_y(uint32_t cell) {
   return cell >> 16;
 }
 static inline uint32_t weft_cell_number(const weft_grid *grid, uint32_t cell) {
+  WEFT_ASSERT(weft_cell_x(cell) < grid->desc.columns && weft_cell_y(cell) < grid->desc.rows);
   return weft_cell_y(cell) * grid->desc.columns + weft_cell_x(cell);
 }
 

@@ -49,6 +49,7 @@ weft_status weft_tracking_start(weft_world *world) {
 
 static weft_stamp *stamp_of(const weft_world *world, const weft_cluster *cluster,
                             uint32_t column_index) {
+  WEFT_ASSERT(world->state.tracking && column_index >= WEFT_COLUMN_DATA);
   return &world->state.tracks.items[cluster->index].stamps[column_index - WEFT_COLUMN_DATA];
 }
 

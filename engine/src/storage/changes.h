@@ -1,8 +1,15 @@
 /* Change tracking, for `changed` filters and dormancy, and the flags that drive rebinning.
  *
- * Rows that are handed out for writing are first copied to a log, if their column is watched.
- * Settling the log compares them and stamps the columns that differ. Stamps come from the world's
- * clock; systems that conflict get them in schedule order, so no thread count affects them. */
+ * A body gets plain pointers, so the engine cannot see its writes. Instead, rows of a watched
+ * component are copied to a log before they are handed out for writing. Settling the log
+ * compares the copies with the rows, and stamps each column that differs with its writer and the
+ * world's clock.
+ *
+ * Invariants:
+ * - A thread's log is settled before that thread leaves the body, and the owner's before the
+ *   next step starts.
+ * - Systems that conflict get their stamps in schedule order, so no thread count affects them.
+ * - Where the log cannot grow, the column counts as changed. So a change is never missed. */
 #ifndef WEFT_STORAGE_CHANGES_H
 #define WEFT_STORAGE_CHANGES_H
 

@@ -26,8 +26,11 @@ void weft_outgrown_release(weft_world *world) {
   }
 }
 
-/* The new columns wait in `outgrown` until all are there, and then trade places with the old. */
+/* All new columns are taken before any old one is replaced, so running out of memory changes
+ * nothing. The new ones wait in `outgrown`, and then trade places with the old, which stay
+ * readable there. */
 static bool set_capacity(weft_world *world, weft_cluster *cluster, uint32_t capacity) {
+  WEFT_ASSERT(capacity >= cluster->count && capacity <= cluster->archetype->most_rows);
   uint32_t end = weft_columns_end(cluster->archetype);
   weft_outgrown_release(world);
   if (!WEFT_RESERVE(&world->memory, world->scratch.outgrown, end)) {
@@ -80,6 +83,8 @@ static void unlink_cluster(weft_world *world, const weft_cluster *cluster) {
   weft_ring_link *links = world->state.links.items;
   uint32_t *head = ring_of(world, cluster);
   weft_ring_link link = links[cluster->index];
+  WEFT_ASSERT(links[link.previous].next == cluster->index &&
+              links[link.next].previous == cluster->index);
   links[link.previous].next = link.next;
   links[link.next].previous = link.previous;
   if (*head == cluster->index) {
@@ -132,6 +137,8 @@ static bool reserve_index(weft_world *world) {
 
 weft_cluster *weft_cluster_create(weft_world *world, weft_archetype *archetype, uint32_t cell,
                                   uint32_t capacity) {
+  WEFT_ASSERT(weft_is_owner(world) && world->access.mode != WEFT_MODE_SHARED);
+  WEFT_ASSERT(archetype->gridded || cell == WEFT_NO_CELL);
   if (!WEFT_RESERVE_MORE(&world->memory, archetype->clusters, 1) || !reserve_index(world)) {
     return NULL;
   }
@@ -186,6 +193,8 @@ weft_cluster *weft_cluster_make_room(weft_world *world, weft_archetype *archetyp
 }
 
 void weft_cluster_trim(weft_world *world, weft_cluster *cluster) {
+  WEFT_ASSERT(weft_is_owner(world) && world->access.mode != WEFT_MODE_SHARED);
+  WEFT_ASSERT(cluster->archetype->clusters.items[cluster->position] == cluster);
   weft_archetype *archetype = cluster->archetype;
   if (cluster->count > 0) {
     /* If memory is short, the cluster stays as large as it is. */
@@ -214,6 +223,7 @@ void weft_clusters_leave_cells(weft_world *world) {
 }
 
 uint32_t weft_row_move(weft_world *world, weft_cluster *from, uint32_t row, weft_cluster *to) {
+  WEFT_ASSERT(from != to);
   const weft_archetype *archetype = to->archetype;
   uint32_t new_row = weft_row_add(world, to, weft_cluster_entities(from)[row]);
   for (uint32_t i = 0; i < archetype->column_count; i++) {

@@ -1,4 +1,9 @@
-/* Archetypes, their clusters, and the rows in those. */
+/* Archetypes, their clusters, and the rows in those. state/entities.h has the invariants.
+ *
+ * The calls here restore those before they return, with two exceptions. weft_row_push and
+ * weft_row_pop leave the order of the ring, and the freeing of an empty cluster, to their
+ * caller, so that several threads can use them in a rebin. And a new cluster is empty until its
+ * caller adds a row. */
 #ifndef WEFT_STORAGE_CLUSTER_H
 #define WEFT_STORAGE_CLUSTER_H
 
@@ -36,6 +41,7 @@ static inline uint32_t weft_columns_end(const weft_archetype *archetype) {
 /* Also for WEFT_COLUMN_ENTITIES. */
 static inline const weft_column *weft_column_at(const weft_archetype *archetype,
                                                 uint32_t column_index) {
+  WEFT_ASSERT(column_index >= WEFT_COLUMN_ENTITIES && column_index < weft_columns_end(archetype));
   static const weft_column entities = {0, sizeof(weft_entity), _Alignof(weft_entity)};
   return column_index == WEFT_COLUMN_ENTITIES
              ? &entities
@@ -110,6 +116,7 @@ static inline bool weft_cluster_is_sparse(const weft_cluster *cluster) {
 
 WEFT_INLINE void weft_slot_set(weft_world *world, weft_entity entity, const weft_cluster *cluster,
                                uint32_t row) {
+  WEFT_ASSERT(weft_cluster_entities(cluster)[row] == entity);
   uint32_t generation = (uint32_t)(entity >> WEFT_INDEX_BITS);
   world->state.slots.items[weft_entity_index(entity)] =
       (weft_slot){cluster->index, generation << WEFT_ROW_BITS | row};
@@ -117,6 +124,7 @@ WEFT_INLINE void weft_slot_set(weft_world *world, weft_entity entity, const weft
 
 /* Gives the entity the next row, which must exist, and leaves the ring to the caller. */
 WEFT_INLINE uint32_t weft_row_push(weft_world *world, weft_cluster *cluster, weft_entity entity) {
+  WEFT_ASSERT(cluster->count < cluster->capacity);
   uint32_t row = cluster->count++;
   weft_cluster_entities(cluster)[row] = entity;
   weft_slot_set(world, entity, cluster, row);
@@ -134,6 +142,7 @@ WEFT_INLINE uint32_t weft_row_add(weft_world *world, weft_cluster *cluster, weft
 
 /* Fills the row with the last one, and leaves the ring and the trimming to the caller. */
 WEFT_INLINE void weft_row_pop(weft_world *world, weft_cluster *cluster, uint32_t row) {
+  WEFT_ASSERT(row < cluster->count);
   uint32_t last = --cluster->count;
   if (row == last) {
     return;

@@ -62,6 +62,7 @@ WEFT_INLINE void weft_value_store(const weft_declaration *type, const weft_value
 weft_status weft_ids_reserve(weft_world *world, uint32_t count);
 
 WEFT_INLINE weft_entity weft_id_take(weft_world *world) {
+  WEFT_ASSERT(world->state.free_slot || world->state.slots.count < world->state.slots.capacity);
   uint32_t index = world->state.free_slot;
   if (index) {
     world->state.free_slot = world->state.slots.items[index].cluster & ~WEFT_SLOT_FREE;
@@ -74,6 +75,7 @@ WEFT_INLINE weft_entity weft_id_take(weft_world *world) {
 }
 
 WEFT_INLINE void weft_id_give(weft_world *world, weft_entity entity) {
+  WEFT_ASSERT(weft_entity_at(world, weft_entity_index(entity)) == entity);
   uint32_t index = weft_entity_index(entity);
   uint32_t generation = (uint32_t)(entity >> WEFT_INDEX_BITS) + 1;
   weft_slot *slot = &world->state.slots.items[index];
@@ -108,8 +110,15 @@ weft_status weft_set_parent_now(weft_world *world, weft_entity entity, weft_enti
 /* Writes a value over a component that the entity has, without observers. */
 void weft_overwrite(weft_world *world, const weft_place *place, const weft_value *value);
 
-/* Removes an entity that has no family, without observers. */
+static inline bool weft_has_family(const weft_world *world, weft_entity entity) {
+  uint32_t index = weft_entity_index(entity);
+  return index < world->state.families.count && (world->state.families.items[index].parent |
+                                                 world->state.families.items[index].first_child);
+}
+
+/* Removes an entity that has no parent or child, without observers. */
 WEFT_INLINE void weft_erase(weft_world *world, weft_entity entity) {
+  WEFT_ASSERT(weft_locate(world, entity) && !weft_has_family(world, entity));
   const weft_slot *slot = &world->state.slots.items[weft_entity_index(entity)];
   weft_cluster *cluster = world->state.clusters.items[slot->cluster];
   uint32_t row = weft_slot_row(slot);
@@ -121,18 +130,13 @@ WEFT_INLINE void weft_erase(weft_world *world, weft_entity entity) {
   world->state.entity_count--;
 }
 
-static inline bool weft_has_family(const weft_world *world, weft_entity entity) {
-  uint32_t index = weft_entity_index(entity);
-  return index < world->state.families.count && (world->state.families.items[index].parent |
-                                                 world->state.families.items[index].first_child);
-}
-
 /* Runs the type's observers, if it has any. A failure is kept for weft_settle. */
 void weft_notify(weft_world *world, weft_notice notice, weft_type type, weft_entity entity);
 /* The same for each component of the entity, in component order. */
 void weft_notify_all(weft_world *world, weft_notice notice, weft_entity entity);
 
-/* Keeps a failure, with this thread's message, unless an earlier one waits. */
+/* Keeps a failure, with this thread's message, for weft_settle to report once the change that is
+ * under way is complete. Only the first is kept. */
 void weft_fail_late(weft_world *world, weft_status status);
 
 #endif

@@ -8,8 +8,9 @@ enum { FIRST_QUEUE_BYTES = 1 };
 enum { FIRST_QUEUE_BYTES = 8 << 20 };
 #endif
 
-/* The kept events slide through twice their room, so that they are always contiguous and each is
- * moved at most once. */
+/* A queue is not a ring, since readers need its events in one piece. It has room for up to twice
+ * its capacity, and the kept events slide along that. At the end they are moved back to the
+ * start, which happens to each event at most once. */
 static weft_status make_room(weft_world *world, weft_declaration *queue, char **outgrown) {
   size_t size = queue->derived.size;
   uint32_t most = queue->form.extent * 2;
@@ -38,6 +39,7 @@ weft_status weft_event_publish(weft_world *world, weft_type type, const void *da
   if (queue->state.offset + queue->state.length == queue->state.room) {
     WEFT_TRY(make_room(world, queue, &outgrown));
   }
+  WEFT_ASSERT(queue->state.offset + queue->state.length < queue->state.room);
   weft_copy_small(queue->state.data +
                       (size_t)(queue->state.offset + queue->state.length) * queue->derived.size,
                   data ? data : queue->form.defaults, queue->derived.size);
@@ -62,6 +64,7 @@ void *weft_event_at(const weft_world *world, weft_type type, uint64_t number) {
 }
 
 weft_events weft_events_since(const weft_world *world, weft_type type, uint64_t cursor) {
+  WEFT_ASSERT(cursor <= weft_events_end(world, type));
   uint64_t first = WEFT_MAX_OF(cursor, world->state.types.items[type].state.first);
   return (weft_events){weft_event_at(world, type, first),
                        (uint32_t)(weft_events_end(world, type) - first), first - cursor};

@@ -17,6 +17,7 @@ static void detach(weft_family *families, uint32_t index) {
 }
 
 static void attach(weft_family *families, uint32_t index, uint32_t parent) {
+  WEFT_ASSERT(index != parent && !families[index].parent);
   weft_family *child = &families[index];
   uint32_t first = families[parent].first_child;
   child->parent = parent;
@@ -27,7 +28,8 @@ static void attach(weft_family *families, uint32_t index, uint32_t parent) {
   families[parent].first_child = child->next;
 }
 
-/* Building a chain from either end needs no walk: a leaf is nobody's ancestor. */
+/* An entity without children is nobody's ancestor, so building a chain from either end needs no
+ * walk. */
 static bool is_ancestor(const weft_family *families, uint32_t ancestor, uint32_t index) {
   while (families[ancestor].first_child && index && index != ancestor) {
     index = families[index].parent;
@@ -61,6 +63,7 @@ weft_status weft_set_parent_now(weft_world *world, weft_entity entity, weft_enti
 /* Goes down by first children and back up by parents, so depth costs no stack. Observers cannot
  * disturb the walk, since their changes are deferred. */
 void weft_destroy_now(weft_world *world, weft_entity entity) {
+  WEFT_ASSERT(weft_rows_may_move(world));
   uint32_t root = weft_entity_index(entity);
   bool has_family = weft_has_family(world, entity);
   for (uint32_t index = root;;) {

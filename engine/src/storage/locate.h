@@ -45,6 +45,7 @@ typedef struct weft_place {
 
 /* For an entity that is known to be alive. */
 WEFT_INLINE weft_place weft_place_of(const weft_world *world, weft_entity entity, weft_type type) {
+  WEFT_ASSERT(world->state.slots.items[weft_entity_index(entity)].cluster < WEFT_SLOT_FREE);
   const weft_slot *slot = &world->state.slots.items[weft_entity_index(entity)];
   weft_cluster *cluster = world->state.clusters.items[slot->cluster];
   return (weft_place){cluster, weft_slot_row(slot), weft_column_of(cluster->archetype, type)};

@@ -67,6 +67,9 @@ WEFT_INLINE void store_values(const weft_world *world, const weft_cluster *clust
 
 weft_status weft_spawn_now(weft_world *world, const weft_value *values, uint32_t count,
                            weft_entity *entity) {
+  WEFT_ASSERT(weft_rows_may_move(world));
+  WEFT_ASSERT(!*entity ||
+              world->state.slots.items[weft_entity_index(*entity)].cluster == WEFT_SLOT_RESERVED);
   weft_archetype *archetype;
   WEFT_TRY(weft_archetype_for(world, values, count, &archetype));
   WEFT_TRY(*entity ? WEFT_OK : weft_ids_reserve(world, 1));

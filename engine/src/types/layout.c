@@ -1,5 +1,6 @@
 #include "types/layout.h"
 
+#include "base/error.h"
 #include "base/hash.h"
 
 #include <math.h>
@@ -63,6 +64,7 @@ const weft_layout *weft_layout_retain(const weft_layout *layout) {
 }
 
 void weft_layout_drop(weft_memory *memory, const weft_layout *layout) {
+  WEFT_ASSERT(!layout || shared(layout)->references > 0);
   if (!layout || --shared(layout)->references > 0) {
     return;
   }

@@ -43,6 +43,7 @@ weft_status weft_require_right(const weft_world *world, weft_type type, unsigned
 
 void weft_rights_grant(const weft_world *world, weft_rights *rights, weft_type type,
                        unsigned bits) {
+  WEFT_ASSERT(type < rights->limit);
   /* Whoever emits an event does not thereby read it. */
   bool reads_too =
       (bits & WEFT_MAY_WRITE) && world->state.types.items[type].kind != WEFT_KIND_EVENT;

@@ -133,6 +133,7 @@ static void swap_data(weft_world *world, weft_moved_data *moved) {
 }
 
 void weft_migration_apply(weft_world *world, weft_migration *migration) {
+  WEFT_ASSERT(world->access.mode == WEFT_MODE_STAGING);
   swap_columns(world, migration);
   for (size_t i = 0; i < migration->data.count; i++) {
     swap_data(world, &migration->data.items[i]);

@@ -1,4 +1,12 @@
-/* Staging and its commit. Everything that can fail comes before the first swap. */
+/* Staging and its commit: the core's half of a load or reload.
+ *
+ * Invariants:
+ * - Until the commit, the running schedules and the world's data are as they were. New forms
+ *   wait in their declarations, and new systems in a draft.
+ * - All that can fail happens in `prepare`, on drafts and copies. From the first swap on,
+ *   nothing may fail.
+ * - What is made in a stage is newer than all else of its kind, so an abort finds it at the end
+ *   of the types and at the start of the owned handles. */
 #include "dispatch/execute.h"
 #include "dispatch/sharing.h"
 #include "report/report.h"
@@ -32,7 +40,9 @@ static weft_schedule *draft_of(const weft_schedule *schedule) {
   return NULL;
 }
 
-static weft_status carry_on(weft_schedule *draft, const weft_program *old) {
+/* Gives the draft what the host added to the schedule outside staging, which a reload must not
+ * lose. */
+static weft_status carry_host_parts(weft_schedule *draft, const weft_program *old) {
   for (size_t i = 0; i < old->systems.count; i++) {
     const weft_system *system = old->systems.items[i];
     WEFT_TRY(system->staged ? WEFT_OK : weft_program_add(draft, &system->desc, false));
@@ -58,7 +68,7 @@ weft_status weft_stage_replace(weft_schedule *schedule, weft_schedule **draft) {
   weft_schedule *made;
   WEFT_TRY(weft_schedule_new(schedule->world, &made));
   made->replaces = schedule;
-  weft_status status = carry_on(made, &schedule->program);
+  weft_status status = carry_host_parts(made, &schedule->program);
   if (status == WEFT_OK) {
     *draft = made;
   } else {
@@ -124,8 +134,9 @@ static weft_status check_schedule(weft_schedule *schedule) {
                        stays ? "on a schedule that is not reloaded" : "to a struct of the host's");
     }
   }
-  /* One that stays must suit a new grid, and a draft must be as ready to run as what it replaces.
-   */
+  /* Building now finds the errors that would otherwise break the next run: in a draft, and in a
+   * schedule that stays but no longer suits a new grid. One that was never built may still be
+   * incomplete. */
   bool must_build =
       schedule->replaces ? schedule->replaces->was_built : stays && schedule->program.built;
   return must_build ? weft_schedule_build(schedule) : WEFT_OK;
@@ -196,7 +207,8 @@ static weft_status carry_queued_calls(weft_schedule *draft, weft_printer *report
     memcpy(&(b), kept, sizeof kept);                                                               \
   } while (0)
 
-/* The new system already has a cursor for each of the former's. */
+/* Takes over the state and timing of the system of the same name. It cannot fail, since
+ * reserve_state has given the new system a cursor for each of the former's. */
 static void inherit(weft_system *system, weft_system *former) {
   weft_system_state *now = &system->state;
   weft_system_state *then = &former->state;
@@ -254,6 +266,7 @@ static weft_status prepare_draft(weft_schedule *draft, weft_printer *report) {
 }
 
 static void swap_in(weft_schedule *draft) {
+  WEFT_ASSERT(draft->replaces && !draft->replaces->replaces);
   weft_schedule *schedule = draft->replaces;
   weft_program *program = &draft->program;
   for (size_t i = 0; i < program->systems.count; i++) {
@@ -297,7 +310,9 @@ weft_status weft_stage_commit(weft_world *world, weft_write_fn report, void *use
   weft_migration migration = {0};
   weft_status status = prepare(world, &migration);
   if (status == WEFT_OK) {
-    /* Only now is it true that something is dropped. These passed before, and have their room. */
+    /* The two calls that report what is dropped were silent in `prepare`, where the commit could
+     * still fail. They run again here, and cannot fail: they passed there, and have their memory.
+     */
     weft_printer printer = {report, user, false};
     (void)weft_migration_check(world, &printer);
     for (size_t i = runtime->schedules.count; i-- > 0;) {

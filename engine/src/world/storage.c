@@ -19,6 +19,7 @@ weft_status weft_storage_init(weft_world *world, uint64_t seed) {
 }
 
 void weft_storage_destroy(weft_world *world) {
+  WEFT_ASSERT(world->access.deferring == 0 && world->scratch.deferred.count == 0);
   weft_memory *memory = &world->memory;
   while (world->owned) {
     weft_owned_destroy(world->owned);

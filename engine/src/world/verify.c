@@ -1,4 +1,4 @@
-/* The invariant checker. The invariants are listed in state/world.h. */
+/* The invariant checker. The invariants are listed in state/entities.h. */
 #include "space/grid.h"
 #include "storage/entity.h"
 

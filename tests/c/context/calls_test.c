@@ -9,7 +9,8 @@ typedef struct later_calls {
 
 static int look_at_the_table(weft_context *context) {
   expect(weft_context_calls_size(context) == sizeof(weft_context_calls));
-  expect(WEFT_CONTEXT_HAS(context, next) && WEFT_CONTEXT_HAS(context, find));
+  expect(WEFT_CONTEXT_HAS(context, next));
+  expect(WEFT_CONTEXT_HAS(context, find));
   expect(offsetof(later_calls, added) >= weft_context_calls_size(context));
   expect(weft_context_message(context) != NULL);
   return note_name(context);
