@@ -13,7 +13,7 @@ set(environment
 if(WEFT_SANITIZE MATCHES "address")
   # luajit is not linked to the runtime, which has to be loaded first. Nor does it free everything
   # when a script calls os.exit, as busted does.
-  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+  execute_process(COMMAND ${WEFT_C_COMMAND} -print-file-name=libasan.so
     OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
   string(APPEND environment ";LD_PRELOAD=${runtime};ASAN_OPTIONS=detect_leaks=0")
 endif()

@@ -1,11 +1,11 @@
 -- The module, as the owner VM sees it.
 
+local lifetime = require("weft.lifetime")
 local natives = require("weft.natives")
 local token = require("weft.token")
 local weft = require("weft.common")
-local world = require("weft.world")
 
-weft.world = world.new
+weft.world = lifetime.new_world
 weft.native = natives.load
 
 function weft.token()

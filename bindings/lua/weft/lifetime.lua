@@ -17,9 +17,16 @@ local states = require("weft.world.state")
 
 local methods = { schedule = schedule_methods.new, for_each = loops.for_each }
 
-local PARTS = { "declarations", "entities", "queries", "scripts", "shared", "spawn_many" }
+local PARTS = {
+  require("weft.world.declarations"),
+  require("weft.world.entities"),
+  require("weft.world.queries"),
+  require("weft.world.shared"),
+  require("weft.world.spawn_many"),
+  (require("weft.scripts")),
+}
 for _, part in ipairs(PARTS) do
-  for name, method in pairs(require("weft.world." .. part)) do
+  for name, method in pairs(part) do
     methods[name] = method
   end
 end
@@ -215,10 +222,10 @@ local function new_state(options)
   return state
 end
 
-local world = {}
+local lifetime = {}
 
 --- weft.world.
-function world.new(options)
+function lifetime.new_world(options)
   options = arguments.options(options, OPTIONS, "weft.world")
   local desc, state = describe(options), new_state(options)
   ---@type any
@@ -232,6 +239,6 @@ function world.new(options)
   state.runtime.thread_count = count
   return setmetatable({ ["#world"] = state }, World)
 end
-jit.off(world.new)
+jit.off(lifetime.new_world)
 
-return world
+return lifetime
