@@ -25,6 +25,7 @@ enum { WEFT_INDEX_BITS = 27, WEFT_ROW_BITS = 14 };
 /* The stress build has tiny capacities, so that small tests reach every edge. */
 #ifdef WEFT_STRESS
 enum { WEFT_CLUSTER_ROWS = 8, WEFT_FIRST_ROWS = 2, WEFT_GENERATIONS = 4, WEFT_SLOTS = 65535 };
+enum { WEFT_SHORT_RING = 2 };
 #else
 enum {
   WEFT_CLUSTER_ROWS = 1024,
@@ -32,6 +33,7 @@ enum {
   WEFT_GENERATIONS = (1 << 18) - 1, /* a slot that has used them all is retired */
   WEFT_SLOTS = WEFT_MAX_ENTITIES
 };
+enum { WEFT_SHORT_RING = 16 }; /* a search of more clusters than this uses storage/crowds.h */
 #endif
 
 /* What `cluster` holds in a slot without a living entity. */

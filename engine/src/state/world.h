@@ -77,6 +77,17 @@ typedef struct weft_world_state {
   uint64_t seed, random;
 } weft_world_state;
 
+/* The hash table of storage/crowds.h. Entry i holds both bucket i and the links of cluster i. */
+typedef struct weft_crowd_entry {
+  uint32_t bucket;         /* its first cluster, or 0 */
+  uint32_t next, previous; /* `previous` is 0 unless the cluster is listed */
+} weft_crowd_entry;
+
+typedef struct weft_crowds {
+  weft_crowd_entry *entries;
+  size_t size; /* a power of two, or 0 */
+} weft_crowds;
+
 typedef struct weft_world_derived {
   bool observed;  /* some type has an observer */
   bool watch_all; /* some schedule has dormancy */
@@ -84,6 +95,7 @@ typedef struct weft_world_derived {
   uint64_t cluster_version; /* when a cluster comes or goes */
   uint64_t layout_version;  /* whenever the declared form of a type may have changed */
   weft_index archetype_index, type_index;
+  weft_crowds crowds;
 } weft_world_derived;
 
 typedef struct weft_world_scratch {
@@ -93,7 +105,7 @@ typedef struct weft_world_scratch {
   uint64_t skipped_commands;    /* only its growth during a playback is used */
   weft_status late_status;      /* the first failure of an observer or a queued command */
   /* The columns that a cluster left last. The values of a spawn or a set may be rows of the very
-   * cluster that grows for them, so these are kept until the next one grows. */
+   * cluster that grows for them, so these are kept until the next one grows or the tick ends. */
   WEFT_ARRAY(weft_column_block) outgrown;
   WEFT_ARRAY(weft_row_range) spawned; /* by the present spawn_many; a nested one is queued */
   struct weft_rebin *rebin;
@@ -133,6 +145,7 @@ struct weft_world {
   weft_status (*observe)(weft_world *world, weft_notice notice, weft_type type, weft_entity entity);
 
   weft_memory memory;
+  weft_depot depot;
   weft_blocks headers; /* of clusters; on their own, so that they lie densely */
   weft_blocks blocks;  /* for all else but columns */
   weft_blocks column_pools[WEFT_COLUMN_POOLS];

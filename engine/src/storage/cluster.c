@@ -1,5 +1,7 @@
 #include "storage/cluster.h"
 
+#include "storage/crowds.h"
+
 static weft_blocks *pool_of(weft_world *world, const weft_column *column) {
   return &world->column_pools[column->type ? 1 + column->type % (WEFT_COLUMN_POOLS - 1) : 0];
 }
@@ -85,6 +87,9 @@ static void unlink_cluster(weft_world *world, const weft_cluster *cluster) {
   weft_ring_link link = links[cluster->index];
   WEFT_ASSERT(links[link.previous].next == cluster->index &&
               links[link.next].previous == cluster->index);
+  if (WEFT_UNLIKELY(world->derived.crowds.size > 0)) {
+    weft_crowd_remove(world, cluster);
+  }
   links[link.previous].next = link.next;
   links[link.next].previous = link.previous;
   if (*head == cluster->index) {
@@ -173,7 +178,11 @@ static uint32_t capacity_for(const weft_archetype *archetype, uint64_t rows) {
 
 weft_cluster *weft_cluster_make_room(weft_world *world, weft_archetype *archetype, uint32_t cell,
                                      uint32_t wanted) {
-  weft_cluster *cluster = weft_cluster_with_room(world, archetype, cell);
+  bool is_crowded = false;
+  weft_cluster *cluster = weft_ring_search(world, archetype, cell, WEFT_SHORT_RING, &is_crowded);
+  if (WEFT_UNLIKELY(is_crowded)) {
+    cluster = weft_crowd_find(world, archetype, cell);
+  }
   if (!cluster) {
     /* An archetype that has filled a cluster is likely to fill the next. */
     bool populous = cell == WEFT_NO_CELL && archetype->ring != 0;

@@ -73,9 +73,10 @@ static inline uint32_t weft_ring_next(const weft_world *world, uint32_t head, ui
   return next == head ? 0 : next;
 }
 
-/* The first cluster of the archetype in a cell, or without one, that is not full; or NULL. */
-WEFT_INLINE weft_cluster *weft_cluster_with_room(const weft_world *world,
-                                                 const weft_archetype *archetype, uint32_t cell) {
+/* The first cluster of the archetype in a cell, or without one, that is not full; or NULL. After
+ * `most` clusters it stops, and sets `*gave_up` if that is given. */
+WEFT_INLINE weft_cluster *weft_ring_search(const weft_world *world, const weft_archetype *archetype,
+                                           uint32_t cell, uint32_t most, bool *gave_up) {
   uint32_t head = cell == WEFT_NO_CELL ? archetype->ring : weft_cell_ring(&world->state.grid, cell);
   for (uint32_t index = head; index; index = weft_ring_next(world, head, index)) {
     weft_cluster *cluster = world->state.clusters.items[index];
@@ -85,8 +86,21 @@ WEFT_INLINE weft_cluster *weft_cluster_with_room(const weft_world *world,
     if (cluster->archetype == archetype) {
       return cluster;
     }
+    if (--most == 0) {
+      if (gave_up) {
+        *gave_up = true;
+      }
+      break;
+    }
   }
   return NULL;
+}
+
+/* The quick search, which only reads. In a crowded cell it can miss what weft_cluster_make_room
+ * finds. */
+WEFT_INLINE weft_cluster *weft_cluster_with_room(const weft_world *world,
+                                                 const weft_archetype *archetype, uint32_t cell) {
+  return weft_ring_search(world, archetype, cell, WEFT_SHORT_RING, NULL);
 }
 
 /* Makes or grows a cluster so that it can take a row, and as many of `wanted` as fit. A new one is

@@ -28,10 +28,25 @@ static void attach(weft_family *families, uint32_t index, uint32_t parent) {
   families[parent].first_child = child->next;
 }
 
-/* An entity without children is nobody's ancestor, so building a chain from either end needs no
- * walk. */
+/* The entity after `index` in a depth-first walk of the tree under `root`, or 0 at its end. */
+static uint32_t next_in_tree(const weft_family *families, uint32_t root, uint32_t index) {
+  if (families[index].first_child) {
+    return families[index].first_child;
+  }
+  for (; index != root; index = families[index].parent) {
+    if (families[index].next != families[families[index].parent].first_child) {
+      return families[index].next;
+    }
+  }
+  return 0;
+}
+
+/* A descendant is no more steps below its ancestor than that has descendants. So the walk up counts
+ * those as it goes, and ends with the shorter of the two: joining n entities in any order takes
+ * n log n steps at most. */
 static bool is_ancestor(const weft_family *families, uint32_t ancestor, uint32_t index) {
-  while (families[ancestor].first_child && index && index != ancestor) {
+  uint32_t counted = ancestor;
+  while (index && index != ancestor && (counted = next_in_tree(families, ancestor, counted))) {
     index = families[index].parent;
   }
   return index == ancestor;

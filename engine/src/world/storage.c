@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "query/query.h"
 #include "space/grid.h"
+#include "storage/crowds.h"
 
 weft_status weft_storage_init(weft_world *world, uint64_t seed) {
   world->access.owner = weft_thread_id();
@@ -10,6 +11,11 @@ weft_status weft_storage_init(weft_world *world, uint64_t seed) {
   world->state.random = weft_hash_word(seed, 0);
   world->state.clock = 1;
   weft_memory *memory = &world->memory;
+  weft_blocks_init(&world->headers, &world->depot);
+  weft_blocks_init(&world->blocks, &world->depot);
+  for (size_t i = 0; i < WEFT_COLUMN_POOLS; i++) {
+    weft_blocks_init(&world->column_pools[i], &world->depot);
+  }
   weft_slot unused = {WEFT_SLOT_RETIRED, 0};
   bool made =
       WEFT_PUSH(memory, world->state.slots, unused) && WEFT_EXTEND(memory, world->state.types, 1) &&
@@ -25,6 +31,7 @@ void weft_storage_destroy(weft_world *world) {
     weft_owned_destroy(world->owned);
   }
   weft_iterators_destroy(world);
+  weft_crowds_forget(world);
   weft_archetypes_destroy(world);
   weft_outgrown_release(world);
   weft_grid_destroy(world, &world->state.grid);
@@ -44,10 +51,6 @@ void weft_storage_destroy(weft_world *world) {
   WEFT_RELEASE_ARRAY(memory, world->scratch.draining);
   WEFT_RELEASE_ARRAY(memory, world->scratch.awaited);
   WEFT_RELEASE_ARRAY(memory, world->state.watches);
-  weft_blocks_destroy(memory, &world->headers);
-  weft_blocks_destroy(memory, &world->blocks);
   WEFT_RELEASE_ARRAY(memory, world->scratch.outgrown);
-  for (size_t i = 0; i < WEFT_COLUMN_POOLS; i++) {
-    weft_blocks_destroy(memory, &world->column_pools[i]);
-  }
+  weft_depot_destroy(memory, &world->depot);
 }
