@@ -28,6 +28,13 @@ static int report(weft_context *context, lua_State *lua) {
   return status;
 }
 
+/* The handler fails only if it finds the stack full too, which some releases of LuaJIT report as
+ * "error in error handling". */
+static int report_overflow(weft_context *context, lua_State *lua) {
+  lua_pop(lua, 1);
+  return weft_context_fail(context, "stack overflow", NULL);
+}
+
 /* Calls a function of runner.lua. Returns what a body would. */
 static int serve(weft_context *context, weft_lua_vm *vm, int service, int id, void *argument) {
   lua_State *lua = vm->thread;
@@ -103,7 +110,7 @@ static inline int enter(weft_context *context, double *result) {
   weft_lua_expire(slot);
 
   if (status != 0) {
-    status = report(context, lua);
+    status = status == LUA_ERRERR ? report_overflow(context, lua) : report(context, lua);
     serve(context, vm, SERVICE_ABANDON, body->id, body);
   } else if (result != NULL) {
     *result = lua_tonumber(lua, -1);

@@ -2,8 +2,7 @@
 
 local C = require("weft.core")
 local ffi = require("ffi")
----@type any
-local util = require("jit.util")
+local instructions = require("weft.luajit.instructions")
 
 local errors = {}
 
@@ -114,12 +113,6 @@ function errors.ask(value, key)
   return nil
 end
 
-local function stores(row, key)
-  row.field = key
-  row[key] = key
-end
-local STORES = { [util.funcbc(stores, 1) % 256] = true, [util.funcbc(stores, 2) % 256] = true }
-
 -- The FFI's own message names nothing. But the frame that failed is still there, and the stores on
 -- its line tell which of its registers to look at.
 local function explain_constant(message)
@@ -127,14 +120,10 @@ local function explain_constant(message)
   for level = 2, place and 6 or 0 do
     local info = debug.getinfo(level, "Slf")
     if info and info.currentline > 0 and not errors.is_internal(info.source) then
-      for position = 1, util.funcinfo(info.func).bytecodes - 1 do
-        local instruction = util.funcbc(info.func, position)
-        local line = util.funcinfo(info.func, position).currentline
-        if STORES[instruction % 256] and line == info.currentline then
-          local _, row = debug.getlocal(level, bit.rshift(instruction, 24) + 1)
-          if errors.ask(row, "#writable") == false then
-            return place .. errors.read_only(row["#shape"].root)
-          end
+      for _, register in ipairs(instructions.stored_into(info.func, info.currentline)) do
+        local _, row = debug.getlocal(level, register)
+        if errors.ask(row, "#writable") == false then
+          return place .. errors.read_only(row["#shape"].root)
         end
       end
       break

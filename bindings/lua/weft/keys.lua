@@ -1,7 +1,7 @@
 -- Counting a table's keys in compiled code.
 --
 -- The call of `next` that ends a walk is the one that some releases of LuaJIT compile wrongly (see
--- trace_guard.lua). With the count, the hot paths never make that call, and so never lose a trace.
+-- luajit/trace_guard.lua). With the count, the hot paths never make that call or lose a trace.
 
 local C = require("weft.core")
 local ffi = require("ffi")

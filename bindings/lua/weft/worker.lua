@@ -1,7 +1,6 @@
 -- The start of a worker VM. The function that it returns runs on the VM's own thread, when the
 -- first body comes. The rest may run earlier, on any thread, so it must not use the world.
 
-local advice = require("weft.advice")
 local capture = require("weft.capture")
 local context = require("weft.body.context")
 local errors = require("weft.errors")
@@ -154,9 +153,4 @@ return function(address, thread_index)
   -- All that runs here is hot, and the interpreter is at its slowest with FFI values. Compiling
   -- sooner shortens the first tick after a load.
   jit.opt.start("hotloop=16", "hotexit=5")
-  if not advice.probe() then
-    local text = "the VM of thread %d cannot make machine code, so its bodies run far slower; "
-      .. "the process may forbid it, or have no free memory near LuaJIT"
-    advice.add(realm, text:format(thread_index))
-  end
 end

@@ -10,38 +10,26 @@
 
 local ffi = require("ffi")
 local glue = require("weft.glue")
----@type any
-local util = require("jit.util")
+local instructions = require("weft.luajit.instructions")
+local replacements = require("weft.luajit.minmax").replacements
 
 local cursors = {}
 
-local funcbc = util.funcbc
-
-local JUMP_MODE = 13 * 128
 local MOST_FUNCTIONS = 64
-
-local function jumps_back(fn, instructions)
-  for position = 1, instructions - 1 do
-    local instruction, modes = funcbc(fn, position)
-    -- The jump is the upper half, biased so that one backwards leaves the sign bit clear.
-    if instruction >= 0 and modes % 2048 - modes % 128 == JUMP_MODE then
-      return true
-    end
-  end
-  return false
-end
 
 --- Whether a function has a loop, or captures one that has. A wrong answer only costs time.
 ---@param body function
 ---@return boolean
 function cursors.are_needed(body)
   local found, seen = { body }, { [body] = true }
+  for _, replacement in pairs(replacements) do
+    seen[replacement] = true
+  end
   for _, fn in ipairs(found) do
-    local info = util.funcinfo(fn)
-    if jumps_back(fn, info.bytecodes or 0) then
+    if instructions.has_loop(fn) then
       return true
     end
-    for index = 1, info.upvalues do
+    for index = 1, debug.getinfo(fn, "u").nups do
       local _, value = debug.getupvalue(fn, index)
       if type(value) == "function" and not seen[value] and #found < MOST_FUNCTIONS then
         found[#found + 1], seen[value] = value, true

@@ -2,6 +2,7 @@
 -- user's function with each.
 
 local C = require("weft.core")
+local advice = require("weft.advice")
 local arguments = require("weft.arguments")
 local errors = require("weft.errors")
 local loops = require("weft.body.loops")
@@ -74,9 +75,9 @@ end
 
 function CODE.item(state, values)
   -- Inside a worker body, each call brings a new closure.
-  values.spec = state.spec
-  return state.spec.capture and "body(ctx, slot.context.index)"
-    or "spec.fn(ctx, slot.context.index)"
+  values.spec, values.tally = state.spec, advice.tally
+  local body = state.spec.capture and "body" or "spec.fn"
+  return "tally[0] = tally[0] + 1 " .. body .. "(ctx, slot.context.index)"
 end
 
 function CODE.run()

@@ -46,7 +46,7 @@ local function describe(realm, frame, count, body, options)
   fill_access(realm, frame, "writes", options.writes)
   if type(body) == "function" then
     desc.body, desc.user = C.weft_lua_run_body, realm.loop_body(realm, body)
-    desc.pull, desc.scripted = true, true
+    desc.pull = true
   else
     local native = natives.resolve(realm, body, "body", "the body of for_each")
     desc.body, desc.user = native.address, native.user

@@ -1,5 +1,6 @@
 -- The code that gives one batch to a function, for a system's driver and for an owner's query.
 
+local advice = require("weft.advice")
 local cursors = require("weft.body.cursors")
 local ffi = require("ffi")
 local source = require("weft.source")
@@ -37,6 +38,7 @@ local n
 do
   local batch = $batch
   n = batch.count
+  tally[0] = tally[0] + n
   $copies
 end
 for i = 0, n - 1 do
@@ -120,7 +122,7 @@ function loops.each(realm, list, values, batch, first)
   end
   local memory = Columns(#list + 1)
   table.insert(values.anchors, memory)
-  values.cast, values.tonumber = ffi.cast, tonumber
+  values.cast, values.tonumber, values.tally = ffi.cast, tonumber, advice.tally
   values.columns = ffi.cast(COLUMNS, memory)
   written[key] = written[key]
     or write_each(list, ways, values.cursors and cursors.TURN, batch, first)
@@ -132,6 +134,7 @@ local n $declarations
 do
   local batch = $batch
   n = batch.count
+  tally[0] = tally[0] + n
   $binds
 end
 body($arguments)
@@ -150,7 +153,7 @@ function loops.batch(realm, list, values, batch, first)
     binds[index] = text:format(index, index, address_of(argument))
     names[#names + 1] = "a" .. index
   end
-  values.bind = views.bind
+  values.bind, values.tally = views.bind, advice.tally
   return source.fill(BATCH, {
     batch = batch,
     declarations = table.concat(declarations),

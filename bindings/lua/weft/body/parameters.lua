@@ -1,7 +1,7 @@
 -- Lua does not mind a function whose parameters are not those that it is called with, so that
 -- mistake shows up as some other error. This tells when it may be the cause.
 
-local util = require("jit.util")
+local instructions = require("weft.luajit.instructions")
 
 local parameters = {}
 
@@ -18,7 +18,7 @@ end
 ---@param list weft.Argument[]
 ---@return string
 function parameters.explain(message, realm, fn, leading, list)
-  local names, taken = { unpack(leading) }, util.funcinfo(fn).params or 0
+  local names, taken = { unpack(leading) }, instructions.count_parameters(fn)
   for _, argument in ipairs(list) do
     names[#names + 1] = argument.type and realm.infos[argument.type].name or "entity"
   end

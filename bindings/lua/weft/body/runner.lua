@@ -62,7 +62,7 @@ function runner.start(realm, services)
   realm.checks = realm.runtime.checks
   realm.types, realm.infos, realm.queries, realm.natives = {}, {}, {}, {}
   realm.specs, realm.states, realm.drivers = {}, {}, {}
-  realm.advice = advice.watch(realm)
+  advice.watch(realm)
 
   local function handler(value)
     local state = runner.current(realm)

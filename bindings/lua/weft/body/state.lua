@@ -32,6 +32,7 @@ local type = type
 ---@field bound? function
 ---@field record? function
 ---@field plan? any
+---@field suspicion? weft.Suspicion
 ---@field anchors? any[] memory that the driver points to
 
 local state = {}

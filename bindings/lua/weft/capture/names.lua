@@ -2,6 +2,7 @@
 -- A name is "module:field", or "module:" for the module itself. Globals are in the module "_G".
 
 local ffi = require("ffi")
+local replacements = require("weft.luajit.minmax").replacements
 
 local names = {}
 
@@ -26,6 +27,11 @@ local EXTENSIONS = { "table.new", "table.clear", "string.buffer", "jit.util" }
 ---@param fn function
 ---@return boolean
 function names.is_native(fn)
+  for _, replacement in pairs(replacements) do
+    if fn == replacement then
+      return true
+    end
+  end
   local info = debug.getinfo(fn, "S")
   return info.what == "C" or info.linedefined < 0
 end
@@ -43,6 +49,7 @@ end
 ---@param value any
 ---@return string?
 function names.of(value)
+  value = replacements[value] or value
   if names.libraries[value] then
     return names.libraries[value] .. ":"
   elseif names.requires[value] then

@@ -3,6 +3,7 @@
 local C = require("weft.core")
 local Channel = require("weft.world.channel")
 local Group = require("weft.world.group")
+local build = require("weft.luajit.build")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local worlds = require("weft.world.state")
@@ -174,7 +175,7 @@ local function refresher_of(self)
       end
     end
   end
-  jit.on(refresh)
+  build.allow_jit(refresh)
   return self.groups[1]:owner_body({ kind = "run", title = "the captures", fn = refresh })
 end
 
@@ -239,6 +240,6 @@ function schedules.build(self)
 end
 
 jit.off(true, true)
-jit.on(schedules.of)
+build.allow_jit(schedules.of)
 
 return schedules

@@ -113,7 +113,7 @@ local function adopt(state, stage)
   adopt_closers(state, stage)
   if stage.is_reload then
     state.logged, state.advised = {}, {}
-    state.advice.list, state.advice.aborts, state.advice.advised = {}, {}, {}
+    state.advice.list = {}
   end
 end
 
