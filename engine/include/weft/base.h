@@ -63,7 +63,8 @@ WEFT_BEGIN_DECLS
   X(WEFT_ERROR_CANCELLED, "the run was cancelled")                                                 \
   X(WEFT_ERROR_FAULTED, "the schedule needs a reset after its last run")                           \
   X(WEFT_ERROR_PLATFORM, "the operating system refused")                                           \
-  X(WEFT_ERROR_SCRIPT, "a script failed to load")
+  X(WEFT_ERROR_SCRIPT, "a script failed to load")                                                  \
+  X(WEFT_ERROR_FORMAT, "the bytes are not a save that can be read")
 
 #define WEFT_STATUS_ENUMERATOR(name, text) name,
 typedef enum weft_status { WEFT_STATUS_TABLE(WEFT_STATUS_ENUMERATOR) } weft_status;

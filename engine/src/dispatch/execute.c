@@ -103,8 +103,9 @@ bool weft_system_begin(weft_system *system, uint32_t thread) {
     weft_count_parallel(runtime, 1);
   }
   system->scratch.measured |= weft_system_could_share(system);
-  system->scratch.notes_writes =
-      system->world->state.tracking || system->world->state.grid.desc.position;
+  system->scratch.notes_writes = system->world->state.tracking ||
+                                 system->world->state.grid.desc.position ||
+                                 system->world->history.clusters.count > 0;
   return true;
 }
 

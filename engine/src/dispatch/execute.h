@@ -32,6 +32,16 @@ weft_status weft_system_call(weft_system *system);
 
 void weft_run_step(weft_schedule *schedule, weft_step *step);
 
+/* The systems of a step of a schedule that `is_probed`. */
+void weft_run_probed(weft_system *const *systems, uint32_t count);
+WEFT_COLD void weft_call_probe(const weft_system *system, weft_probe_point point);
+
+static inline void weft_probe_after(const weft_system *system, weft_probe_point point) {
+  if (WEFT_UNLIKELY(system->schedule->probe.probe)) {
+    weft_call_probe(system, point);
+  }
+}
+
 /* Decides which clusters sleep through this tick. */
 weft_status weft_dormancy_update(weft_schedule *schedule);
 

@@ -92,6 +92,7 @@ void weft_row_ref_resolve(weft_world *world, const weft_row_ref *ref, weft_entit
     return;
   }
   *field = (weft_ref)real;
+  weft_mark_column(world, place.cluster, place.column_index);
   /* A system with a `changed` filter may have seen the provisional id, and must see this too. */
   if (weft_is_watched(world, ref->type)) {
     weft_note_change(world, place.cluster, place.column_index, weft_owner_author(world));

@@ -171,6 +171,10 @@ void weft_run_step(weft_schedule *schedule, weft_step *step) {
     }
     world->state.clock++;
   }
+  if (WEFT_UNLIKELY(schedule->is_probed)) {
+    weft_run_probed(systems, step->count);
+    return;
+  }
   if (step->exclusive) {
     weft_systems_execute(systems, 1);
     return;

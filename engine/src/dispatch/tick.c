@@ -77,6 +77,7 @@ static void rebin(weft_schedule *schedule) {
 static void call(weft_schedule *schedule, weft_system *system) {
   if (!weft_is_stopping(schedule->world->runtime)) {
     weft_note_status(schedule, system, weft_system_call(system));
+    weft_probe_after(system, WEFT_AFTER_BODY);
   }
 }
 
@@ -113,6 +114,7 @@ static void play_back(weft_schedule *schedule, uint32_t position) {
     for (uint32_t i = schedule->scratch.played; i < position && !weft_is_stopping(runtime); i++) {
       weft_system *system = schedule->program.order.items[i];
       weft_note_status(schedule, system, weft_commands_play(system));
+      weft_probe_after(system, WEFT_AFTER_COMMANDS);
     }
     run_queued_calls(schedule);
     stop_timing(world, "playback", began, &schedule->timing.playback);
@@ -146,6 +148,7 @@ static bool run_startup(weft_schedule *schedule, weft_system *system) {
   system->state.started = true;
   if (weft_note_status(schedule, system, weft_system_call(system))) {
     schedule->state.finished_startups.items[schedule->state.finished_startups.count++] = name;
+    weft_probe_after(system, WEFT_AFTER_BODY);
     play_back(schedule, 0);
     rebin(schedule);
   } else {
@@ -261,6 +264,7 @@ weft_status weft_schedule_run_with(weft_schedule *schedule, const weft_run_desc 
   weft_world *world = schedule->world;
   weft_runtime *runtime = world->runtime;
   world->access.running = true;
+  world->history.runs++;
   runtime->running = schedule;
   runtime->token = desc->token ? (const _Atomic int32_t *)&desc->token->state : &runtime->no_token;
   runtime->timed =

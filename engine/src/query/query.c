@@ -128,6 +128,10 @@ static void destroy_query(weft_owned *owned) {
   weft_release(&owned->world->memory, owned, sizeof(weft_query));
 }
 
+weft_query *weft_query_of(weft_owned *owned) {
+  return owned->destroy == destroy_query ? (weft_query *)owned : NULL;
+}
+
 weft_status weft_query_create(weft_world *world, const weft_term *terms, uint32_t term_count,
                               weft_query **query) {
   WEFT_TRY(weft_require_owner(world));

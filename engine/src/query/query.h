@@ -8,8 +8,8 @@
  * filled with a fixed number of copies and no loop. */
 enum { WEFT_TERM_GROUP = 4 };
 
-/* Archetypes are never freed, so the cache only needs to look at new ones. It belongs to one thread
- * at a time; the terms never change, and any thread may read them. */
+/* Only a restore frees archetypes, so the cache only needs to look at new ones. It belongs to one
+ * thread at a time; the terms never change, and any thread may read them. */
 struct weft_query {
   weft_owned owned;
   uint32_t term_count;
@@ -26,6 +26,12 @@ struct weft_query {
 weft_status weft_query_init(weft_world *world, weft_query *query, const weft_term *terms,
                             uint32_t term_count);
 void weft_query_release(weft_world *world, weft_query *query);
+/* The query that this handle is, or NULL if it is something else. */
+weft_query *weft_query_of(weft_owned *owned);
+/* Empties the cache, for when the archetypes are no longer those that it saw. */
+static inline void weft_query_forget(weft_query *query) {
+  query->seen = query->matches.count = query->column_indices.count = 0;
+}
 /* Brings the matches up to date. */
 weft_status weft_query_refresh(weft_world *world, weft_query *query);
 /* Tests an archetype without the cache, and fills `stride` column indices. */

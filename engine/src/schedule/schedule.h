@@ -127,7 +127,9 @@ struct weft_schedule {
   WEFT_ARRAY(weft_binding) bindings; /* the host's input, which is no part of the state */
   bool is_new;                       /* made in the present stage */
   bool was_built;                    /* at some time */
-  weft_schedule *replaces;           /* if it is a draft */
+  bool is_probed;
+  weft_probe_desc probe;
+  weft_schedule *replaces; /* if it is a draft */
 };
 
 /* For calls that need the world idle. `action` is for the message. */

@@ -101,7 +101,7 @@ typedef struct weft_system_scratch {
   /* The world's cluster_version plus 1, while the next execution can repeat the last; else 0. */
   uint64_t repeat_version;
   uint32_t unit_count;
-  bool notes_writes; /* the world has a grid or tracks changes */
+  bool notes_writes; /* the world has a grid or snapshots, or tracks changes */
   atomic_uchar
       effects; /* a bit for each weft_effect that it has; relaxed, and read after the join */
   uint32_t wave_count, wave;

@@ -37,6 +37,7 @@ typedef struct weft_declaration {
   weft_kind kind;
   bool pinned;                /* C code depends on the layout, so no reload may change it */
   bool is_staged, staged_pin; /* declared again in this stage; and there as not reloadable */
+  bool excluded;              /* from snapshots */
   weft_declaration_derived derived;
   weft_form form;
   weft_form staged; /* replaces `form` at the commit */

@@ -45,6 +45,7 @@ typedef struct weft_world_access {
   uint32_t deferring; /* open iterations and observers; while there are any, rows must not move */
   uint32_t open_iterators;
   bool running;
+  bool probing;              /* a probe is looking, between two parts of a run */
   uint32_t writer;           /* the id of the system that direct changes count as coming from */
   const weft_rights *rights; /* of the owner-thread body that is running, while shared */
 } weft_world_access;
@@ -54,9 +55,10 @@ typedef struct weft_world_state {
   uint32_t free_slot, free_slots; /* the first of the free list, and its length */
   uint32_t entity_count;
   uint32_t free_cluster; /* the first unused cluster index, whose link names the next */
-  WEFT_ARRAY(weft_declaration) types;      /* by type; item 0 is unused */
-  WEFT_ARRAY(weft_family) families;        /* by entity index, as far as any has a family */
-  WEFT_ARRAY(weft_archetype *) archetypes; /* in the order of their making; none is ever freed */
+  WEFT_ARRAY(weft_declaration) types; /* by type; item 0 is unused */
+  WEFT_ARRAY(weft_family) families;   /* by entity index, as far as any has a family */
+  WEFT_ARRAY(weft_archetype *)
+  archetypes; /* in the order of their making; a restore may free some */
 
   /* These four are by cluster index, from 1. An unused index has a NULL cluster. */
   WEFT_ARRAY(weft_cluster *) clusters;
@@ -119,7 +121,28 @@ typedef struct weft_staging {
   weft_grid_desc grid; /* `position` is 0 unless it declared one */
 } weft_staging;
 
-/* Links the queries and readers that the world frees when it closes or aborts a stage. */
+enum { WEFT_CLUSTER_VERSIONS = 7 }; /* so that a cluster's fill one cache line */
+
+/* storage/versions.h explains these. */
+typedef struct weft_cluster_versions {
+  _Atomic uint64_t versions[WEFT_CLUSTER_VERSIONS];
+  uint32_t count; /* of its rows, at the last settle */
+  uint32_t lent;  /* 0, or twice the `runs` at which the owner got a row to keep, plus 1 */
+} weft_cluster_versions;
+
+/* What a world keeps for its snapshots. It never affects a result. */
+typedef struct weft_history {
+  WEFT_ARRAY(weft_cluster_versions) clusters; /* by cluster index */
+  WEFT_ARRAY(uint64_t) id_pages;
+  uint64_t epoch;
+  uint32_t runs;    /* that have started; it may wrap */
+  uint64_t readers; /* that were ever made */
+  WEFT_ARRAY(weft_snapshot_hooks) hooks;
+  struct weft_restore *restore; /* memory for the next one; it is among the `owned` */
+} weft_history;
+
+/* Links the queries, readers and snapshots that the world frees when it closes or aborts a stage.
+ */
 typedef struct weft_owned {
   struct weft_owned *next, **link;
   weft_world *world;
@@ -137,6 +160,7 @@ struct weft_world {
   weft_world_derived derived;
   weft_world_scratch scratch;
   weft_staging staging;
+  weft_history history;
 
   /* What higher layers attach. The cursors of readers, and the runtime's systems and schedules,
    * hold the rest of the state. */

@@ -173,6 +173,11 @@ weft_status weft_archetype_toggle(weft_world *world, weft_archetype *from, weft_
   return WEFT_OK;
 }
 
+void weft_archetype_free(weft_world *world, weft_archetype *archetype) {
+  WEFT_RELEASE_ARRAY(&world->memory, archetype->clusters);
+  weft_release(&world->memory, archetype, archetype->size);
+}
+
 void weft_archetypes_destroy(weft_world *world) {
   for (size_t i = 0; i < world->state.archetypes.count; i++) {
     weft_archetype *archetype = world->state.archetypes.items[i];
@@ -182,8 +187,7 @@ void weft_archetypes_destroy(weft_world *world) {
       cluster->count = 0;
       weft_cluster_trim(world, cluster);
     }
-    WEFT_RELEASE_ARRAY(&world->memory, archetype->clusters);
-    weft_release(&world->memory, archetype, archetype->size);
+    weft_archetype_free(world, archetype);
   }
   WEFT_RELEASE_ARRAY(&world->memory, world->state.archetypes);
   weft_index_destroy(&world->memory, &world->derived.archetype_index);

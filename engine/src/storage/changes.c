@@ -3,19 +3,16 @@
 /* Bounds the log of an owner that writes for long without running a schedule. */
 enum { LARGEST_LOG = 64 << 20 };
 
-static size_t stamps_size(const weft_cluster *cluster) {
-  return (cluster->archetype->column_count + 1) * sizeof(weft_stamp);
-}
-
 bool weft_track_open(weft_world *world, const weft_cluster *cluster) {
   weft_track *track = &world->state.tracks.items[cluster->index];
   if (!track->stamps) {
-    track->stamps = weft_block_take(&world->memory, &world->blocks, stamps_size(cluster), 0);
+    track->stamps =
+        weft_block_take(&world->memory, &world->blocks, weft_stamps_size(cluster->archetype), 0);
   }
   if (!track->stamps) {
     return false;
   }
-  memset(track->stamps, 0, stamps_size(cluster));
+  memset(track->stamps, 0, weft_stamps_size(cluster->archetype));
   track->arrival = world->state.clock;
   atomic_store_explicit(&track->active, world->state.clock,
                         memory_order_relaxed); /* no run is on */
@@ -25,7 +22,8 @@ bool weft_track_open(weft_world *world, const weft_cluster *cluster) {
 void weft_track_close(weft_world *world, const weft_cluster *cluster) {
   if (cluster->index < world->state.tracks.count) {
     weft_track *track = &world->state.tracks.items[cluster->index];
-    weft_block_give(&world->memory, &world->blocks, track->stamps, stamps_size(cluster), 0);
+    weft_block_give(&world->memory, &world->blocks, track->stamps,
+                    weft_stamps_size(cluster->archetype), 0);
     track->stamps = NULL;
   }
 }

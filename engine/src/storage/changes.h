@@ -13,7 +13,7 @@
 #ifndef WEFT_STORAGE_CHANGES_H
 #define WEFT_STORAGE_CHANGES_H
 
-#include "storage/locate.h"
+#include "storage/versions.h"
 
 /* An entry of a log, followed by the rows' old bytes. It names the first row by its entity,
  * since the owner's rows may move before they are compared. */
@@ -26,6 +26,10 @@ typedef struct weft_watch {
 
 static inline size_t weft_watch_size(const weft_watch *watch) {
   return sizeof *watch + weft_align_up(watch->size, sizeof(uint64_t));
+}
+
+static inline size_t weft_stamps_size(const weft_archetype *archetype) {
+  return (archetype->column_count + 1) * sizeof(weft_stamp);
 }
 
 /* Starts tracking, for good. Every cluster then counts as just arrived. */
@@ -46,6 +50,7 @@ static inline bool weft_is_watched(const weft_world *world, weft_type type) {
 }
 
 static inline void weft_note_arrival(weft_world *world, const weft_cluster *cluster) {
+  weft_mark_column(world, cluster, WEFT_COLUMN_ENTITIES);
   if (WEFT_UNLIKELY(world->state.tracking)) {
     weft_track *track = &world->state.tracks.items[cluster->index];
     track->arrival = world->state.clock;
@@ -73,6 +78,7 @@ void weft_watch_settle(weft_world *world, weft_bytes *log);
 /* To be called before rows of a component with data are handed out for writing. */
 static inline void weft_open_rows(weft_world *world, weft_bytes *log, const weft_place *place,
                                   weft_type type, uint32_t rows, weft_author author) {
+  weft_mark_column(world, place->cluster, place->column_index);
   if (type == world->state.grid.desc.position) {
     weft_note_moved(world, place->cluster);
   }

@@ -32,7 +32,7 @@ void weft_outgrown_release(weft_world *world) {
  * nothing. The new ones wait in `outgrown`, and then trade places with the old, which stay
  * readable there. */
 static bool set_capacity(weft_world *world, weft_cluster *cluster, uint32_t capacity) {
-  WEFT_ASSERT(capacity >= cluster->count && capacity <= cluster->archetype->most_rows);
+  WEFT_ASSERT(capacity >= cluster->count && capacity <= WEFT_CLUSTER_ROWS);
   uint32_t end = weft_columns_end(cluster->archetype);
   weft_outgrown_release(world);
   if (!WEFT_RESERVE(&world->memory, world->scratch.outgrown, end)) {
@@ -65,7 +65,7 @@ static uint32_t *ring_of(weft_world *world, const weft_cluster *cluster) {
                                        : weft_cell_ring_address(&world->state.grid, cluster->cell);
 }
 
-static void link_cluster(weft_world *world, const weft_cluster *cluster) {
+void weft_cluster_link(weft_world *world, const weft_cluster *cluster) {
   weft_ring_link *links = world->state.links.items;
   uint32_t *head = ring_of(world, cluster);
   uint32_t index = cluster->index;
@@ -99,20 +99,40 @@ static void unlink_cluster(weft_world *world, const weft_cluster *cluster) {
 
 void weft_cluster_reorder(weft_world *world, weft_cluster *cluster) {
   unlink_cluster(world, cluster);
-  link_cluster(world, cluster);
+  weft_cluster_link(world, cluster);
 }
 
 static size_t header_size(const weft_archetype *archetype) {
   return sizeof(weft_cluster) + weft_columns_end(archetype) * sizeof(void *);
 }
 
-/* Frees what a cluster holds, also one that was only partly made, and its index. */
-static void release(weft_world *world, weft_cluster *cluster) {
+void weft_cluster_free(weft_world *world, weft_cluster *cluster) {
   const weft_archetype *archetype = cluster->archetype;
   for (uint32_t column_index = WEFT_COLUMN_ENTITIES;
        cluster->capacity > 0 && column_index < weft_columns_end(archetype); column_index++) {
     weft_column_give(world, weft_cluster_block(cluster, column_index));
   }
+  weft_block_give(&world->memory, &world->headers, cluster, header_size(archetype), 0);
+}
+
+weft_cluster *weft_cluster_allocate(weft_world *world, weft_archetype *archetype,
+                                    uint32_t capacity) {
+  weft_cluster *cluster =
+      weft_block_take(&world->memory, &world->headers, header_size(archetype), 0);
+  if (!cluster) {
+    return NULL;
+  }
+  *cluster = (weft_cluster){.archetype = archetype, .cell = WEFT_NO_CELL};
+  memset(cluster->columns, 0, weft_columns_end(archetype) * sizeof *cluster->columns);
+  if (capacity > 0 && !set_capacity(world, cluster, capacity)) {
+    weft_cluster_free(world, cluster);
+    return NULL;
+  }
+  return cluster;
+}
+
+/* Frees a cluster, also one that was only partly made, and its index. */
+static void release(weft_world *world, weft_cluster *cluster) {
   if (cluster->cell != WEFT_NO_CELL) {
     weft_cell_close(world, cluster->cell);
   }
@@ -121,7 +141,7 @@ static void release(weft_world *world, weft_cluster *cluster) {
   world->state.moved.items[cluster->index] = 0;
   world->state.links.items[cluster->index].next = world->state.free_cluster;
   world->state.free_cluster = cluster->index;
-  weft_block_give(&world->memory, &world->headers, cluster, header_size(archetype), 0);
+  weft_cluster_free(world, cluster);
 }
 
 static bool reserve_index(weft_world *world) {
@@ -147,26 +167,22 @@ weft_cluster *weft_cluster_create(weft_world *world, weft_archetype *archetype, 
   if (!WEFT_RESERVE_MORE(&world->memory, archetype->clusters, 1) || !reserve_index(world)) {
     return NULL;
   }
-  weft_cluster *cluster =
-      weft_block_take(&world->memory, &world->headers, header_size(archetype), 0);
+  weft_cluster *cluster = weft_cluster_allocate(world, archetype, capacity);
   if (!cluster) {
     return NULL;
   }
-  *cluster = (weft_cluster){.archetype = archetype,
-                            .cell = cell,
-                            .index = world->state.free_cluster,
-                            .position = (uint32_t)archetype->clusters.count};
-  memset(cluster->columns, 0, weft_columns_end(archetype) * sizeof *cluster->columns);
+  cluster->cell = cell;
+  cluster->index = world->state.free_cluster;
+  cluster->position = (uint32_t)archetype->clusters.count;
   world->state.free_cluster = world->state.links.items[cluster->index].next;
   if ((cell != WEFT_NO_CELL && !weft_cell_open(world, cell)) ||
-      (capacity > 0 && !set_capacity(world, cluster, capacity)) ||
       (world->state.tracking && !weft_track_open(world, cluster))) {
     release(world, cluster);
     return NULL;
   }
   world->state.clusters.items[cluster->index] = cluster;
   archetype->clusters.items[archetype->clusters.count++] = cluster;
-  link_cluster(world, cluster);
+  weft_cluster_link(world, cluster);
   world->derived.cluster_version++;
   return cluster;
 }
@@ -224,7 +240,7 @@ void weft_clusters_leave_cells(weft_world *world) {
     if (cluster && cluster->cell != WEFT_NO_CELL) {
       unlink_cluster(world, cluster);
       cluster->cell = WEFT_NO_CELL;
-      link_cluster(world, cluster);
+      weft_cluster_link(world, cluster);
     }
     world->state.moved.items[i] = 0;
   }

@@ -17,6 +17,8 @@ weft_status weft_archetype_for(weft_world *world, const weft_value *values, uint
 weft_status weft_archetype_toggle(weft_world *world, weft_archetype *from, weft_type type,
                                   weft_archetype **to);
 WEFT_COLD weft_status weft_refuse_repeat(const weft_world *world, weft_type type);
+/* Frees one that has no cluster. The caller takes it out of the list and the index. */
+void weft_archetype_free(weft_world *world, weft_archetype *archetype);
 void weft_archetypes_destroy(weft_world *world);
 
 /* Reports a stored copy of a value that came or went, if its type is an object. */
@@ -62,6 +64,13 @@ void weft_outgrown_release(weft_world *world);
 /* An empty cluster, or NULL. With a capacity of 0 it has no columns, and frees none. */
 weft_cluster *weft_cluster_create(weft_world *world, weft_archetype *archetype, uint32_t cell,
                                   uint32_t capacity);
+
+/* The parts of that, for a restore: the memory of a cluster that the world does not list, or NULL;
+ * its release; and putting a listed one at the start of its ring, or if it is full at the end. */
+weft_cluster *weft_cluster_allocate(weft_world *world, weft_archetype *archetype,
+                                    uint32_t capacity);
+void weft_cluster_free(weft_world *world, weft_cluster *cluster);
+void weft_cluster_link(weft_world *world, const weft_cluster *cluster);
 
 static inline bool weft_cluster_is_full(const weft_cluster *cluster) {
   return cluster->count == cluster->archetype->most_rows;

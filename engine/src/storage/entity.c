@@ -17,6 +17,7 @@ void weft_overwrite(weft_world *world, const weft_place *place, const weft_value
     return;
   }
   char *row = weft_place_data(place, type->derived.size);
+  weft_mark_column(world, place->cluster, place->column_index);
   if (value->type == world->state.grid.desc.position) {
     weft_note_moved(world, place->cluster);
   }

@@ -79,6 +79,7 @@ WEFT_INLINE void weft_id_give(weft_world *world, weft_entity entity) {
   uint32_t index = weft_entity_index(entity);
   uint32_t generation = (uint32_t)(entity >> WEFT_INDEX_BITS) + 1;
   weft_slot *slot = &world->state.slots.items[index];
+  weft_mark_id(world, index);
   if (WEFT_UNLIKELY(generation == WEFT_GENERATIONS)) {
     *slot = (weft_slot){WEFT_SLOT_RETIRED, 0};
     return;
@@ -106,6 +107,9 @@ void weft_destroy_now(weft_world *world, weft_entity entity);
 weft_status weft_set_now(weft_world *world, weft_entity entity, const weft_value *value);
 weft_status weft_remove_now(weft_world *world, weft_entity entity, weft_type type);
 weft_status weft_set_parent_now(weft_world *world, weft_entity entity, weft_entity parent);
+
+/* Makes the entity with that index, which has no parent, the last child of another. */
+void weft_family_attach(weft_family *families, uint32_t index, uint32_t parent);
 
 /* Writes a value over a component that the entity has, without observers. */
 void weft_overwrite(weft_world *world, const weft_place *place, const weft_value *value);

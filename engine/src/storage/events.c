@@ -110,7 +110,9 @@ weft_status weft_reader_create(weft_world *world, weft_type event, weft_reader *
   if (!*reader) {
     return WEFT_NO_MEMORY();
   }
-  **reader = (weft_reader){.type = event, .cursor = world->state.types.items[event].state.first};
+  **reader = (weft_reader){.type = event,
+                           .cursor = world->state.types.items[event].state.first,
+                           .serial = world->history.readers++};
   weft_owned_add(world, &(*reader)->owned, destroy_reader);
   return WEFT_OK;
 }

@@ -10,6 +10,7 @@ struct weft_reader {
   weft_owned owned;
   weft_type type;
   uint64_t cursor;
+  uint64_t serial; /* how many of the world's readers were made before it */
   weft_scratch copy;
 };
 

@@ -3,11 +3,13 @@
 
 #include <inttypes.h>
 
-static void detach(weft_family *families, uint32_t index) {
+static void detach(weft_world *world, uint32_t index) {
+  weft_family *families = world->state.families.items;
   weft_family *child = &families[index];
   if (!child->parent) {
     return;
   }
+  weft_mark_family(world, index);
   families[child->previous].next = child->next;
   families[child->next].previous = child->previous;
   if (families[child->parent].first_child == index) {
@@ -16,7 +18,7 @@ static void detach(weft_family *families, uint32_t index) {
   *child = (weft_family){.first_child = child->first_child};
 }
 
-static void attach(weft_family *families, uint32_t index, uint32_t parent) {
+void weft_family_attach(weft_family *families, uint32_t index, uint32_t parent) {
   WEFT_ASSERT(index != parent && !families[index].parent);
   weft_family *child = &families[index];
   uint32_t first = families[parent].first_child;
@@ -68,9 +70,10 @@ weft_status weft_set_parent_now(weft_world *world, weft_entity entity, weft_enti
                      ": that would make a cycle",
                      entity, parent);
   }
-  detach(world->state.families.items, index);
+  detach(world, index);
   if (parent) {
-    attach(world->state.families.items, index, parent_index);
+    weft_family_attach(world->state.families.items, index, parent_index);
+    weft_mark_family(world, index);
   }
   return WEFT_OK;
 }
@@ -91,7 +94,7 @@ void weft_destroy_now(weft_world *world, weft_entity entity) {
     }
     uint32_t parent = has_family ? world->state.families.items[index].parent : 0;
     if (has_family) {
-      detach(world->state.families.items, index);
+      detach(world, index);
     }
     weft_erase(world, leaf);
     if (index == root) {

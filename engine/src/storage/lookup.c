@@ -47,6 +47,7 @@ weft_status weft_entity_mut(weft_world *world, weft_entity entity, weft_type typ
   *row = NULL;
   if (weft_find_place(world, entity, type, &place)) {
     weft_open_rows(world, &world->state.watches, &place, type, 1, weft_owner_author(world));
+    weft_mark_lent(world, place.cluster);
     *row = weft_place_data(&place, world->state.types.items[type].derived.size);
   }
   return WEFT_OK;

@@ -82,8 +82,24 @@ bool weft_layout_has_refs(const weft_layout *layout) {
   return layout && shared(layout)->has_refs;
 }
 
+static bool fields_equal(const weft_field *a, const weft_field *b) {
+  return strcmp(a->name, b->name) == 0 && a->scalar == b->scalar && a->offset == b->offset &&
+         a->rank == b->rank &&
+         memcmp(a->dimensions, b->dimensions, a->rank * sizeof *a->dimensions) == 0 &&
+         weft_layout_equal(a->nested, b->nested);
+}
+
+/* Equal signatures are not enough, since a layout from a file may be made to have any. */
 bool weft_layout_equal(const weft_layout *a, const weft_layout *b) {
-  return a == b || (a && b && a->size == b->size && a->signature == b->signature);
+  if (a == b || !a || !b) {
+    return a == b;
+  }
+  bool equal = a->signature == b->signature && a->size == b->size && a->bare == b->bare &&
+               a->field_count == b->field_count;
+  for (uint32_t i = 0; equal && i < a->field_count; i++) {
+    equal = fields_equal(&a->fields[i], &b->fields[i]);
+  }
+  return equal;
 }
 
 const weft_field *weft_layout_field(const weft_layout *layout, const char *name) {

@@ -51,6 +51,9 @@ void weft_storage_destroy(weft_world *world) {
   WEFT_RELEASE_ARRAY(memory, world->scratch.draining);
   WEFT_RELEASE_ARRAY(memory, world->scratch.awaited);
   WEFT_RELEASE_ARRAY(memory, world->state.watches);
+  WEFT_RELEASE_ARRAY(memory, world->history.clusters);
+  WEFT_RELEASE_ARRAY(memory, world->history.id_pages);
+  WEFT_RELEASE_ARRAY(memory, world->history.hooks);
   WEFT_RELEASE_ARRAY(memory, world->scratch.outgrown);
   weft_depot_destroy(memory, &world->depot);
 }
