@@ -90,8 +90,8 @@ WEFT_API int weft_version(void);
 WEFT_API const char *weft_status_name(weft_status status);
 /* A general description of the status, as a static string. Thread: any. */
 WEFT_API const char *weft_status_text(weft_status status);
-/* The message of this thread's latest failed call. Weft owns it, and the thread's next failure
- * overwrites it. Thread: any. */
+/* The message of this thread's latest failed call, in UTF-8. Weft owns it, and the thread's next
+ * failure overwrites it. Thread: any. */
 WEFT_API const char *weft_last_error(void);
 /* Copies `message` to where weft_last_error finds it and returns `status`. For layers that are
  * built on Weft and report errors in the same way. Thread: any. */

@@ -24,7 +24,11 @@ enum {
   WEFT_MAX_CHUNKS = 16777216,
   WEFT_MAX_AMORTIZE = 1024,
   WEFT_MAX_UNIT_SPAWNS = 16777216,
+  WEFT_MAX_SPAWN_DEPTH = 1024, /* calls of spawn_many inside one another */
   WEFT_MAX_OBSERVER_DEPTH = 64,
+  /* A round of observers may queue this many bytes, or this many times the first round's. */
+  WEFT_MAX_OBSERVER_BYTES = 67108864,
+  WEFT_MAX_OBSERVER_GROWTH = 16,
   WEFT_MAX_FOR_EACH_COUNT = 2147483647,
   WEFT_MAX_FOR_EACH_DEPTH = 8,
   WEFT_MAX_THREADS = 256

@@ -145,12 +145,17 @@ typedef struct weft_failure {
 WEFT_API weft_status weft_schedule_create(weft_world *world, weft_schedule **schedule);
 /* Frees a schedule, faulted or not. NULL is accepted. Thread: owner, idle. */
 WEFT_API weft_status weft_schedule_close(weft_schedule *schedule);
+/* For bindings: while a schedule is held, weft_schedule_close refuses. Thread: owner. */
+WEFT_API weft_status weft_schedule_hold(weft_schedule *schedule, bool held);
 /* Names the phases, in order, in place of any earlier list. Thread: owner, idle. */
 WEFT_API weft_status weft_schedule_phases(weft_schedule *schedule, const char *const *names,
                                           uint32_t count);
 /* Adds a system. Its options are checked by the next build. An observer is checked here, and acts
  * from now on, also between runs. Thread: owner, idle. */
 WEFT_API weft_status weft_schedule_add(weft_schedule *schedule, const weft_system_desc *desc);
+/* Takes out the last system of that name, such as one that a build has refused, with the calls that
+ * wait for it. What a load added is changed only by a reload. Thread: owner, idle. */
+WEFT_API weft_status weft_schedule_remove(weft_schedule *schedule, const char *name);
 /* Lets clusters sleep after that many ticks without a change. A `heartbeat` other than 0 wakes each
  * once in that many. Thread: owner, idle. */
 WEFT_API weft_status weft_schedule_dormancy(weft_schedule *schedule, uint32_t after,
@@ -158,6 +163,10 @@ WEFT_API weft_status weft_schedule_dormancy(weft_schedule *schedule, uint32_t af
 /* Calls `hook` on the owner thread in every run, after the startups; NULL removes it. It is
  * exclusive, and fails like a body. Thread: owner, idle. */
 WEFT_API weft_status weft_schedule_on_tick(weft_schedule *schedule, weft_body_fn hook, void *user);
+/* For bindings: a second hook, after that one, for bringing interpreters up to date. It must not
+ * change the world. It is set at once, also while staging, and a reload leaves it.
+ * Thread: owner, idle. */
+WEFT_API weft_status weft_schedule_on_sync(weft_schedule *schedule, weft_body_fn hook, void *user);
 /* Validates and orders the systems, unless nothing changed since the last build. A run does so
  * too. Thread: owner, idle. */
 WEFT_API weft_status weft_schedule_build(weft_schedule *schedule);
@@ -172,7 +181,8 @@ WEFT_API weft_status weft_schedule_bind_copy(weft_schedule *schedule, weft_type 
 WEFT_API weft_status weft_schedule_enable(weft_schedule *schedule, const char *name, bool on);
 /* Runs one tick, and returns when no body is running. WEFT_ERROR_FAULT and WEFT_ERROR_CANCELLED
  * leave the schedule faulted: finished writes and earlier playback stay, unplayed commands are
- * dropped and the tick counts. Any other error means that no tick started. Thread: owner, idle. */
+ * dropped and the tick counts. Any other error means that no tick started; an unbound context is
+ * WEFT_ERROR_BUILD. Thread: owner, idle. */
 WEFT_API weft_status weft_schedule_run(weft_schedule *schedule, double dt);
 /* The same with options. Thread: owner, idle. */
 WEFT_API weft_status weft_schedule_run_with(weft_schedule *schedule, const weft_run_desc *desc);

@@ -81,7 +81,10 @@ typedef struct weft_type_info {
   weft_kind kind;
   const weft_layout *layout; /* NULL for a tag */
   const void *defaults;
-  uint64_t reserved[4];
+  WEFT_ANONYMOUS union {
+    uint64_t reserved[4];
+    weft_count_fn count; /* of an object: it tells a binding whether the handles are its own */
+  };
 } weft_type_info;
 
 /* Defines a struct together with its field list:

@@ -30,6 +30,10 @@ WEFT_API weft_status weft_world_create(const weft_world_desc *desc, weft_world *
 /* Joins the workers, then frees the world with its queries and readers. Refused while it has open
  * schedules, and during a run or an iteration. NULL is accepted. Thread: owner. */
 WEFT_API weft_status weft_world_close(weft_world *world);
+/* For bindings: while a world is held, weft_world_close refuses. Thread: owner. */
+WEFT_API weft_status weft_world_hold(weft_world *world, bool held);
+/* The bytes that the world has from its allocator, apart from its own struct. Thread: any. */
+WEFT_API size_t weft_world_memory_used(const weft_world *world);
 /* The number of threads, the owner included; 1 in a build without threads. Thread: any. */
 WEFT_API uint32_t weft_world_thread_count(const weft_world *world);
 typedef void (*weft_assist_fn)(void *user, uint32_t item);

@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include "base/text.h"
 #include "weft/limits.h"
 
 #include <stdarg.h>
@@ -42,6 +43,7 @@ void weft_error_format(const char *format, ...) {
   va_start(arguments, format);
   (void)vsnprintf(text, sizeof text, format, arguments);
   va_end(arguments);
+  weft_make_utf8(text);
   memcpy(last_error, text, strlen(text) + 1);
 }
 

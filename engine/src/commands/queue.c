@@ -1,5 +1,7 @@
 #include "commands/queue.h"
 
+#include <inttypes.h>
+
 static weft_command *command_at(const weft_bytes *stream, size_t offset) {
   return (weft_command *)(stream->items + offset);
 }
@@ -61,15 +63,19 @@ weft_status weft_queue_set(weft_world *world, weft_entity entity, const weft_val
   return WEFT_OK;
 }
 
+static void drop(weft_world *world, const weft_command *command) {
+  weft_command_forget(world, command);
+  if (command->code == WEFT_COMMAND_SPAWN) {
+    weft_id_give(world, command->entity);
+  }
+}
+
 void weft_queue_truncate(weft_world *world, size_t offset) {
   weft_bytes *queue = &world->scratch.deferred;
   for (size_t at = offset; at < queue->count; at += command_at(queue, at)->size) {
     const weft_command *command = command_at(queue, at);
     mark(world, command, false);
-    weft_command_forget(world, command);
-    if (command->code == WEFT_COMMAND_SPAWN) {
-      weft_id_give(world, command->entity);
-    }
+    drop(world, command);
   }
   queue->count = offset;
   mark_all(world, queue, true);
@@ -84,13 +90,16 @@ static void play(weft_world *world, const weft_command *command, const weft_valu
   weft_fail_late(world, status);
 }
 
-/* Plays what is queued now. What observers queue meanwhile is the next round. */
-static void play_round(weft_world *world) {
+/* Plays what is queued now. What observers queue meanwhile is the next round. Once that is over
+ * `most` bytes, the rest of this one is dropped, and the result is false. */
+static bool play_round(weft_world *world, uint64_t most) {
   WEFT_ASSERT(world->scratch.draining.count == 0);
   weft_bytes round = world->scratch.deferred;
   world->scratch.deferred = world->scratch.draining;
   weft_value values[WEFT_MAX_ENTITY_COMPONENTS];
-  for (size_t offset = 0; offset < round.count; offset += command_at(&round, offset)->size) {
+  size_t offset = 0;
+  for (; offset < round.count && world->scratch.deferred.count <= most;
+       offset += command_at(&round, offset)->size) {
     weft_command *command = command_at(&round, offset);
     if (!weft_command_is_skipped(world, *command)) {
       weft_command_values(command, values);
@@ -98,24 +107,35 @@ static void play_round(weft_world *world) {
     }
     weft_command_forget(world, command);
   }
+  bool is_complete = offset == round.count;
+  for (; offset < round.count; offset += command_at(&round, offset)->size) {
+    drop(world, command_at(&round, offset));
+  }
   mark_all(world, &round, false);
   mark_all(world, &world->scratch.deferred, true);
   round.count = 0;
   world->scratch.draining = round;
+  return is_complete;
+}
+
+static WEFT_COLD void stop_observers(weft_world *world, uint64_t limit, const char *unit) {
+  weft_queue_truncate(world, 0);
+  weft_fail_late(world, WEFT_FAIL(WEFT_ERROR_LIMIT,
+                                  "observers kept triggering each other, past the limit of %" PRIu64
+                                  " %s; their last changes were dropped",
+                                  limit, unit));
 }
 
 weft_status weft_drain(weft_world *world, weft_status status) {
   WEFT_ASSERT(world->access.deferring == 0);
   weft_fail_late(world, status);
+  uint64_t most = (uint64_t)world->scratch.deferred.count * WEFT_MAX_OBSERVER_GROWTH;
+  most = WEFT_MAX_OF(most, (uint64_t)WEFT_MAX_OBSERVER_BYTES);
   for (int depth = 0; world->scratch.deferred.count > 0; depth++) {
-    if (depth < WEFT_MAX_OBSERVER_DEPTH) {
-      play_round(world);
-    } else {
-      weft_queue_truncate(world, 0);
-      weft_fail_late(world, WEFT_FAIL(WEFT_ERROR_LIMIT,
-                                      "observers kept triggering each other, past the limit of %d "
-                                      "rounds; their last changes were dropped",
-                                      WEFT_MAX_OBSERVER_DEPTH));
+    if (depth == WEFT_MAX_OBSERVER_DEPTH) {
+      stop_observers(world, WEFT_MAX_OBSERVER_DEPTH, "rounds");
+    } else if (!play_round(world, most)) {
+      stop_observers(world, most, "bytes of changes in one round");
     }
   }
   status = world->scratch.late_status;

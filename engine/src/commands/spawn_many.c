@@ -74,12 +74,8 @@ static weft_status call_init(const bulk *b, uint32_t first, uint32_t count,
              : WEFT_FAIL(WEFT_ERROR_FAULT, "the init function failed, so nothing was spawned");
 }
 
-/* `init` fills the scratch row, which is then copied into the queued spawn. */
-static weft_status init_deferred(bulk *b, uint32_t number, weft_entity entity, size_t offset) {
-  for (uint32_t i = 0; i < b->value_count; i++) {
-    b->columns[i] = b->values[i].data ? (void *)b->values[i].data : &entity;
-  }
-  WEFT_TRY(call_init(b, number, 1, &entity));
+/* Not inline, so that its array is not on the stack under each of many nested calls. */
+static WEFT_NOINLINE void copy_row_to_queue(const bulk *b, size_t offset) {
   weft_value queued[WEFT_MAX_ENTITY_COMPONENTS];
   weft_command_values((weft_command *)(b->world->scratch.deferred.items + offset), queued);
   for (uint32_t i = 0; i < b->value_count; i++) {
@@ -88,6 +84,15 @@ static weft_status init_deferred(bulk *b, uint32_t number, weft_entity entity, s
       memcpy((void *)queued[i].data, b->values[i].data, type->derived.size);
     }
   }
+}
+
+/* `init` fills the scratch row, which is then copied into the queued spawn. */
+static weft_status init_deferred(bulk *b, uint32_t number, weft_entity entity, size_t offset) {
+  for (uint32_t i = 0; i < b->value_count; i++) {
+    b->columns[i] = b->values[i].data ? (void *)b->values[i].data : &entity;
+  }
+  WEFT_TRY(call_init(b, number, 1, &entity));
+  copy_row_to_queue(b, offset);
   compose_row(b);
   return WEFT_OK;
 }
@@ -214,6 +219,11 @@ weft_status weft_entity_spawn_many(weft_world *world, uint32_t count, const weft
   WEFT_TRY(weft_require_free(world));
   WEFT_TRY(weft_check_values(world, values, value_count));
   WEFT_TRY(weft_check_distinct(world, values, value_count));
+  if (world->access.open_spawns == WEFT_MAX_SPAWN_DEPTH) {
+    return WEFT_FAIL(WEFT_ERROR_LIMIT,
+                     "calls of spawn_many inside one another are past the limit of %d; use a loop",
+                     WEFT_MAX_SPAWN_DEPTH);
+  }
   WEFT_TRY(weft_ids_reserve(world, count));
   bulk b = {.world = world,
             .count = count,
@@ -224,7 +234,9 @@ weft_status weft_entity_spawn_many(weft_world *world, uint32_t count, const weft
   size_t queued = world->scratch.deferred.count;
   weft_status status = prepare_row(&b);
   if (status == WEFT_OK) {
+    world->access.open_spawns++;
     status = world->access.deferring > 0 ? spawn_deferred(&b) : spawn_rows(&b);
+    world->access.open_spawns--;
   }
   if (status != WEFT_OK) {
     weft_queue_truncate(world, queued);

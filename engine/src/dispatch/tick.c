@@ -174,6 +174,9 @@ static void start_tick(weft_schedule *schedule) {
     call(schedule, program->tick_hook);
     rebin(schedule);
   }
+  if (schedule->sync_hook) {
+    call(schedule, schedule->sync_hook);
+  }
   if (world->state.tier_changes.count > 0) {
     weft_tiers_apply(world);
   }
@@ -205,7 +208,7 @@ static weft_status check_bound(const weft_schedule *schedule) {
   for (size_t i = 0; i < schedule->program.order.count; i++) {
     const weft_system *system = schedule->program.order.items[i];
     if (system->desc.context && !weft_find_binding(schedule, system->desc.context)) {
-      return WEFT_FAIL(WEFT_ERROR_STATE,
+      return WEFT_FAIL(WEFT_ERROR_BUILD,
                        "%s needs the context %s, which is not bound; bind it before the first run",
                        system->derived.rights.title,
                        weft_name_of(schedule->world, system->desc.context));

@@ -156,22 +156,38 @@ static void worker_main(void *argument) {
   }
 }
 
-weft_status weft_pool_init(weft_pool *pool, weft_memory *memory, uint32_t thread_count) {
+/* Leaves a pool with no work and no worker, whatever state its locks were in. */
+static void start_afresh(weft_pool *pool) {
+  *pool = (weft_pool){.thread_count = pool->thread_count,
+                      .started = 1,
+                      .forks = weft_fork_count(),
+                      .crowded = pool->crowded,
+                      .workers = pool->workers};
   weft_mutex_init(&pool->mutex);
   weft_condition_init(&pool->work_offered);
   weft_condition_init(&pool->progress_made);
-  pool->thread_count = thread_count;
-  pool->started = 1;
-  pool->workers = weft_allocate_aligned(memory, thread_count * sizeof *pool->workers, 0);
-  if (!pool->workers) {
-    return WEFT_NO_MEMORY();
+  if (pool->workers) {
+    memset(pool->workers, 0, pool->thread_count * sizeof *pool->workers);
   }
-  memset(pool->workers, 0, thread_count * sizeof *pool->workers);
+}
+
+/* A forked child has the workers' structs and the locks that they held, but not their threads. */
+static void forget_parents_workers(weft_pool *pool) {
+  if (pool->forks != weft_fork_count()) {
+    start_afresh(pool);
+  }
+}
+
+weft_status weft_pool_init(weft_pool *pool, weft_memory *memory, uint32_t thread_count) {
+  pool->thread_count = thread_count;
+  pool->workers = weft_allocate_aligned(memory, thread_count * sizeof *pool->workers, 0);
   pool->crowded = thread_count > 1 && thread_count > weft_usable_cores();
-  return WEFT_OK;
+  start_afresh(pool);
+  return pool->workers ? WEFT_OK : WEFT_NO_MEMORY();
 }
 
 void weft_pool_destroy(weft_pool *pool, weft_memory *memory) {
+  forget_parents_workers(pool);
   atomic_store(&pool->closing, true);
   wake(pool, pool->thread_count);
   for (uint32_t i = 1; i < pool->started; i++) {
@@ -184,10 +200,12 @@ void weft_pool_destroy(weft_pool *pool, weft_memory *memory) {
 }
 
 weft_status weft_pool_start(weft_pool *pool) {
+  forget_parents_workers(pool);
   for (; pool->started < pool->thread_count; pool->started++) {
     weft_pool_worker *worker = &pool->workers[pool->started];
     worker->pool = pool;
-    WEFT_TRY(weft_thread_start(&worker->thread, pool->started, worker_main, worker));
+    size_t stack_size = weft_worker_stack_size(pool->thread_count - 1);
+    WEFT_TRY(weft_thread_start(&worker->thread, pool->started, stack_size, worker_main, worker));
   }
   return WEFT_OK;
 }

@@ -45,6 +45,7 @@ typedef struct weft_pool {
   _Alignas(WEFT_CACHE_LINE) atomic_uint sleeping_workers;
   atomic_uint sleeping_waiters;
   uint32_t thread_count, started; /* both count the owner */
+  uint32_t forks;                 /* weft_fork_count when the workers started */
   bool crowded;                   /* more threads than cores */
   weft_pool_worker *workers;
   weft_mutex mutex;
@@ -56,6 +57,9 @@ weft_status weft_pool_init(weft_pool *pool, weft_memory *memory, uint32_t thread
 void weft_pool_destroy(weft_pool *pool, weft_memory *memory);
 /* Starts the workers that are not running yet. Only the owner calls it. */
 weft_status weft_pool_start(weft_pool *pool);
+static inline bool weft_pool_is_running(const weft_pool *pool) {
+  return pool->started == pool->thread_count && pool->forks == weft_fork_count();
+}
 /* The calling worker's index, or 0 if it is none of this pool's. */
 uint32_t weft_pool_find_thread(weft_pool *pool);
 

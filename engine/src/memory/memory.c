@@ -32,6 +32,10 @@ void weft_memory_destroy(weft_memory *memory) {
 static void *reallocate(weft_memory *memory, void *pointer, size_t old_size, size_t new_size) {
   weft_mutex_lock(&memory->lock);
   void *result = memory->allocator.reallocate(memory->allocator.user, pointer, old_size, new_size);
+  if (result || new_size == 0) {
+    size_t bytes = atomic_load_explicit(&memory->bytes, memory_order_relaxed);
+    atomic_store_explicit(&memory->bytes, bytes - old_size + new_size, memory_order_relaxed);
+  }
   weft_mutex_unlock(&memory->lock);
   return result;
 }

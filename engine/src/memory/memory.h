@@ -10,7 +10,8 @@
 
 typedef struct weft_memory {
   weft_allocator allocator;
-  weft_mutex lock; /* spares hosts a thread-safe allocator; a steady tick never takes it */
+  weft_mutex lock;      /* spares hosts a thread-safe allocator; a steady tick never takes it */
+  _Atomic size_t bytes; /* relaxed: a statistic, which only the lock's holder writes */
 } weft_memory;
 
 /* The allocator itself, or the C library's in place of a zeroed one. */

@@ -5,6 +5,14 @@
 /* Over three weeks, and within every system's timer range. */
 static const double LONGEST_SLEEP_SECONDS = 2e6;
 
+/* An interpreter that recurses through C without end can take 120 MB before it reports that. Where
+ * address space is short, the workers share a quarter of it. */
+size_t weft_worker_stack_size(uint32_t workers) {
+  enum { LEAST_MEGABYTES = 1, MOST_MEGABYTES = 160 };
+  size_t share = (weft_system_address_space() >> 20) / 4 / workers;
+  return WEFT_MAX_OF(WEFT_MIN_OF(share, (size_t)MOST_MEGABYTES), (size_t)LEAST_MEGABYTES) << 20;
+}
+
 double weft_clock_seconds(void) {
   return (double)weft_clock_nanoseconds() * 1e-9;
 }

@@ -12,6 +12,7 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -33,6 +34,12 @@ void weft_ask_for_huge_pages(void *block, size_t size) {
   (void)block;
   (void)size;
 #endif
+}
+
+size_t weft_system_address_space(void) {
+  struct rlimit limit;
+  bool is_limited = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < SIZE_MAX / 2;
+  return is_limited ? (size_t)limit.rlim_cur : SIZE_MAX / 2;
 }
 
 void weft_system_sleep(uint64_t nanoseconds) {

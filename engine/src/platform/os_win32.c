@@ -31,6 +31,10 @@ void weft_ask_for_huge_pages(void *block, size_t size) {
 }
 
 /* Sleep alone rounds up to 15.6 ms, which cannot pace 60 ticks a second. */
+size_t weft_system_address_space(void) {
+  return SIZE_MAX / 2;
+}
+
 void weft_system_sleep(uint64_t nanoseconds) {
   HANDLE timer =
       CreateWaitableTimerExW(NULL, NULL, CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, TIMER_ALL_ACCESS);

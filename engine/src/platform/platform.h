@@ -5,9 +5,7 @@
 
 #include "weft/os.h"
 
-/* Address space, not memory. A script that recurses through string.gsub takes about 120 MB before
- * LuaJIT reports the overflow. */
-enum { WEFT_WORKER_STACK_SIZE = (sizeof(void *) < 8 ? 64 : 160) << 20 };
+#include <stdatomic.h>
 
 /* Storage for the system's own objects, so that its headers stay out of the core. */
 typedef struct weft_mutex {
@@ -37,22 +35,44 @@ void weft_condition_wait(weft_condition *condition, weft_mutex *mutex);
 void weft_condition_signal(weft_condition *condition);
 void weft_condition_broadcast(weft_condition *condition);
 
-/* Starts worker `index`, named "weft-<index>". It gets that stack, and blocks asynchronous signals,
- * which belong to the host's threads. A failure is WEFT_ERROR_PLATFORM, with a message. */
-weft_status weft_thread_start(weft_thread *thread, uint32_t index, void (*entry)(void *),
-                              void *argument);
+/* The stack of each of so many workers. It is address space, not memory. */
+size_t weft_worker_stack_size(uint32_t workers);
+/* Starts worker `index`, named "weft-<index>". It blocks asynchronous signals, which
+ * belong to the host's threads. A failure is WEFT_ERROR_PLATFORM, with a message. */
+weft_status weft_thread_start(weft_thread *thread, uint32_t index, size_t stack_size,
+                              void (*entry)(void *), void *argument);
 void weft_thread_join(weft_thread *thread);
 void weft_thread_yield(void);
-uintptr_t weft_thread_system_id(void);
+/* Goes up in the child of a fork, which has none of the threads that were started before. */
+uint32_t weft_fork_count(void);
 
-/* Never 0. Every owner call compares it, so it is one instruction where the compiler has that. */
-static inline uintptr_t weft_thread_id(void) {
-#if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__)) &&                         \
+/* Never 0. Every owner call compares it, so it is one instruction where the compiler has that. A
+ * new thread can then get the id of one that has ended. */
+#if defined(__linux__) && !defined(WEFT_NO_THREADS) &&                                             \
+    (defined(__x86_64__) || defined(__aarch64__)) &&                                               \
     (__GNUC__ >= 11 || (defined(__clang__) && __clang_major__ >= 14))
+#define WEFT_THREAD_IDS_REPEAT
+static inline uintptr_t weft_thread_id(void) {
   return (uintptr_t)__builtin_thread_pointer();
+}
 #else
-  return weft_thread_system_id();
+uintptr_t weft_thread_id(void);
 #endif
+
+/* The thread that something belongs to. Once that has ended, no thread passes for it. */
+typedef struct weft_owner {
+  _Atomic uintptr_t id; /* relaxed: each thread only compares it with its own */
+  struct weft_owner *next, **link;
+} weft_owner;
+
+/* For the calling thread. The struct is zeroed, and stays in place until that thread releases it.
+ */
+bool weft_owner_claim(weft_owner *owner);
+/* It accepts one whose claim failed. */
+void weft_owner_release(weft_owner *owner);
+
+static inline bool weft_owner_is_caller(const weft_owner *owner) {
+  return atomic_load_explicit(&owner->id, memory_order_relaxed) == weft_thread_id();
 }
 
 /* Tells the processor that this is a spin loop. */

@@ -4,6 +4,8 @@
 
 #include "platform/platform.h"
 
+/* The bytes that the process may map. */
+size_t weft_system_address_space(void);
 void weft_system_sleep(uint64_t nanoseconds);
 /* On failure, `reason` is the system's text, which lasts until this thread's next call. */
 weft_library *weft_system_library_open(const char *path, const char **reason);

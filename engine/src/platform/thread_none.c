@@ -42,9 +42,10 @@ void weft_condition_broadcast(weft_condition *condition) {
   (void)condition;
 }
 
-weft_status weft_thread_start(weft_thread *thread, uint32_t index, void (*entry)(void *),
-                              void *argument) {
+weft_status weft_thread_start(weft_thread *thread, uint32_t index, size_t stack_size,
+                              void (*entry)(void *), void *argument) {
   (void)thread;
+  (void)stack_size;
   (void)entry;
   (void)argument;
   return WEFT_FAIL(WEFT_ERROR_PLATFORM, "cannot start worker %u: Weft was built without threads",
@@ -58,10 +59,8 @@ void weft_thread_join(weft_thread *thread) {
 void weft_thread_yield(void) {
 }
 
-/* The host may still have threads of its own, which the owner checks must tell apart. */
-uintptr_t weft_thread_system_id(void) {
-  static _Thread_local char marker;
-  return (uintptr_t)&marker;
+uint32_t weft_fork_count(void) {
+  return 0;
 }
 
 #endif

@@ -98,8 +98,21 @@ static int create_with_signals_blocked(weft_thread *thread, const pthread_attr_t
   return error;
 }
 
-weft_status weft_thread_start(weft_thread *thread, uint32_t index, void (*entry)(void *),
-                              void *argument) {
+/* Only a child writes it, while that has one thread. */
+static uint32_t forks;
+
+static void count_fork(void) {
+  forks++;
+}
+
+static void start_counting_forks(void) {
+  pthread_atfork(NULL, NULL, count_fork);
+}
+
+weft_status weft_thread_start(weft_thread *thread, uint32_t index, size_t stack_size,
+                              void (*entry)(void *), void *argument) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, start_counting_forks);
   thread->entry = entry;
   thread->argument = argument;
   thread->index = index;
@@ -107,7 +120,7 @@ weft_status weft_thread_start(weft_thread *thread, uint32_t index, void (*entry)
   pthread_attr_t attributes;
   int error = pthread_attr_init(&attributes);
   if (error == 0) {
-    error = pthread_attr_setstacksize(&attributes, WEFT_WORKER_STACK_SIZE);
+    error = pthread_attr_setstacksize(&attributes, stack_size);
     if (error == 0) {
       error = create_with_signals_blocked(thread, &attributes);
     }
@@ -134,8 +147,8 @@ void weft_thread_yield(void) {
   sched_yield();
 }
 
-uintptr_t weft_thread_system_id(void) {
-  return (uintptr_t)pthread_self();
+uint32_t weft_fork_count(void) {
+  return forks;
 }
 
 #endif

@@ -81,12 +81,12 @@ static unsigned __stdcall thread_main(void *argument) {
   return 0;
 }
 
-weft_status weft_thread_start(weft_thread *thread, uint32_t index, void (*entry)(void *),
-                              void *argument) {
+weft_status weft_thread_start(weft_thread *thread, uint32_t index, size_t stack_size,
+                              void (*entry)(void *), void *argument) {
   thread->entry = entry;
   thread->argument = argument;
   thread->index = index;
-  uintptr_t handle = _beginthreadex(NULL, WEFT_WORKER_STACK_SIZE, thread_main, thread,
+  uintptr_t handle = _beginthreadex(NULL, (unsigned)stack_size, thread_main, thread,
                                     STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
   if (handle == 0) {
     return WEFT_FAIL(WEFT_ERROR_PLATFORM,
@@ -106,8 +106,8 @@ void weft_thread_yield(void) {
   SwitchToThread();
 }
 
-uintptr_t weft_thread_system_id(void) {
-  return GetCurrentThreadId();
+uint32_t weft_fork_count(void) {
+  return 0;
 }
 
 #endif

@@ -18,11 +18,11 @@ static bool work(weft_job *job, uint32_t thread) {
 
 void weft_assist_end(weft_runtime *runtime) {
   weft_assist *assist = &runtime->assist;
-  if (assist->count > 0) {
+  if (assist->count > 0 && assist->forks == weft_fork_count()) {
     atomic_store_explicit(&assist->next, assist->count, memory_order_relaxed);
     weft_pool_join(&runtime->pool, &assist->job, 0);
-    assist->count = 0;
   }
+  assist->count = 0;
 }
 
 weft_status weft_world_assist(weft_world *world, uint32_t count, weft_assist_fn task, void *user) {
@@ -35,7 +35,8 @@ weft_status weft_world_assist(weft_world *world, uint32_t count, weft_assist_fn 
   WEFT_TRY(is_shared ? weft_enlist_workers(runtime, 0) : WEFT_OK);
   weft_assist_end(runtime);
   if (is_shared) {
-    runtime->assist = (weft_assist){.job.work = work, .task = task, .user = user, .count = count};
+    runtime->assist = (weft_assist){
+        .job.work = work, .task = task, .user = user, .count = count, .forks = weft_fork_count()};
     weft_pool_fork(&runtime->pool, &runtime->assist.job, count);
   }
   return WEFT_OK;

@@ -1,5 +1,7 @@
 #include "runtime/frame.h"
 
+#include "base/text.h"
+
 #include <stdio.h>
 
 void weft_frame_init(weft_frame *frame, weft_world *world, uint32_t thread) {
@@ -33,6 +35,8 @@ void weft_frame_keep_text(weft_frame *frame, const char *message, const char *tr
   (void)snprintf(per_thread->message, sizeof per_thread->message, "%s", message);
   (void)snprintf(per_thread->traceback, sizeof per_thread->traceback, "%s",
                  traceback ? traceback : "");
+  weft_make_utf8(per_thread->message);
+  weft_make_utf8(per_thread->traceback);
   frame->has_message = true;
 }
 

@@ -38,6 +38,7 @@ typedef struct weft_assist {
   weft_assist_fn task;
   void *user;
   uint32_t count; /* 0 once it has ended */
+  uint32_t forks; /* weft_fork_count when it began */
   _Atomic uint32_t next;
 } weft_assist;
 
@@ -75,9 +76,8 @@ static inline bool weft_is_stopping(weft_runtime *runtime) {
 
 /* Makes sure that the workers run, before `thread` offers them work. */
 static inline weft_status weft_enlist_workers(weft_runtime *runtime, uint32_t thread) {
-  return thread != 0 || runtime->pool.started == runtime->thread_count
-             ? WEFT_OK
-             : weft_pool_start(&runtime->pool);
+  return thread != 0 || weft_pool_is_running(&runtime->pool) ? WEFT_OK
+                                                             : weft_pool_start(&runtime->pool);
 }
 
 /* Drops the items that no thread has begun, and waits for the others. */

@@ -109,6 +109,56 @@ weft_status weft_schedule_add(weft_schedule *schedule, const weft_system_desc *d
   return weft_program_add(schedule, &named, is_staging(schedule));
 }
 
+static void take_out(weft_systems *list, const weft_system *system) {
+  size_t kept = 0;
+  for (size_t i = 0; i < list->count; i++) {
+    list->items[kept] = list->items[i];
+    kept += list->items[i] != system;
+  }
+  list->count = kept;
+}
+
+static void drop_calls_of(weft_bytes *calls, const weft_system *follow_up) {
+  size_t kept = 0;
+  for (size_t offset = 0; offset < calls->count;) {
+    weft_queued_call call = *(weft_queued_call *)(calls->items + offset);
+    if (call.follow_up != follow_up) {
+      memmove(calls->items + kept, calls->items + offset, call.size);
+      kept += call.size;
+    }
+    offset += call.size;
+  }
+  calls->count = kept;
+}
+
+weft_status weft_schedule_remove(weft_schedule *schedule, const char *name) {
+  WEFT_TRY(weft_schedule_require_editable(schedule, "remove a system from a schedule"));
+  weft_program *program = &schedule->program;
+  weft_system *system = NULL;
+  for (size_t i = 0; name && i < program->systems.count; i++) {
+    if (strcmp(program->systems.items[i]->desc.name, name) == 0) {
+      system = program->systems.items[i];
+    }
+  }
+  if (!system) {
+    return weft_refuse_unknown_system(schedule, name);
+  }
+  if (system->staged && !is_staging(schedule)) {
+    return WEFT_FAIL(WEFT_ERROR_STATE,
+                     "%s came from a script; take it out there and reload, or switch it off",
+                     system->derived.rights.title);
+  }
+  take_out(&program->systems, system);
+  take_out(&program->observers, system);
+  take_out(&program->follow_ups, system);
+  drop_calls_of(&schedule->state.queued_calls, system);
+  program->order.count = program->steps.count = program->edges.count = 0;
+  program->built = false;
+  weft_system_destroy(system);
+  weft_refresh_interests(schedule->world);
+  return WEFT_OK;
+}
+
 static void release_phases(weft_memory *memory, weft_program *program) {
   weft_arena_release(memory, &program->phase_names);
   program->phases = (weft_names){0};
@@ -165,8 +215,8 @@ weft_status weft_schedule_dormancy(weft_schedule *schedule, uint32_t after, uint
   return WEFT_OK;
 }
 
-weft_status weft_program_set_hook(weft_schedule *schedule, weft_body_fn hook, void *user,
-                                  bool staged) {
+static weft_status replace_hook(weft_schedule *schedule, weft_system **place, weft_body_fn hook,
+                                void *user, bool staged) {
   weft_system *system = NULL;
   if (hook) {
     weft_system_desc desc = {
@@ -174,9 +224,20 @@ weft_status weft_program_set_hook(weft_schedule *schedule, weft_body_fn hook, vo
     WEFT_TRY(weft_system_create(schedule->world, schedule, &desc, &system));
     system->staged = staged;
   }
-  weft_system_destroy(schedule->program.tick_hook);
-  schedule->program.tick_hook = system;
+  weft_system_destroy(*place);
+  *place = system;
   return WEFT_OK;
+}
+
+weft_status weft_program_set_hook(weft_schedule *schedule, weft_body_fn hook, void *user,
+                                  bool staged) {
+  return replace_hook(schedule, &schedule->program.tick_hook, hook, user, staged);
+}
+
+weft_status weft_schedule_on_sync(weft_schedule *schedule, weft_body_fn hook, void *user) {
+  WEFT_TRY(weft_schedule_require_idle(schedule, "set the sync hook of a schedule"));
+  schedule = schedule->replaces ? schedule->replaces : schedule;
+  return replace_hook(schedule, &schedule->sync_hook, hook, user, false);
 }
 
 weft_status weft_schedule_on_tick(weft_schedule *schedule, weft_body_fn hook, void *user) {

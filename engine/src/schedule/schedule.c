@@ -64,6 +64,7 @@ void weft_schedule_destroy(weft_schedule *schedule) {
   weft_memory *memory = &world->memory;
   unlist(schedule);
   weft_program_destroy(world, &schedule->program);
+  weft_system_destroy(schedule->sync_hook);
   weft_clear_failures(schedule);
   for (size_t i = 0; i < schedule->state.finished_startups.count; i++) {
     weft_release_string(memory, schedule->state.finished_startups.items[i]);
@@ -92,9 +93,22 @@ weft_status weft_schedule_close(weft_schedule *schedule) {
   if (schedule->replaces) {
     return WEFT_FAIL(WEFT_ERROR_STATE, "a draft is not closed; it ends with its stage");
   }
+  if (schedule->held) {
+    return WEFT_FAIL(WEFT_ERROR_STATE, "the schedule belongs to a host or another binding; close "
+                                       "it through that, as with weft_host_unload");
+  }
   weft_world *world = schedule->world;
   weft_schedule_destroy(schedule);
   weft_refresh_interests(world);
+  return WEFT_OK;
+}
+
+weft_status weft_schedule_hold(weft_schedule *schedule, bool held) {
+  if (!schedule) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_schedule_hold needs a schedule");
+  }
+  WEFT_TRY(weft_require_owner(schedule->world));
+  schedule->held = held;
   return WEFT_OK;
 }
 
@@ -163,17 +177,21 @@ weft_status weft_schedule_bind_copy(weft_schedule *schedule, weft_type context, 
   return WEFT_OK;
 }
 
-weft_status weft_schedule_enable(weft_schedule *schedule, const char *name, bool on) {
-  WEFT_TRY(weft_schedule_require_editable(schedule, "switch a system of a schedule"));
+weft_status weft_refuse_unknown_system(const weft_schedule *schedule, const char *name) {
   const weft_systems *systems = &schedule->program.systems;
   weft_suggestion suggestion = {.wanted = name ? name : ""};
-  weft_system *system = weft_find_system(systems, suggestion.wanted);
+  for (size_t i = 0; i < systems->count; i++) {
+    weft_suggest(&suggestion, systems->items[i]->desc.name);
+  }
+  return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "the schedule has no system \"%s\"%s", suggestion.wanted,
+                   suggestion.text);
+}
+
+weft_status weft_schedule_enable(weft_schedule *schedule, const char *name, bool on) {
+  WEFT_TRY(weft_schedule_require_editable(schedule, "switch a system of a schedule"));
+  weft_system *system = name ? weft_find_system(&schedule->program.systems, name) : NULL;
   if (!system) {
-    for (size_t i = 0; i < systems->count; i++) {
-      weft_suggest(&suggestion, systems->items[i]->desc.name);
-    }
-    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "the schedule has no system \"%s\"%s", suggestion.wanted,
-                     suggestion.text);
+    return weft_refuse_unknown_system(schedule, name);
   }
   system->state.disabled = !on;
   system->scratch.repeat_version = 0;

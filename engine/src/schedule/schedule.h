@@ -118,6 +118,8 @@ typedef struct weft_fault {
 struct weft_schedule {
   weft_world *world;
   weft_program program;
+  weft_system *sync_hook; /* a binding's; it has no state, and a reload leaves it */
+  bool held;              /* by a binding, which alone may close it */
   weft_schedule_state state;
   weft_schedule_scratch scratch;
   weft_fault fault;
@@ -146,6 +148,7 @@ weft_status weft_program_set_hook(weft_schedule *schedule, weft_body_fn hook, vo
                                   bool staged);
 void weft_program_destroy(weft_world *world, weft_program *program);
 weft_system *weft_find_system(const weft_systems *systems, const char *name);
+WEFT_COLD weft_status weft_refuse_unknown_system(const weft_schedule *schedule, const char *name);
 weft_binding *weft_find_binding(const weft_schedule *schedule, weft_type type);
 /* Adds a binding, for which there is room, or replaces the one of its type. */
 void weft_put_binding(weft_schedule *schedule, weft_binding binding);

@@ -37,13 +37,14 @@ typedef struct weft_rights {
   weft_author author;
 } weft_rights;
 
-/* Who may use the world at this moment. While it is idle and not staging, all but `owner` is zero.
- */
+/* Who may use the world at this moment. While it is idle and not staging, all but `owner` and
+ * `held` is zero. */
 typedef struct weft_world_access {
-  uintptr_t owner; /* the thread's id */
+  weft_owner owner;
+  bool held; /* by a binding, which alone may close it */
   weft_mode mode;
   uint32_t deferring; /* open iterations and observers; while there are any, rows must not move */
-  uint32_t open_iterators;
+  uint32_t open_iterators, open_spawns; /* the second counts calls of spawn_many */
   bool running;
   bool probing;              /* a probe is looking, between two parts of a run */
   uint32_t writer;           /* the id of the system that direct changes count as coming from */
@@ -117,8 +118,9 @@ typedef struct weft_world_scratch {
 /* The load or reload that is under way, or was last. */
 typedef struct weft_staging {
   uint64_t number;
-  size_t first_type;   /* the types from here on are new in it */
-  weft_grid_desc grid; /* `position` is 0 unless it declared one */
+  uint64_t layout_version; /* when it began */
+  size_t first_type;       /* the types from here on are new in it */
+  weft_grid_desc grid;     /* `position` is 0 unless it declared one */
 } weft_staging;
 
 enum { WEFT_CLUSTER_VERSIONS = 7 }; /* so that a cluster's fill one cache line */

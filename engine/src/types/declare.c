@@ -183,6 +183,12 @@ static weft_status declare_again(weft_world *world, const weft_type_desc *desc, 
     return WEFT_FAIL(WEFT_ERROR_LAYOUT, "%s is already %s, and cannot become %s", known->name,
                      weft_kind_name(known->kind), weft_kind_name(desc->kind));
   }
+  if (desc->count && (desc->count != known->count || desc->user != known->user)) {
+    return WEFT_FAIL(WEFT_ERROR_LAYOUT,
+                     "the object %s is already declared by other code, whose handles it holds; "
+                     "choose another name, or find it in place of declaring it",
+                     known->name);
+  }
   bool staging = world->access.mode == WEFT_MODE_STAGING;
   bool may_change = staging && type < world->staging.first_type && !known->is_staged;
   weft_form *present = known->is_staged ? &known->staged : &known->form;
@@ -262,6 +268,7 @@ weft_status weft_type_describe(const weft_world *world, weft_type type, weft_typ
   *info = (weft_type_info){.name = weft_name_of(world, type),
                            .kind = world->state.types.items[type].kind,
                            .layout = form->layout,
-                           .defaults = form->defaults};
+                           .defaults = form->defaults,
+                           .count = world->state.types.items[type].count};
   return WEFT_OK;
 }

@@ -26,6 +26,7 @@ weft_status weft_stage_begin(weft_world *world) {
   }
   world->access.mode = WEFT_MODE_STAGING;
   world->staging.number++;
+  world->staging.layout_version = world->derived.layout_version;
   world->staging.first_type = world->state.types.count;
   return WEFT_OK;
 }
@@ -162,7 +163,7 @@ static weft_status carry_bindings(weft_schedule *draft) {
   for (size_t i = 0; draft->replaces->state.tick > 0 && i < draft->program.systems.count; i++) {
     const weft_system *system = draft->program.systems.items[i];
     if (system->desc.context && !weft_find_binding(draft, system->desc.context)) {
-      return WEFT_FAIL(WEFT_ERROR_STATE, "%s needs the context %s, which is not bound",
+      return WEFT_FAIL(WEFT_ERROR_BUILD, "%s needs the context %s, which is not bound",
                        system->derived.rights.title, weft_name_of(world, system->desc.context));
     }
   }
@@ -341,7 +342,8 @@ weft_status weft_stage_abort(weft_world *world) {
   while (world->owned && world->owned->stage == world->staging.number) {
     weft_owned_destroy(world->owned);
   }
-  world->derived.layout_version++;
+  world->derived.layout_version += world->derived.layout_version != world->staging.layout_version ||
+                                   world->state.types.count != world->staging.first_type;
   weft_unstage(world);
   weft_types_truncate(world, world->staging.first_type);
   weft_refresh_interests(world);

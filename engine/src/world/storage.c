@@ -6,7 +6,6 @@
 #include "storage/crowds.h"
 
 weft_status weft_storage_init(weft_world *world, uint64_t seed) {
-  world->access.owner = weft_thread_id();
   world->state.seed = seed;
   world->state.random = weft_hash_word(seed, 0);
   world->state.clock = 1;

@@ -77,6 +77,7 @@ static void destroy(weft_world *world) {
     destroy_runtime(world);
   }
   weft_storage_destroy(world);
+  weft_owner_release(&world->access.owner);
   weft_allocator allocator = world->memory.allocator;
   weft_memory_destroy(&world->memory);
   allocator.reallocate(allocator.user, world, sizeof *world, 0);
@@ -105,7 +106,9 @@ weft_status weft_world_create(const weft_world_desc *desc, weft_world **world) {
   }
   memset(made, 0, sizeof *made);
   weft_memory_init(&made->memory, allocator);
-  weft_status status = weft_storage_init(made, desc->seed);
+  weft_status status = weft_owner_claim(&made->access.owner)
+                           ? weft_storage_init(made, desc->seed)
+                           : WEFT_FAIL(WEFT_ERROR_PLATFORM, "the process is out of thread keys");
   status = status == WEFT_OK ? create_runtime(made, desc) : status;
   if (status == WEFT_OK) {
     *world = made;
@@ -120,6 +123,10 @@ weft_status weft_world_close(weft_world *world) {
     return WEFT_OK;
   }
   WEFT_TRY(weft_require_idle(world, "close the world"));
+  if (world->access.held) {
+    return WEFT_FAIL(WEFT_ERROR_STATE, "the world belongs to a host or another binding; close it "
+                                       "through that, as with weft_host_close");
+  }
   if (world->runtime->schedules.count > 0) {
     return WEFT_FAIL(WEFT_ERROR_STATE, "the world has %zu open schedules; close them first",
                      world->runtime->schedules.count);
@@ -129,6 +136,16 @@ weft_status weft_world_close(weft_world *world) {
   }
   destroy(world);
   return WEFT_OK;
+}
+
+weft_status weft_world_hold(weft_world *world, bool held) {
+  WEFT_TRY(weft_require_owner(world));
+  world->access.held = held;
+  return WEFT_OK;
+}
+
+size_t weft_world_memory_used(const weft_world *world) {
+  return world ? atomic_load_explicit(&world->memory.bytes, memory_order_relaxed) : 0;
 }
 
 uint32_t weft_world_thread_count(const weft_world *world) {

@@ -220,7 +220,7 @@ TEST(a_bound_copy_belongs_to_the_schedule) {
 
 TEST(running_with_an_unbound_context_starts_no_tick) {
   weft_type input = add_system_with_input();
-  assert_refused(weft_schedule_run(schedule, DT), WEFT_ERROR_STATE, "work", "Input", "bind");
+  assert_refused(weft_schedule_run(schedule, DT), WEFT_ERROR_BUILD, "work", "Input", "bind");
   assert_int_equal(weft_schedule_tick(schedule), 0);
   assert_fails(weft_schedule_bind(schedule, SCORE, &input), WEFT_ERROR_ARGUMENT, "Score");
   assert_fails(weft_schedule_bind(schedule, input, NULL), WEFT_ERROR_ARGUMENT, "");

@@ -175,6 +175,42 @@ TEST(a_bad_observer_is_refused_when_it_is_added) {
   assert_notes("");
 }
 
+#ifndef WEFT_STRESS /* which runs out of ids first */
+static int spawn_twice(weft_context *context) {
+  for (int i = 0; i < 2; i++) {
+    weft_entity_spawn(context->world, context->user, 1, NULL);
+  }
+  return 0;
+}
+
+TEST(observers_that_double_their_work_end_at_a_limit) {
+  static char bytes[200];
+  weft_value heavy = {.type = DECLARE("Heavy", .fields = "char bytes[200];"), .data = bytes};
+  ADD(.kind = WEFT_SYSTEM_ON_ADD, .observed = heavy.type, .body = spawn_twice, .user = &heavy);
+  assert_fails(weft_entity_spawn(world, &heavy, 1, NULL), WEFT_ERROR_LIMIT, "observers",
+               "67108864");
+  assert_in_range(memory.peak_bytes, WEFT_MAX_OBSERVER_BYTES, 8 * WEFT_MAX_OBSERVER_BYTES);
+  assert_true(weft_entity_alive(world, SPAWN(AT(0, 0))));
+}
+
+TEST(a_large_first_round_may_grow_by_the_stated_factor) {
+  enum { FIRST_ROUND = 2 * WEFT_MAX_OBSERVER_BYTES / WEFT_MAX_OBSERVER_GROWTH / 4000 };
+  static char bytes[4000];
+  weft_value stages[5];
+  for (int i = 5; i-- > 0;) {
+    char name[] = {(char)('A' + i), 0};
+    stages[i] = (weft_value){.type = DECLARE(name, .fields = "char bytes[4000];"), .data = bytes};
+  }
+  weft_value *next = stages;
+  ADD(.kind = WEFT_SYSTEM_ON_ADD, .observed = MARKED, .body = spawn_twice, .user = next++);
+  for (; next < stages + 5; next++) {
+    ADD(.kind = WEFT_SYSTEM_ON_ADD, .observed = next[-1].type, .body = spawn_twice, .user = next);
+  }
+  SPAWN_MANY(FIRST_ROUND / 2, DEFAULT(MARKED));
+  assert_int_equal(COUNT(WITH(stages[4].type)), FIRST_ROUND / 2 * 2 * WEFT_MAX_OBSERVER_GROWTH);
+}
+#endif
+
 int main(void) {
   return run_all_tests();
 }

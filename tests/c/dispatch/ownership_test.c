@@ -14,6 +14,8 @@ static void expect_control_refused(weft_status status) {
   expect_fails(weft_schedule_phases(schedule, LIST(char *const, "p")), status, "");
   expect_fails(weft_schedule_dormancy(schedule, 1, 0), status, "");
   expect_fails(weft_schedule_on_tick(schedule, NULL, NULL), status, "");
+  expect_fails(weft_schedule_on_sync(schedule, NULL, NULL), status, "");
+  expect_fails(weft_schedule_remove(schedule, "meddle"), status, "");
   expect_fails(weft_schedule_build(schedule), status, "");
   expect_fails(weft_schedule_enable(schedule, "meddle", false), status, "");
   expect_fails(weft_schedule_reset(schedule), status, "");
@@ -196,7 +198,8 @@ TEST(several_worlds_run_at_once_on_different_threads) {
   need_threads(2);
   play_own_world(&alone);
   for (uint32_t i = 0; i < 3; i++) {
-    assert_ok(weft_thread_start(&threads[i], i, play_own_world, &hashes[i]));
+    assert_ok(
+        weft_thread_start(&threads[i], i, weft_worker_stack_size(1), play_own_world, &hashes[i]));
   }
   for (int i = 0; i < 3; i++) {
     weft_thread_join(&threads[i]);
@@ -216,6 +219,39 @@ TEST(a_body_may_own_and_run_a_world_of_its_own) {
   ADD_CHUNKED("host", .body = play_inside_body, .user = hashes, .chunks = 2, .reads = TYPES(SCORE));
   RUN(1);
   assert_true(hashes[0] == alone && hashes[1] == alone);
+}
+
+/* A world whose owner has ended can never be closed, so its memory comes from here. */
+static void *allocate_for_good(void *user, void *pointer, size_t old_size, size_t new_size) {
+  static _Alignas(16) char arena[1 << 20];
+  size_t *used = user;
+  if (new_size == 0 || new_size > sizeof arena - *used) {
+    return NULL;
+  }
+  void *block = arena + *used;
+  *used += (new_size + 15) / 16 * 16;
+  return pointer ? memcpy(block, pointer, WEFT_MIN_OF(old_size, new_size)) : block;
+}
+
+static void make_orphan(void *orphan) {
+  static size_t used;
+  weft_world *closed;
+  expect_ok(weft_world_create(NULL, &closed));
+  expect_ok(weft_world_create(&(weft_world_desc){.allocator = {allocate_for_good, &used}}, orphan));
+  expect_ok(weft_world_close(closed));
+}
+
+static void claim_orphan(void *orphan) {
+  expect_fails(weft_entity_spawn(orphan, NULL, 0, NULL), WEFT_ERROR_THREAD, "owner");
+}
+
+TEST(a_new_thread_does_not_pass_for_an_owner_that_has_ended) {
+  weft_world *orphan;
+  need_threads(2);
+  on_another_thread(make_orphan, &orphan);
+  for (int i = 0; i < 4; i++) {
+    on_another_thread(claim_orphan, orphan);
+  }
 }
 
 int main(void) {

@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #endif
 
 #include "support/test.h"
@@ -124,16 +126,15 @@ TEST(auto_follows_the_affinity_mask) {
 #endif
 
 #ifndef SANITIZED
-/* Leaves room for that many workers' stacks. False under an emulator that ignores the limit. */
-static bool limit_address_space(const struct rlimit *usual, unsigned stacks) {
+/* Leaves that much room. False under an emulator that ignores the limit. */
+static bool limit_address_space(const struct rlimit *usual, size_t room) {
   char pages[64] = "";
   FILE *file = fopen("/proc/self/statm", "r");
   assert_non_null(file);
   assert_non_null(fgets(pages, sizeof pages, file));
   fclose(file);
   struct rlimit tight = *usual, actual;
-  tight.rlim_cur =
-      strtoull(pages, NULL, 10) * 4096 + (rlim_t)WEFT_WORKER_STACK_SIZE / 2 * (1 + 2 * stacks);
+  tight.rlim_cur = strtoull(pages, NULL, 10) * 4096 + room;
   return setrlimit(RLIMIT_AS, &tight) == 0 && getrlimit(RLIMIT_AS, &actual) == 0 &&
          actual.rlim_cur == tight.rlim_cur;
 }
@@ -145,9 +146,13 @@ TEST(a_thread_that_cannot_start_is_an_error_that_leaves_the_world_valid) {
     latch calls = 0;
     use_threads(8);
     ADD_CHUNKED("chunks", .body = count_calls, .user = &calls, .chunks = 16);
-    if (!limit_address_space(&usual, stacks)) {
+    if (!limit_address_space(&usual, 512 << 10)) {
       skip();
     }
+    struct rlimit tight;
+    assert_int_equal(getrlimit(RLIMIT_AS, &tight), 0);
+    tight.rlim_cur += weft_worker_stack_size(7) * stacks * 3 / 2;
+    assert_int_equal(setrlimit(RLIMIT_AS, &tight), 0);
     expect_fails(weft_world_for_each(world, &(weft_for_each_desc){16, .body = do_nothing}),
                  WEFT_ERROR_PLATFORM, "thread");
     expect(weft_schedule_run(schedule, DT) != WEFT_OK && strstr(weft_last_error(), "thread"));
@@ -158,6 +163,53 @@ TEST(a_thread_that_cannot_start_is_an_error_that_leaves_the_world_valid) {
     RUN(1);
     assert_int_equal(calls, 16);
     assert_ok(occupy_all_threads());
+  }
+}
+
+TEST(sixteen_threads_start_where_address_space_is_short) {
+  struct rlimit usual;
+  assert_int_equal(getrlimit(RLIMIT_AS, &usual), 0);
+  use_threads(16);
+  if (!limit_address_space(&usual, 900 << 20)) {
+    skip();
+  }
+  expect_ok(occupy_all_threads());
+  assert_int_equal(setrlimit(RLIMIT_AS, &usual), 0);
+}
+
+static void do_an_item(void *user, uint32_t item) {
+  (void)item;
+  latch_arrive(user);
+}
+
+/* The child starts threads of its own if it `runs`, and closes the world. */
+static void fork_and_wait(bool runs) {
+  pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    _exit((runs && occupy_all_threads()) || weft_schedule_close(schedule) ||
+          weft_world_close(world));
+  }
+  int status = -1;
+  assert_int_equal(waitpid(child, &status, 0), child);
+  assert_int_equal(status, 0);
+}
+
+TEST(a_forked_child_can_use_and_close_a_world) {
+  struct rlimit usual;
+  assert_int_equal(getrlimit(RLIMIT_AS, &usual), 0);
+  bool is_emulated = !limit_address_space(&usual, 900 << 20);
+  assert_int_equal(setrlimit(RLIMIT_AS, &usual), 0);
+  if (is_emulated) {
+    skip(); /* an emulator's own threads do not survive the fork */
+  }
+  use_threads(4);
+  latch items = 0;
+  for (int round = 0; round < 8; round++) {
+    assert_ok(occupy_all_threads());
+    assert_ok(weft_world_assist(world, round & 2 ? 100000 : 0, do_an_item, &items));
+    fork_and_wait(round & 1);
+    assert_ok(weft_world_assist(world, 0, NULL, NULL));
   }
 }
 #endif

@@ -22,7 +22,8 @@ static void no_thread_starts(void **state) {
   (void)state;
   weft_thread thread;
   bool ran = false;
-  assert_int_equal(weft_thread_start(&thread, 1, set_flag, &ran), WEFT_ERROR_PLATFORM);
+  assert_int_equal(weft_thread_start(&thread, 1, weft_worker_stack_size(1), set_flag, &ran),
+                   WEFT_ERROR_PLATFORM);
   assert_non_null(strstr(weft_last_error(), "without threads"));
   assert_false(ran);
 }
@@ -57,7 +58,9 @@ static void begin_meeting(meeting *shared, void (*entry)(void *)) {
   weft_condition_init(&shared->arrived);
   weft_condition_init(&shared->released);
   for (uint32_t i = 0; i < THREADS; i++) {
-    assert_int_equal(weft_thread_start(&shared->threads[i], i + 1, entry, shared), WEFT_OK);
+    assert_int_equal(
+        weft_thread_start(&shared->threads[i], i + 1, weft_worker_stack_size(1), entry, shared),
+        WEFT_OK);
   }
 }
 
@@ -72,7 +75,8 @@ static void end_meeting(meeting *shared) {
 
 static void run_worker(uint32_t index, void (*entry)(void *), void *argument) {
   weft_thread thread;
-  assert_int_equal(weft_thread_start(&thread, index, entry, argument), WEFT_OK);
+  assert_int_equal(weft_thread_start(&thread, index, weft_worker_stack_size(1), entry, argument),
+                   WEFT_OK);
   weft_thread_join(&thread);
 }
 

@@ -191,6 +191,44 @@ TEST(an_exclusive_query_system_may_change_the_world_and_visits_each_original_onc
   assert_int_equal(COUNT(WITH(HEALTH)), 3000);
 }
 
+TEST(a_system_that_the_build_refuses_can_be_removed) {
+  ADD("move", .body = note_name);
+  RUN(1);
+  ADD("draw", .body = note_name, .after = NAMES("mvoe"));
+  ADD("move", .body = break_down);
+  assert_fails(weft_schedule_run(schedule, DT), WEFT_ERROR_BUILD, "duplicate");
+  assert_ok(weft_schedule_remove(schedule, "move"));
+  assert_fails(weft_schedule_run(schedule, DT), WEFT_ERROR_BUILD, "mvoe");
+  assert_fails(weft_schedule_remove(schedule, "drew"), WEFT_ERROR_ARGUMENT, "did you mean");
+  assert_ok(weft_schedule_remove(schedule, "draw"));
+  ADD("draw", .body = note_name, .after = NAMES("move"));
+  RUN(1);
+  assert_notes("move move draw");
+}
+
+static int note_and_call_user(weft_context *context) {
+  note_name(context);
+  return (int)weft_context_defer(context, context->user, NULL);
+}
+
+TEST(a_removed_follow_up_loses_its_waiting_calls_and_an_observer_stops) {
+  ADD("a", .kind = WEFT_SYSTEM_FOLLOW_UP, .body = note_and_call_user, .user = "a");
+  ADD("b", .kind = WEFT_SYSTEM_FOLLOW_UP, .body = note_and_call_user, .user = "b");
+  ADD("A", .body = note_and_call_user, .user = "a", .reads = NO_TYPES);
+  ADD("B", .body = note_and_call_user, .user = "b", .reads = NO_TYPES);
+  OBSERVE(ADD, MARKED, break_down);
+  RUN(1);
+  clear_notes();
+  const char *const gone[] = {"A", "B", "a", "on add Marked"};
+  for (size_t i = 0; i < COUNT_OF(gone); i++) {
+    assert_ok(weft_schedule_remove(schedule, gone[i]));
+  }
+  ADD("idle", .body = do_nothing);
+  SPAWN(DEFAULT(MARKED));
+  RUN(1);
+  assert_notes("b");
+}
+
 int main(void) {
   return run_all_tests();
 }

@@ -149,6 +149,30 @@ TEST(an_emptied_archetype_fills_again) {
   assert_int_equal(points_of(SPAWN(POINTS(2))), 2);
 }
 
+static int spawn_deeper(void *user, uint32_t first, const weft_batch *batch) {
+  (void)first;
+  (void)batch;
+  int *left = user;
+  if (--*left == 0) {
+    return 0;
+  }
+  weft_status status = weft_entity_spawn_many(world, 1, VALUES(POINTS(1)), spawn_deeper, left);
+  if (status == WEFT_ERROR_LIMIT) {
+    note("%s", weft_last_error());
+  }
+  return (int)status;
+}
+
+TEST(calls_of_spawn_many_nest_up_to_their_limit) {
+  int left = WEFT_MAX_SPAWN_DEPTH + 1;
+  assert_refused(weft_entity_spawn_many(world, 1, NULL, 0, spawn_deeper, &left), WEFT_ERROR_FAULT,
+                 "init");
+  assert_mentions(notes(), "spawn_many", "1024");
+  left = WEFT_MAX_SPAWN_DEPTH;
+  assert_ok(weft_entity_spawn_many(world, 1, NULL, 0, spawn_deeper, &left));
+  assert_int_equal(weft_world_entity_count(world), WEFT_MAX_SPAWN_DEPTH);
+}
+
 int main(void) {
   return run_all_tests();
 }

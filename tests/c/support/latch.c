@@ -43,7 +43,7 @@ void linger(uint32_t turns) {
 
 void on_another_thread(void (*function)(void *), void *user) {
   weft_thread thread;
-  if (expect_ok(weft_thread_start(&thread, 0, function, user))) {
+  if (expect_ok(weft_thread_start(&thread, 0, weft_worker_stack_size(1), function, user))) {
     weft_thread_join(&thread);
   }
 }

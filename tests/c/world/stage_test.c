@@ -46,7 +46,7 @@ TEST(a_running_schedule_cannot_be_reloaded_into_one_with_an_unbound_context) {
   begin_reload();
   ADD("needy", .body = do_nothing,
       .context = RELOADABLE("Input", .kind = WEFT_KIND_CONTEXT, .fields = "int n;"));
-  assert_fails(end_stage(), WEFT_ERROR_STATE, "needy", "Input");
+  assert_fails(end_stage(), WEFT_ERROR_BUILD, "needy", "Input");
   RUN(1);
 }
 

@@ -122,6 +122,15 @@ TEST(verify_finds_a_stray_write) {
   ids[0] = kept;
 }
 
+TEST(a_world_knows_how_much_memory_it_has) {
+  size_t own_struct = memory.bytes - weft_world_memory_used(world);
+  assert_in_range(own_struct, 1, 100000);
+  SPAWN_MANY(20000, POINTS(1));
+  assert_ok(weft_world_resize(world, FRONT, 100000));
+  assert_ok(weft_world_resize(world, FRONT, 1));
+  assert_int_equal(weft_world_memory_used(world) + own_struct, memory.bytes);
+}
+
 int main(void) {
   return run_all_tests();
 }
