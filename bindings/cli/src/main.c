@@ -53,6 +53,8 @@ static void preload_sources(lua_State *lua) {
   lua_getfield(lua, -1, "preload");
   lua_pushcfunction(lua, luaopen_weft);
   lua_setfield(lua, -2, "weft");
+  lua_pushcfunction(lua, weft_lua_open_nearest);
+  lua_setfield(lua, -2, "weft.cli.nearest");
   for (const cli_source *source = cli_sources; source->module != NULL; source++) {
     if (luaL_loadbuffer(lua, (const char *)source->text, source->length, source->chunk_name) != 0) {
       lua_error(lua);

@@ -1,6 +1,7 @@
 /* The one way into the owner VM. */
 #include "host.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "module.h"
@@ -10,9 +11,13 @@ typedef struct protected_call {
   weft_host_call_state state;
 } protected_call;
 
-const void *weft_host_this_thread(void) {
-  static _Thread_local char marker;
-  return &marker;
+uintptr_t weft_host_this_thread(void) {
+  static _Atomic uintptr_t last;
+  static _Thread_local uintptr_t number;
+  if (number == 0) {
+    number = atomic_fetch_add_explicit(&last, 1, memory_order_relaxed) + 1;
+  }
+  return number;
 }
 
 void *weft_host_reallocate(const weft_host_desc *desc, void *pointer, size_t old_size,
@@ -85,10 +90,15 @@ weft_status weft_host_call(weft_host_action action, weft_host_call_state call) {
   if (result == 0) {
     return WEFT_OK;
   }
-  bool has_text = lua_type(host->lua, -1) == LUA_TSTRING;
-  weft_status status = weft_set_error(
-      result == LUA_ERRMEM ? WEFT_ERROR_MEMORY : protected.state.on_error,
-      has_text ? lua_tostring(host->lua, -1) : "a script raised an error that is not a string");
+  const char *message = lua_type(host->lua, -1) == LUA_TSTRING
+                            ? lua_tostring(host->lua, -1)
+                            : "a script raised an error that is not a string";
+  weft_status status = result == LUA_ERRMEM ? WEFT_ERROR_MEMORY : protected.state.on_error;
+  /* Whatever makes a script fail, that is the script's failure. */
+  if (status != WEFT_ERROR_SCRIPT && status != WEFT_ERROR_MEMORY) {
+    status = weft_lua_status_of(host->lua, message, status);
+  }
+  weft_set_error(status, message);
   lua_pop(host->lua, 1);
   return status;
 }

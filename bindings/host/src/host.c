@@ -2,7 +2,6 @@
 #include "host.h"
 
 #include <lualib.h>
-#include <string.h>
 
 #include "module.h"
 
@@ -85,8 +84,7 @@ static void open_world(lua_State *lua, weft_host_call_state *call) {
   /* The caller's own worlds in this state must not get the host's callbacks. */
   weft_lua_configure(lua, NULL);
   if (result != 0) {
-    const char *message = lua_tostring(lua, -1);
-    if (message != NULL && strstr(message, "memory") != NULL) {
+    if (result == LUA_ERRMEM) {
       call->on_error = WEFT_ERROR_MEMORY;
     }
     lua_error(lua);

@@ -13,8 +13,8 @@ struct weft_host {
   lua_State *lua;
   weft_world *world;
   weft_token *token;
-  const void *owner; /* an address that only the owner thread has */
-  int handles;       /* in the registry: the Lua handles, keyed by their C pointers */
+  uintptr_t owner; /* a number that no other thread ever gets */
+  int handles;     /* in the registry: the Lua handles, keyed by their C pointers */
   bool busy;
   /* The file being read. It is kept here so that a Lua error cannot leak it. */
   char *text;
@@ -26,7 +26,7 @@ typedef struct weft_host_call_state {
   weft_host *host;
   weft_schedule *schedule;
   void *data;
-  weft_status on_error; /* what a Lua error becomes; an action may change it as it goes */
+  weft_status on_error; /* for a Lua error without a status; an action may change it */
 } weft_host_call_state;
 
 /* Where an action finds things on the stack. */
@@ -42,7 +42,7 @@ weft_status weft_host_call(weft_host_action action, weft_host_call_state call);
 weft_status weft_host_call_on_schedule(weft_host_action action, weft_host_call_state call);
 /* Calls a method of the value at `object` with the `arguments` on top of the stack. */
 void weft_host_method(lua_State *lua, int object, const char *name, int arguments, int results);
-const void *weft_host_this_thread(void);
+uintptr_t weft_host_this_thread(void);
 void *weft_host_reallocate(const weft_host_desc *desc, void *pointer, size_t old_size,
                            size_t new_size);
 

@@ -93,6 +93,29 @@ static int protect(lua_State *lua) {
   return lua_gettop(lua);
 }
 
+static void remove_hook(lua_State *lua, lua_Debug *event) {
+  (void)event;
+  lua_sethook(lua, NULL, 0, 0);
+}
+
+static int do_nothing(lua_State *lua) {
+  (void)lua;
+  return 0;
+}
+
+/* No hook is called inside a finalizer, and Lua's API gives no other sign of one. */
+static int is_in_finalizer(lua_State *lua) {
+  lua_pushcfunction(lua, do_nothing);
+  lua_Hook hook = lua_gethook(lua);
+  int mask = lua_gethookmask(lua);
+  int count = lua_gethookcount(lua);
+  lua_sethook(lua, remove_hook, LUA_MASKCALL, 0);
+  lua_call(lua, 0, 0);
+  lua_pushboolean(lua, lua_gethook(lua) != NULL);
+  lua_sethook(lua, hook, mask, count);
+  return 1;
+}
+
 /* (fn) returns a number that all closures of one function share. Others seldom do. */
 static int code_key(lua_State *lua) {
   lua_Debug info;
@@ -120,6 +143,7 @@ const luaL_Reg weft_lua_call_functions[] = {
     {"world_for_each", world_for_each},
     {"context_for_each", context_for_each},
     {"protect", protect},
+    {"is_in_finalizer", is_in_finalizer},
     {"code_key", code_key},
     {"contents_of", contents_of},
     {"open_counter", weft_lua_open_counter},

@@ -41,6 +41,12 @@ int luaopen_weft(lua_State *lua) {
   return 1;
 }
 
+int weft_lua_open_nearest(lua_State *lua) {
+  weft_lua_require(lua, "weft.arguments");
+  lua_getfield(lua, -1, "nearest");
+  return 1;
+}
+
 void weft_lua_configure(lua_State *lua, const weft_lua_options *options) {
   if (options == NULL) {
     lua_pushnil(lua);
@@ -80,6 +86,31 @@ void weft_lua_register_native(lua_State *lua, int world_index, const char *name,
   lua_pushlstring(lua, (const char *)&function, sizeof function);
   lua_pushlstring(lua, (const char *)&user, sizeof user);
   lua_call(lua, 5, 0);
+}
+
+typedef struct caught {
+  const char *message;
+  weft_status status;
+} caught;
+
+static int find_status(lua_State *lua) {
+  caught *error = lua_touserdata(lua, 1);
+  weft_lua_require(lua, "weft.errors");
+  lua_getfield(lua, -1, "latest");
+  lua_getfield(lua, -1, "message");
+  if (strcmp(lua_tostring(lua, -1), error->message) == 0) {
+    lua_getfield(lua, -2, "status");
+    error->status = (weft_status)lua_tointeger(lua, -1);
+  }
+  return 0;
+}
+
+weft_status weft_lua_status_of(lua_State *lua, const char *message, weft_status fallback) {
+  caught error = {message, fallback};
+  if (*message != '\0' && lua_cpcall(lua, find_status, &error) != 0) {
+    lua_pop(lua, 1);
+  }
+  return error.status;
 }
 
 /* A handle keeps its state under `key`, and the state's `pointer` is cdata while it is open. */

@@ -19,6 +19,10 @@ __attribute__((visibility("default")))
 #endif
     int luaopen_weft(lua_State *lua);
 
+/* Pushes the function of the module's own "did you mean": (word, table) returns the key that is
+ * nearest, or nil. */
+int weft_lua_open_nearest(lua_State *lua);
+
 typedef struct weft_lua_options {
   weft_allocator allocator;
   /* `kind` is "warning", "advice" or "reload". It runs on the owner thread, and stands in for a
@@ -41,6 +45,10 @@ typedef enum weft_lua_role { WEFT_LUA_BODY, WEFT_LUA_SHOULD_RUN, WEFT_LUA_PREPAR
  * context's `user`. Raises a Lua error if that is no open world. */
 void weft_lua_register_native(lua_State *lua, int world_index, const char *name, weft_lua_role role,
                               weft_symbol function, void *user);
+
+/* The status that the module raised this very message with, or else `fallback`. It raises nothing.
+ */
+weft_status weft_lua_status_of(lua_State *lua, const char *message, weft_status fallback);
 
 /* The core object behind a handle, or NULL if the value is something else or was closed. It lasts
  * while the handle is reachable and open. These raise nothing. */

@@ -98,6 +98,7 @@ typedef struct weft_lua_object {
 
 typedef struct weft_lua_objects {
   weft_lua_object *items;
+  uint32_t capacity;
   uint32_t unused; /* the head of that list, or 0 */
 } weft_lua_objects;
 
@@ -111,6 +112,12 @@ typedef struct weft_lua_text {
   size_t length;
   size_t capacity;
 } weft_lua_text;
+
+/* A reader's events, out of reach of a finalizer that emits more. */
+typedef struct weft_lua_events {
+  void *data;
+  double length, lost;
+} weft_lua_events;
 
 /* For the core to call, with a weft_lua_body as the context's `user`. */
 int weft_lua_run_body(weft_context *context);
@@ -126,6 +133,10 @@ void weft_lua_expire(weft_lua_slot *slot);
 int32_t weft_lua_count_keys(const weft_lua_counter *counter);
 /* A weft_count_fn for a weft_lua_objects. */
 void weft_lua_count_object(void *user, uint32_t slot, int32_t change);
+/* Takes a slot whose count is still 0 off the list. Returns 0 when there is none. */
+uint32_t weft_lua_next_unused(weft_lua_objects *objects);
+weft_status weft_lua_copy_events(weft_reader *reader, uint32_t size, weft_lua_events *copy);
+void weft_lua_free_events(weft_lua_events *copy);
 /* A weft_write_fn for a weft_lua_text. */
 bool weft_lua_text_write(void *user, const char *text, size_t length);
 void weft_lua_text_free(weft_lua_text *text);

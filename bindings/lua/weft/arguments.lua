@@ -1,48 +1,38 @@
 -- Checks on the Lua types of arguments and options. Their meaning is the core's to check.
 
+local C = require("weft.core")
 local count_keys = require("weft.keys").count
 local errors = require("weft.errors")
+local ffi = require("ffi")
 local unwrap = require("weft.capture.proxy").unwrap
 
-local expected, next, type = errors.expected, next, type
+local abs, expected, next, type = math.abs, errors.expected, next, type
 
 local arguments = {}
 
-local function distance(first, second)
-  local above, row = {}, {}
-  for j = 0, #second do
-    row[j] = j
+--- The key of `known` that a word is most likely a typing error for.
+---@param word any
+---@param known table
+---@return string?
+function arguments.nearest(word, known)
+  local names = {}
+  for name in pairs(type(word) == "string" and known or {}) do
+    names[#names + 1] = type(name) == "string" and name or nil
   end
-  for i = 1, #first do
-    local before = above
-    above, row = row, { [0] = i }
-    for j = 1, #second do
-      local a, b = first:byte(i), second:byte(j)
-      row[j] = math.min(above[j] + 1, row[j - 1] + 1, above[j - 1] + (a == b and 0 or 1))
-      if i > 1 and j > 1 and a == second:byte(j - 1) and b == first:byte(i - 1) then
-        row[j] = math.min(row[j], before[j - 2] + 1)
-      end
-    end
-  end
-  return row[#second]
+  local found = names[1]
+    and C.weft_nearest_name(word, ffi.new("const char *[?]", #names, names), #names)
+  return found ~= nil and ffi.string(found) or nil
 end
+jit.off(arguments.nearest)
 
 --- The end of a message about an unknown name.
 ---@param name any
 ---@param known table<string, any>
 ---@return string
 function arguments.suggest(name, known)
-  local best, least = nil, math.huge
-  for candidate in pairs(type(name) == "string" and known or {}) do
-    candidate = tostring(candidate)
-    local cost = distance(name:sub(1, 64):lower(), candidate:lower())
-    if cost < least or (cost == least and candidate < best) then
-      best, least = candidate, cost
-    end
-  end
-  return best and ('; did you mean "%s"?'):format(best) or ""
+  local nearest = arguments.nearest(name, known)
+  return nearest and ('; did you mean "%s"?'):format(nearest) or ""
 end
-jit.off(arguments.suggest)
 
 --- A set of the words in a string.
 ---@param words string
@@ -116,7 +106,8 @@ function arguments.integer(value, what, low, high)
   elseif value < low then
     expected(what, ("at least %.0f"):format(low), value)
   elseif value > high then
-    expected(what, ("within the limit of %.0f"):format(high), value)
+    local text = "%s must be within the limit of %.0f, but is %s"
+    errors.raise(C.WEFT_ERROR_LIMIT, text, what, high, errors.show(value))
   end
   return value
 end
@@ -182,6 +173,9 @@ function arguments.entity(value)
       )
     end
     expected("an entity", "a whole number", value)
+  elseif abs(value) >= 2 ^ 63 then
+    -- The conversion to 64 bits would turn it into another id, or into 0.
+    expected("an entity", "an id that spawn gave", value)
   end
   return value
 end

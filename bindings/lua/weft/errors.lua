@@ -28,11 +28,53 @@ function errors.caller(known)
   return nil
 end
 
+local CHARACTERS = {
+  "^[\194-\223][\128-\191]",
+  "^\224[\160-\191][\128-\191]",
+  "^\237[\128-\159][\128-\191]",
+  "^[\225-\236\238\239][\128-\191][\128-\191]",
+  "^\240[\144-\191][\128-\191][\128-\191]",
+  "^[\241-\243][\128-\191][\128-\191][\128-\191]",
+  "^\244[\128-\143][\128-\191][\128-\191]",
+}
+
+local function mend_character(bytes)
+  for _, pattern in ipairs(CHARACTERS) do
+    local character = bytes:match(pattern)
+    if character then
+      return character .. ("?"):rep(#bytes - #character)
+    end
+  end
+  return ("?"):rep(#bytes)
+end
+
+--- Replaces each byte that is part of no UTF-8 character by "?", as the core does in its messages.
+---@param text string
+---@return string
+function errors.as_utf8(text)
+  return (text:gsub("[\128-\255][\128-\191]*", mend_character))
+end
+
+--- The latest error that had a status, for a host that catches that very message.
+errors.latest = { status = 0, message = "" }
+
+--- Raises at the user's line.
+---@param status integer? the weft_status that a C host should see
+---@param format string
+---@return any never
+function errors.raise(status, format, ...)
+  local caller = errors.caller()
+  local message = errors.as_utf8((caller and caller .. ": " or "") .. format:format(...))
+  if status then
+    errors.latest = { status = status, message = message }
+  end
+  error(message, 0)
+end
+
 ---@param format string
 ---@return any never
 function errors.fail(format, ...)
-  local caller = errors.caller()
-  error((caller and caller .. ": " or "") .. format:format(...), 0)
+  errors.raise(nil, format, ...)
 end
 
 --- The message of this thread's latest failed call to the core.
@@ -45,7 +87,7 @@ end
 ---@param status integer
 function errors.check(status)
   if status ~= 0 then
-    errors.fail("%s", errors.last())
+    errors.raise(status, "%s", errors.last())
   end
 end
 

@@ -10,10 +10,12 @@ local errors = require("weft.errors")
 local ffi = require("ffi")
 local glue = require("weft.glue")
 local loops = require("weft.world.loops")
+local reentry = require("weft.reentry")
 local runner = require("weft.body.runner")
 local schedule_methods = require("weft.schedule")
 local schedules = require("weft.schedule.state")
 local states = require("weft.world.state")
+local weight = require("weft.world.weight")
 
 local methods = { schedule = schedule_methods.new, for_each = loops.for_each }
 
@@ -123,14 +125,16 @@ end
 -- If the core refuses, threads may be in the worker VMs, so those stay.
 local function destroy(state)
   for index = #state.schedules, 1, -1 do
-    local status = C.weft_schedule_close(state.schedules[index].pointer)
+    local status = schedules.close(state.schedules[index])
     if status ~= 0 then
       return status
     end
-    schedules.forget(state.schedules[index])
   end
+  C.weft_world_hold(state.pointer, false)
   local status = C.weft_world_close(state.pointer)
-  if status == 0 then
+  if status ~= 0 then
+    C.weft_world_hold(state.pointer, true)
+  else
     state.pointer = false
     glue.close_workers(state.runtime)
     if state.trace then
@@ -160,6 +164,7 @@ function methods.close(world)
   end
   local state = states.of(world)
   states.require_idle(state, "close the world")
+  reentry.refuse(state, "close the world")
   if state.stage or state.closing then
     errors.fail("cannot close the world while a script is loading, or from on_close")
   end
@@ -233,10 +238,12 @@ function lifetime.new_world(options)
   glue.apply_options(state.runtime, desc)
   errors.check(C.weft_world_create(desc, made))
   state.pointer = made[0]
+  C.weft_world_hold(state.pointer, true)
   local count = C.weft_world_thread_count(state.pointer)
   state.workers = ffi.new("weft_lua_vm[?]", count)
   state.runtime.world, state.runtime.workers = state.pointer, state.workers
   state.runtime.thread_count = count
+  weight.add(state)
   return setmetatable({ ["#world"] = state }, World)
 end
 jit.off(lifetime.new_world)

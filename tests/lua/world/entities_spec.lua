@@ -222,3 +222,41 @@ describe("entities", function()
     end)
   end)
 end)
+
+describe("a number beyond all ids", function()
+  it("is not taken for 0 or for another entity", function()
+    local world = weft.world()
+    world:spawn_many(5000, {})
+    world:set_parent(1, 2)
+    for _, number in ipairs({ 2 ^ 64, -2 ^ 64, 2 ^ 64 + 4096, 1e300 }) do
+      support.raises(function()
+        world:set_parent(1, number)
+      end, "an id that spawn gave")
+    end
+    support.raises(function()
+      world:set_parent(1, -1)
+    end, "not alive")
+    assert.equal(2, world:parent(1))
+  end)
+end)
+
+describe("a change that has to wait", function()
+  it("is made when an exclusive query system or an observer ends", function()
+    local world, schedule, Position, Velocity = support.scene()
+    local seen, made = {}, {}
+    local function spawn_and_look()
+      local entity = world:spawn({ [Velocity] = {} })
+      made[#made + 1], seen[#seen + 1] = entity, world:alive(entity)
+      world:set(entity, Velocity, { x = #made })
+    end
+    schedule:observe("add", Position, spawn_and_look)
+    world:spawn({ [Position] = {} })
+    schedule:query_system(
+      "spawn",
+      { query = { Position }, exclusive = true, each = spawn_and_look }
+    )
+    support.run(schedule)
+    assert.same({ false, false }, seen)
+    assert.same({ 1, 2 }, { world:get(made[1], Velocity).x, world:get(made[2], Velocity).x })
+  end)
+end)

@@ -146,6 +146,25 @@ describe("a world", function()
     assert.is_nil(next(worlds))
   end)
 
+  it("weighs on the collector with the memory that it has in C", function()
+    local worlds, most = setmetatable({}, { __mode = "k" }), 0
+    -- With so long a pause, Lua's own garbage brings on no cycle.
+    local pause = collectgarbage("setpause", 10000)
+    collectgarbage()
+    for _ = 1, 40 do
+      local world, open = weft.world(), 0
+      world:buffer("Heavy", "char", 2 ^ 24)
+      worlds[world] = true
+      for _ in pairs(worlds) do
+        open = open + 1
+      end
+      most = math.max(most, open)
+    end
+    collectgarbage("setpause", pause)
+    collectgarbage()
+    assert.is_true(most < 16, most)
+  end)
+
   it("is kept alive by any of its handles", function()
     local query, reader, schedule
     coroutine.wrap(function()

@@ -1,5 +1,8 @@
 -- The command line's grammar, and its help.
 
+---@type fun(word: string, known: table): string?
+local nearest = require("weft.cli.nearest")
+
 local options = {}
 
 options.HELP = [[
@@ -66,30 +69,8 @@ local RUN = {
 }
 local COMMANDS = { run = RUN, check = {}, graph = {} }
 
-local function distance(from, to)
-  local row = {}
-  for column = 0, #to do
-    row[column] = column
-  end
-  for line = 1, #from do
-    local diagonal = row[0]
-    row[0] = line
-    for column = 1, #to do
-      local replaced = diagonal + (from:byte(line) == to:byte(column) and 0 or 1)
-      diagonal, row[column] = row[column], math.min(replaced, row[column] + 1, row[column - 1] + 1)
-    end
-  end
-  return row[#to]
-end
-
 local function suggestion(word, known, prefix)
-  local best, least = nil, 3
-  for name in pairs(known) do
-    local steps = distance(word, name)
-    if steps < least or (steps == least and best and name < best) then
-      best, least = name, steps
-    end
-  end
+  local best = nearest(word, known)
   return best and ("; did you mean %s%s?"):format(prefix, best)
 end
 

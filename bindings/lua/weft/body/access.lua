@@ -5,6 +5,7 @@ local arguments = require("weft.arguments")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local followers = require("weft.data.followers")
+local reentry = require("weft.reentry")
 local rows = require("weft.data.rows")
 local states = require("weft.body.state")
 local types = require("weft.data.types")
@@ -100,6 +101,7 @@ function methods.swap(ctx, first, second)
   first, second = info_of(realm, first, OF.buffer), info_of(realm, second, OF.buffer)
   c.calls.swap(c, first.id, second.id)
   check(c)
+  reentry.note()
   access.buffer_moved(realm, first)
   access.buffer_moved(realm, second)
 end
@@ -111,6 +113,7 @@ local function row_of(ctx, entity, handle, writable)
   if info.kind == "tag" then
     return c.calls.has(c, entity, info.id) or nil
   end
+  local seen = reentry.changes
   local address
   if writable then
     address = c.calls.mut(c, entity, info.id)
@@ -121,7 +124,11 @@ local function row_of(ctx, entity, handle, writable)
     check(c)
     return nil
   elseif info.kind == "object" then
-    return state.realm.objects.values[cast(SLOT, address)[0]]
+    address = cast(SLOT, address)
+    if reentry.changes ~= seen then
+      return (row_of(ctx, entity, handle, writable))
+    end
+    return state.realm.objects.values[address[0]]
   elseif state.spec.exclusive then
     return (followers.of_entity(state.realm, info, entity, writable))
   end

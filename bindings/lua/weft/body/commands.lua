@@ -2,6 +2,7 @@
 
 local arguments = require("weft.arguments")
 local errors = require("weft.errors")
+local reentry = require("weft.reentry")
 local shapes = require("weft.data.shapes")
 local states = require("weft.body.state")
 local store = require("weft.data.store")
@@ -17,7 +18,12 @@ function commands.spawn(ctx, given, more)
   local state = state_of(ctx)
   values.refuse_more(more)
   local c = context_of(state)
-  local entity = c.calls.spawn(c, list, values.all(state.realm, given))
+  local spawn, seen = c.calls.spawn, reentry.note()
+  local count = values.all(state.realm, given)
+  if reentry.changes ~= seen then
+    return (reentry.again(seen, commands.spawn, ctx, given))
+  end
+  local entity = spawn(c, list, count)
   check(c)
   return (tonumber(entity))
 end
@@ -32,8 +38,12 @@ function commands.set(ctx, entity, handle, fields)
   local state = state_of(ctx)
   local c = context_of(state)
   entity_of(entity)
+  local set, seen = c.calls.set, reentry.note()
   values.one(state.realm, handle, fields)
-  c.calls.set(c, entity, list)
+  if reentry.changes ~= seen then
+    return reentry.again(seen, commands.set, ctx, entity, handle, fields)
+  end
+  set(c, entity, list)
   check(c)
 end
 
@@ -53,7 +63,12 @@ end
 function commands.emit(ctx, handle, fields)
   local state = state_of(ctx)
   local c, info = context_of(state), info_of(state.realm, handle, OF.event)
-  c.calls.emit(c, info.id, values.whole(info, fields))
+  local emit, seen = c.calls.emit, reentry.note()
+  local data = values.whole(info, fields)
+  if reentry.changes ~= seen then
+    return reentry.again(seen, commands.emit, ctx, handle, fields)
+  end
+  emit(c, info.id, data)
   check(c)
 end
 
@@ -76,6 +91,7 @@ end
 function commands.defer(ctx, name, fields)
   local state = state_of(ctx)
   local c, data = context_of(state), nil
+  local defer, seen = c.calls.defer, reentry.note()
   if type(name) ~= "string" then
     errors.expected("the name of a follow-up", "a string", name)
   elseif type(fields) ~= "nil" then
@@ -83,7 +99,10 @@ function commands.defer(ctx, name, fields)
     packer.pack(fields, packer.zeros)
     data = packer.data
   end
-  c.calls.defer(c, name, data)
+  if reentry.changes ~= seen then
+    return reentry.again(seen, commands.defer, ctx, name, fields)
+  end
+  defer(c, name, data)
   check(c)
 end
 

@@ -4,6 +4,7 @@
 local C = require("weft.core")
 local errors = require("weft.errors")
 local ffi = require("ffi")
+local reentry = require("weft.reentry")
 local rows = require("weft.data.rows")
 local show = require("weft.data.show")
 local store = require("weft.data.store")
@@ -70,7 +71,8 @@ local function locate_shared(place, writing)
   else
     check(C.weft_world_read(world, id, found_const, found_length))
   end
-  return cast(BYTES, found[0]), found_length[0]
+  local length = found_length[0]
+  return cast(BYTES, found[0]), length
 end
 
 local function locate(place, key, writing)
@@ -86,12 +88,13 @@ local function locate(place, key, writing)
   else
     check(C.weft_entity_get(place.realm.pointer, key, info.id, found_const))
   end
-  if found[0] == nil then
+  local address = found[0]
+  if address == nil then
     local alive = C.weft_entity_alive(place.realm.pointer, key)
     local cause = alive and "no longer has it" or "is not alive"
     fail("this view of %s is gone: entity %.0f %s", info.name, key, cause)
   end
-  return (cast(BYTES, found[0]))
+  return (cast(BYTES, address))
 end
 
 local function position(label, index, length)
@@ -119,6 +122,26 @@ local function address_of(view, place)
   return locate(place, view["#key"], false) + view["#offset"]
 end
 
+local copy_memory, copy_size = nil, 0
+
+-- Storing a table takes many steps, between which the row could move.
+local function write_through_copy(place, key, offset, shape, value)
+  if shape.size > copy_size then
+    copy_memory, copy_size = ffi.new("uint64_t[?]", math.ceil(shape.size / 8)), shape.size
+  end
+  local seen = reentry.note()
+  local memory = copy_memory
+  local copy, address = cast(BYTES, memory), locate(place, key, true) + offset
+  if reentry.changes == seen then
+    ffi.copy(copy, address, shape.size)
+    store.write(shape, copy, value)
+  end
+  if reentry.changes ~= seen then
+    return reentry.again(seen, write_through_copy, place, key, offset, shape, value)
+  end
+  ffi.copy(address, memory, shape.size)
+end
+
 ffi.metatype(Follower, {
   __index = function(view, name)
     local place = place_of(view)
@@ -128,9 +151,14 @@ ffi.metatype(Follower, {
       return address_of(view, place)
     end
     local shape, key, offset = step(view, place, name)
+    local seen = reentry.changes
     local address = locate(place, key, false) + offset
     if shape.kind == "scalar" then
-      return cast(shape.pointer, address)[0]
+      local pointer = cast(shape.pointer, address)
+      if reentry.changes ~= seen then
+        return view[name]
+      end
+      return pointer[0]
     end
     local inner = place.inner[shape]
     if not inner or inner.within ~= place.info.shape then
@@ -145,11 +173,15 @@ ffi.metatype(Follower, {
     if not place.writable then
       rows.refuse_write(shape)
     end
-    local address = locate(place, key, true) + offset
-    if type(value) == shape.accepts then
-      cast(shape.pointer, address)[0] = value
+    if type(value) ~= shape.accepts then
+      return write_through_copy(place, key, offset, shape, value)
+    end
+    local seen = reentry.changes
+    local pointer = cast(shape.pointer, locate(place, key, true) + offset)
+    if reentry.changes == seen then
+      pointer[0] = value
     else
-      store.write(shape, address, value)
+      view[name] = value
     end
   end,
   __len = function(view)

@@ -156,6 +156,10 @@ function types.by_id(realm, id)
     local name, kind = ffi.string(description.name), KIND_NAMES[description.kind]
     local info = { id = id, name = name, kind = kind, checks = realm.checks, places = {} }
     info.handle = setmetatable({ name = name, kind = kind }, Type)
+    -- The handles in an object of C's mean nothing here, so Lua sees only who has it.
+    if kind == "object" and description.count ~= C.weft_lua_count_object then
+      info.kind = "tag"
+    end
     types.refresh(realm, setmetatable(info, Info))
     realm.infos[id], realm.types[info.handle] = info, info
   end

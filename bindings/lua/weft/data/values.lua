@@ -5,6 +5,7 @@ local C = require("weft.core")
 local count_keys = require("weft.keys").count
 local errors = require("weft.errors")
 local ffi = require("ffi")
+local reentry = require("weft.reentry")
 local source = require("weft.source")
 local types = require("weft.data.types")
 local unwrap = require("weft.capture.proxy").unwrap
@@ -35,7 +36,9 @@ local function fill(realm, index, info, value, merging)
     object_slots[index] = realm.objects:add(value)
     item.data = object_slots + index
   elseif type(value) ~= "nil" and value ~= true then
-    if kind == "tag" then
+    if kind == "tag" and info.handle.kind == "object" then
+      errors.fail("the object %s holds handles of C code, so only that can store one", info.name)
+    elseif kind == "tag" then
       errors.fail("%s is a tag, which has no data; give it true", info.name)
     end
     local packer = info.packer
@@ -119,18 +122,23 @@ end
 --- A copy of the list that other calls leave alone, and what keeps it alive.
 ---@param realm weft.Realm
 ---@param count integer
+---@param seen integer of weft.reentry. It stops once another call has used the list
 ---@return any list
 ---@return any anchor
-function values.copy(realm, count)
+function values.copy(realm, count, seen)
   ---@type any
   local copy = ffi.new("weft_value[?]", count)
   local anchor = { copy }
   for index = 0, count - 1 do
     local item = list[index]
-    copy[index].type = item.type
-    if item.data ~= nil then
-      local shape = realm.infos[item.type].shape
-      anchor[index + 2] = ffi.string(item.data, shape and shape.size or ffi.sizeof("uint32_t"))
+    local id, data = item.type, item.data
+    if reentry.changes ~= seen then
+      break
+    end
+    copy[index].type = id
+    if data ~= nil then
+      local shape = realm.infos[id].shape
+      anchor[index + 2] = ffi.string(data, shape and shape.size or ffi.sizeof("uint32_t"))
       copy[index].data = anchor[index + 2]
     end
   end

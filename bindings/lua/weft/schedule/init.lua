@@ -6,6 +6,7 @@ local errors = require("weft.errors")
 local fault_of = require("weft.schedule.fault")
 local glue = require("weft.glue")
 local options = require("weft.schedule.options")
+local reentry = require("weft.reentry")
 local schedules = require("weft.schedule.state")
 local token = require("weft.token")
 local types = require("weft.data.types")
@@ -55,7 +56,11 @@ function methods.bind(handle, context, fields)
   local self = state_of(handle)
   local info = types.info(self.world, context, types.OF.context)
   local pointer = schedules.build(self)
+  local seen = reentry.note()
   local data = values.whole(types.as_declared(self.world, info), fields)
+  if reentry.changes ~= seen then
+    return reentry.again(seen, methods.bind, handle, context, fields)
+  end
   check(C.weft_schedule_bind_copy(pointer, info.id, data))
 end
 
@@ -113,8 +118,8 @@ function methods.close(handle)
   if self.world.stage then
     errors.fail("cannot close a schedule while a script is loading")
   end
-  check(C.weft_schedule_close(self.pointer))
-  schedules.forget(self)
+  reentry.refuse(self.world, "close a schedule")
+  check(schedules.close(self))
   worlds.settle(self.world, 0)
 end
 
@@ -129,12 +134,12 @@ function schedule.new(handle)
   local world = worlds.of(handle)
   local stage = world.stage
   if not stage then
-    return schedules.handle(schedules.new(world))
+    return schedules.new(world)
   end
   stage.asked = stage.asked + 1
   local known = stage.script.schedules[stage.asked]
   if not (known and known.pointer) then
-    known = schedules.new(world)
+    known = state_of(schedules.new(world))
     stage.script.schedules[stage.asked] = known
   end
   return schedules.handle(known)

@@ -89,6 +89,20 @@ function schedules.forget(self)
   end
 end
 
+--- Has the core free a schedule, and returns its status.
+---@param self weft.ScheduleState
+---@return integer
+function schedules.close(self)
+  C.weft_schedule_hold(self.pointer, false)
+  local status = C.weft_schedule_close(self.pointer)
+  if status == 0 then
+    schedules.forget(self)
+  else
+    C.weft_schedule_hold(self.pointer, true)
+  end
+  return status
+end
+
 --- How many schedules the host has yet to close.
 ---@param world weft.WorldState
 ---@return integer
@@ -105,10 +119,10 @@ end
 local function close_dropped(world)
   for index = #world.schedules, 1, -1 do
     local self = world.schedules[index]
-    local is_inert = not self.script and self.groups[1].observers == 0
-    local is_dropped = is_inert and not world.schedule_handles[self]
-    if is_dropped and C.weft_schedule_close(self.pointer) == 0 then
-      schedules.forget(self)
+    -- A finalizer may have closed others meanwhile.
+    local is_inert = self and self.pointer and not self.script and self.groups[1].observers == 0
+    if is_inert and not world.schedule_handles[self] then
+      schedules.close(self)
     end
   end
 end
@@ -121,7 +135,7 @@ local function add_change(self, pointer)
 end
 
 ---@param world weft.WorldState
----@return weft.ScheduleState
+---@return table handle
 function schedules.new(world)
   local stage = world.stage
   if not stage then
@@ -130,15 +144,18 @@ function schedules.new(world)
   ---@type any
   local made = ffi.new("weft_schedule *[1]")
   errors.check(C.weft_schedule_create(world.pointer, made))
+  C.weft_schedule_hold(made[0], true)
   local self = { world = world, pointer = made[0], groups = { Group.new(world) }, is_ready = false }
   self.run = ffi.new("weft_run_desc")
+  -- Without a handle it would pass for dropped, to a finalizer that makes another.
+  local handle = schedules.handle(self)
   table.insert(world.schedules, self)
   if stage then
     self.script = stage.script
     table.insert(stage.made, self)
     add_change(self, self.pointer)
   end
-  return self
+  return handle
 end
 
 --- Where declarations go now. While a script loads, the core refuses changes to any other schedule.
@@ -181,10 +198,12 @@ end
 
 --- Has each run bring the captures up to date. A schedule without worker bodies is spared that.
 ---@param self weft.ScheduleState
----@param pointer any the schedule's, or its draft's
-function schedules.refresh_each_tick(self, pointer)
-  self.refresher = self.refresher or refresher_of(self)
-  errors.check(C.weft_schedule_on_tick(pointer, C.weft_lua_run_body, self.refresher.struct))
+function schedules.refresh_each_tick(self)
+  if not self.refresher then
+    local refresher = refresher_of(self)
+    errors.check(C.weft_schedule_on_sync(self.pointer, C.weft_lua_run_body, refresher.struct))
+    self.refresher = refresher
+  end
 end
 
 --- Follows a commit.

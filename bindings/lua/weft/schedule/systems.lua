@@ -94,15 +94,20 @@ local function add(self, draft)
   if next(draft.hooks or {}) then
     attach_hooks(group, draft, made)
   end
-  local status = C.weft_schedule_add(pointer, Desc(desc))
-  for _, body in ipairs(status ~= 0 and made or {}) do
-    group:drop(body)
+  if is_lua and draft.on_workers then
+    schedules.refresh_each_tick(self)
   end
-  errors.check(status)
+  -- From a success to the end nothing allocates, so no finalizer finds the system half added.
+  local status = C.weft_schedule_add(pointer, Desc(desc))
+  if status ~= 0 then
+    for _, body in ipairs(made) do
+      group:drop(body)
+    end
+    errors.check(status)
+  end
   self.is_ready = false
   if is_lua and draft.on_workers then
     group:ship_later(made[1])
-    schedules.refresh_each_tick(self, pointer)
   elseif desc.observed then
     group.observers = group.observers + 1
     worlds.count_observers(self.world, 1)

@@ -7,6 +7,7 @@ local errors = require("weft.errors")
 local glue = require("weft.glue")
 local instances = require("weft.scripts.instances")
 local loader = require("weft.loader")
+local reentry = require("weft.reentry")
 local schedules = require("weft.schedule.state")
 local states = require("weft.world.state")
 local types = require("weft.data.types")
@@ -48,8 +49,7 @@ local function begin(state, is_reload)
   return stage
 end
 
-local function abort(state, stage)
-  errors.check(C.weft_stage_abort(state.pointer))
+local function undo(state, stage)
   for _, change in ipairs(stage.changes) do
     change.group:close()
   end
@@ -117,6 +117,13 @@ local function adopt(state, stage)
   end
 end
 
+-- Until `adopt` is done, Lua has the old layouts and bodies and the core the new. An empty stage
+-- keeps finalizers out of the world meanwhile, as they were during the script.
+local function commit(pointer, write, sink)
+  local status = C.weft_stage_commit(pointer, write, sink)
+  return status == 0 and C.weft_stage_begin(pointer) or status
+end
+
 local function transact(world, state, scripts, is_reload)
   local stage, report = begin(state, is_reload), ""
   local done, message = state.loader:transaction(function(run)
@@ -128,24 +135,21 @@ local function transact(world, state, scripts, is_reload)
     stage.classes = is_reload and instances.plan(state) or nil
     for _, change in ipairs(is_reload and stage.changes or {}) do
       change.group:ship()
-      -- The hook may have been the old script's, and the host's worker bodies still need it.
-      if change.schedule.groups[1].channel then
-        schedules.refresh_each_tick(change.schedule, change.pointer)
-      end
     end
     local status
-    status, report = states.text_of(C.weft_stage_commit, state.pointer)
+    status, report = states.text_of(commit, state.pointer)
     if status ~= 0 then
       error(errors.last(), 0)
     end
   end, is_reload)
   states.end_assist(state)
+  local finish = done and adopt or undo
+  finish(state, stage)
   state.stage = nil
+  errors.check(C.weft_stage_abort(state.pointer))
   if not done then
-    abort(state, stage)
-    return nil, message
+    return nil, type(message) == "string" and errors.as_utf8(message) or message
   end
-  adopt(state, stage)
   for line in report:gmatch("[^\n]+") do
     states.log(state, "reload", line)
   end
@@ -171,6 +175,7 @@ function methods.load(world, path, options)
     end
   end
   require_unstaged(state, "load a script")
+  reentry.refuse(state, "load a script")
   state.loader = state.loader or loader.new()
   local script = { file = state.loader:add(path, options), args = options.args, schedules = {} }
   script.args = script.args == nil and {} or script.args
@@ -186,6 +191,7 @@ end
 function methods.reload(world)
   local state = states.of(world)
   require_unstaged(state, "reload")
+  reentry.refuse(state, "reload")
   if not state.scripts[1] then
     if state.loader then
       state.loader:catch_up()

@@ -5,6 +5,7 @@ local arguments = require("weft.arguments")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local followers = require("weft.data.followers")
+local reentry = require("weft.reentry")
 local states = require("weft.world.state")
 local types = require("weft.data.types")
 local values = require("weft.data.values")
@@ -16,18 +17,22 @@ local SLOT = ffi.typeof("const uint32_t *")
 
 local methods = {}
 
----@type any
-local results = ffi.new("union { weft_entity entity; void *row; }[1]")
+-- The casts keep nothing alive, so the functions below must also use the arrays.
 ---@type any, any
-local made, const_row = cast("weft_entity *", results), cast("const void **", results)
----@type any
-local row = cast("void **", results)
+local made, row = ffi.new("weft_entity[1]"), ffi.new("void *[1]")
+local made_pointer, const_row = cast("weft_entity *", made), cast("const void **", row)
 
 function methods.spawn(world, given, more)
   local state = state_of(world)
   values.refuse_more(more)
-  local status = state.calls.entity_spawn(state.pointer, list, values.all(state, given), made)
-  local entity = tonumber(results[0].entity)
+  local seen = reentry.note()
+  local count = values.all(state, given)
+  local spawn, pointer = state.calls.entity_spawn, state.pointer
+  if reentry.changes ~= seen then
+    return (reentry.again(seen, methods.spawn, world, given))
+  end
+  local status = spawn(pointer, list, count, made_pointer)
+  local entity = tonumber(made[0])
   settle(state, status)
   return entity
 end
@@ -40,8 +45,13 @@ end
 function methods.set(world, entity, handle, fields)
   local state = state_of(world)
   entity_of(entity)
+  local seen = reentry.note()
   values.one(state, handle, fields)
-  settle(state, state.calls.entity_set(state.pointer, entity, list))
+  local set, pointer = state.calls.entity_set, state.pointer
+  if reentry.changes ~= seen then
+    return reentry.again(seen, methods.set, world, entity, handle, fields)
+  end
+  settle(state, set(pointer, entity, list))
 end
 
 function methods.remove(world, entity, handle)
@@ -64,6 +74,7 @@ local function view_of(world, entity, handle, writable)
   local state = state_of(world)
   local info = info_of(state, handle, OF_ENTITY)
   entity_of(entity)
+  local seen = reentry.changes
   if info.kind == "tag" then
     return C.weft_entity_has(state.pointer, entity, info.id) or nil
   elseif writable then
@@ -71,10 +82,15 @@ local function view_of(world, entity, handle, writable)
   else
     check(C.weft_entity_get(state.pointer, entity, info.id, const_row))
   end
-  if row[0] == nil then
+  local address = row[0]
+  if address == nil then
     return nil
   elseif info.kind == "object" then
-    return state.objects.values[cast(SLOT, row[0])[0]]
+    address = cast(SLOT, address)
+    if reentry.changes ~= seen then
+      return (view_of(world, entity, handle, writable))
+    end
+    return state.objects.values[address[0]]
   end
   return (followers.of_entity(state, info, entity, writable))
 end

@@ -16,6 +16,8 @@ local ffi = require("ffi")
 local Objects = {}
 Objects.__index = Objects
 
+local ITEM_SIZE = assert(ffi.sizeof("weft_lua_object"))
+
 ---@return weft.Objects
 function Objects.new()
   local self = { values = {}, free = {}, holds = 0, capacity = 0, used = 0 }
@@ -27,10 +29,14 @@ end
 function Objects:grow()
   local capacity = 2 * self.capacity + 64
   local items = ffi.new("weft_lua_object[?]", capacity)
-  if self.items then
-    ffi.copy(items, self.items, self.capacity * ffi.sizeof("weft_lua_object"))
+  -- That allocation may have run a finalizer that grew it further.
+  if capacity > self.capacity then
+    if self.items then
+      ffi.copy(items, self.items, self.capacity * ITEM_SIZE)
+    end
+    self.items, self.capacity = items, capacity
+    self.header.items, self.header.capacity = items, capacity
   end
-  self.items, self.header.items, self.capacity = items, items, capacity
 end
 
 --- Gives a value a slot, which the next sweep takes back unless the core has stored it.
@@ -39,7 +45,7 @@ end
 function Objects:add(value)
   local slot = table.remove(self.free)
   if not slot then
-    if self.used + 1 >= self.capacity then
+    while self.used + 1 >= self.capacity do
       self:grow()
     end
     self.used = self.used + 1
@@ -53,10 +59,8 @@ end
 function Objects:sweep()
   local header, free = self.header, self.free
   while self.holds == 0 and header.unused ~= 0 do
-    local slot = header.unused
-    local item = self.items[slot]
-    header.unused, item.listed = item.next, false
-    if item.count == 0 then
+    local slot = C.weft_lua_next_unused(header)
+    if type(self.values[slot]) ~= "nil" then
       self.values[slot], free[#free + 1] = nil, slot
     end
   end

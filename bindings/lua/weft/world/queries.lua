@@ -93,11 +93,17 @@ local function free_loop(query, kind, key)
   return loop
 end
 
-local function iterate(handle, kind, fn, area)
+---@type any, any
+local area, count = ffi.new("weft_area"), ffi.new("uint32_t[1]")
+
+local function iterate(handle, kind, fn, x0, y0, x1, y1)
   local query = query_of(handle)
   local state = query.world
   local loop = free_loop(query, kind, glue.code_key(arguments.callback(fn, "the loop's body")))
-  check(C.weft_query_begin(query.pointer, area, loop.iterator))
+  if x0 then
+    area.x0, area.y0, area.x1, area.y1 = x0, y0, x1, y1
+  end
+  check(C.weft_query_begin(query.pointer, x0 and area, loop.iterator))
   loop.is_busy, state.loops_open = true, state.loops_open + 1
   local failed, raised = glue.protect(errors.pass, loop.run, fn)
   C.weft_lua_expire(loop.slot)
@@ -121,13 +127,10 @@ function methods.batch(handle, fn)
   iterate(handle, "batch", fn)
 end
 
----@type any, any
-local area, count = ffi.new("weft_area"), ffi.new("uint32_t[1]")
-
 function methods.each_in(handle, x0, y0, x1, y1, fn)
-  area.x0, area.y0 = arguments.number(x0, "x0"), arguments.number(y0, "y0")
-  area.x1, area.y1 = arguments.number(x1, "x1"), arguments.number(y1, "y1")
-  iterate(handle, "each", fn, area)
+  x0, y0 = arguments.number(x0, "x0"), arguments.number(y0, "y0")
+  x1, y1 = arguments.number(x1, "x1"), arguments.number(y1, "y1")
+  iterate(handle, "each", fn, x0, y0, x1, y1)
 end
 
 function methods.count(handle)

@@ -6,6 +6,7 @@ local arguments = require("weft.arguments")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local followers = require("weft.data.followers")
+local reentry = require("weft.reentry")
 local rows = require("weft.data.rows")
 local states = require("weft.world.state")
 local types = require("weft.data.types")
@@ -30,6 +31,7 @@ function methods.resize(world, handle, length)
   local info = info_of(state, handle, OF.buffer)
   arguments.integer(length, "the length of a buffer", 0, C.WEFT_MAX_BUFFER_LENGTH)
   check(C.weft_world_resize(state.pointer, info.id, length))
+  reentry.note()
   access.buffer_moved(state, info)
 end
 
@@ -40,13 +42,19 @@ function methods.pointer(world, handle)
   local state = state_of(world)
   local info = info_of(state, handle, OF.shared)
   check(C.weft_world_write(state.pointer, info.id, address, length))
-  return ffi.cast(info.row_pointer, address[0]), length[0]
+  local count, first = length[0], address[0]
+  return ffi.cast(info.row_pointer, first), count
 end
 
 function methods.emit(world, handle, fields)
   local state = state_of(world)
   local info = info_of(state, handle, OF.event)
-  check(C.weft_world_emit(state.pointer, info.id, values.whole(info, fields)))
+  local seen = reentry.note()
+  local data = values.whole(info, fields)
+  if reentry.changes ~= seen then
+    return reentry.again(seen, methods.emit, world, handle, fields)
+  end
+  check(C.weft_world_emit(state.pointer, info.id, data))
 end
 
 ---@class weft.ReaderState
@@ -107,23 +115,26 @@ local function next_event(window)
   return event
 end
 
----@type any
-local events = ffi.new("weft_events")
+local EventsCopy = ffi.typeof("weft_lua_events")
 
 function reader_methods.read(handle)
   local reader = reader_of(handle)
   if not (reader.world.pointer and reader.pointer) or reader.is_dropped then
     errors.fail("this reader is gone: its world is closed, or its script failed to load")
   end
-  check(C.weft_reader_read(reader.pointer, events))
-  reader.lost = reader.lost + tonumber(events.lost)
-  if events.count == 0 then
+  local shape = reader.info.shape
+  ---@type any
+  local copy = EventsCopy()
+  check(C.weft_lua_copy_events(reader.pointer, shape.size, copy))
+  reader.lost = reader.lost + copy.lost
+  if copy.length == 0 then
     return next_event
   end
-  local shape = reader.info.shape
+  local bytes = ffi.string(copy.data, copy.length)
+  C.weft_lua_free_events(copy)
   return next_event,
     {
-      bytes = ffi.string(events.data, events.count * shape.size),
+      bytes = bytes,
       offset = 0,
       size = shape.size,
       type = rows.type(shape, false, reader.world.checks),

@@ -5,6 +5,7 @@ local arguments = require("weft.arguments")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local glue = require("weft.glue")
+local reentry = require("weft.reentry")
 local source = require("weft.source")
 local states = require("weft.world.state")
 local store = require("weft.data.store")
@@ -82,11 +83,15 @@ local function spawn_many(world, count, given, init)
   if type(init) ~= "nil" then
     arguments.callback(init, "the init of spawn_many")
   end
+  local seen = reentry.note()
   local length = values.all(state, given)
-  local list, _anchor = values.copy(state, length) -- luacheck: ignore 211
+  local list, _anchor = values.copy(state, length, seen) -- luacheck: ignore 211
   local cursor, fill
-  if init then
+  if init and reentry.changes == seen then
     cursor, fill = batch_filler(world, state, list, length, init)
+  end
+  if reentry.changes ~= seen then
+    return reentry.again(seen, spawn_many, world, count, given, init)
   end
   state.loops_open, state.objects.holds = state.loops_open + 1, state.objects.holds + 1
   local status, raised, failed =

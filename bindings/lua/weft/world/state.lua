@@ -4,6 +4,7 @@ local C = require("weft.core")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local glue = require("weft.glue")
+local reentry = require("weft.reentry")
 
 local type = type
 
@@ -58,7 +59,7 @@ end
 ---@param action string
 function state.require_idle(self, action)
   if self.vm.depth > 0 or self.loops_open > 0 then
-    errors.fail("cannot %s during a run, a query loop or an observer", action)
+    errors.raise(C.WEFT_ERROR_STATE, "cannot %s during a run, a query loop or an observer", action)
   end
 end
 
@@ -73,6 +74,7 @@ local DIRECT = {
 ---@param self weft.WorldState
 ---@param change integer
 function state.count_observers(self, change)
+  reentry.note()
   self.observers = self.observers + change
   self.calls = self.observers > 0 and glue or DIRECT
 end
@@ -83,14 +85,19 @@ function state.end_assist(self)
   C.weft_world_assist(self.pointer, 0, nil, nil)
 end
 
---- Ends a call that may have dropped objects.
+--- Ends a call that may have moved rows or dropped objects.
 ---@param self weft.WorldState
 ---@param status integer
 function state.settle(self, status)
+  reentry.note()
+  -- A finalizer's call could replace the core's message, and the sweep lets some run.
+  local message = status ~= 0 and errors.last()
   if self.objects.header.unused ~= 0 then
     self.objects:sweep()
   end
-  errors.check(status)
+  if message then
+    errors.raise(status, "%s", message)
+  end
 end
 
 --- Hands a message to the world's log. A warning or advice is handed on only once.
