@@ -31,20 +31,20 @@ typedef struct weft_restore_desc {
 /* Copies the world's state. If `*snapshot` is NULL it makes one, which the caller closes. Otherwise
  * it overwrites that one, and then copies only the columns, ids and events that changed, and
  * allocates only to grow. A failure leaves that one empty. Thread: owner, idle or in a probe. */
-weft_status weft_world_snapshot(weft_world *world, weft_snapshot **snapshot);
+WEFT_API weft_status weft_world_snapshot(weft_world *world, weft_snapshot **snapshot);
 /* Puts a snapshot of this or any other world in place, all or nothing; `desc` may be NULL. Layouts
  * migrate as in a reload. What the snapshot does not know starts anew. It clears the faults of the
  * schedules and calls no observer. Rows move, and so does a buffer whose length changes; resources
  * and other buffers stay where they are. Data of a type that the world lacks, or that it cannot
  * convert, gives WEFT_ERROR_LAYOUT. Thread: owner, idle. */
-weft_status weft_world_restore(weft_world *world, const weft_snapshot *snapshot,
-                               const weft_restore_desc *desc);
+WEFT_API weft_status weft_world_restore(weft_world *world, const weft_snapshot *snapshot,
+                                        const weft_restore_desc *desc);
 /* Frees a snapshot. NULL is accepted. Thread: that of the world that it was taken from, at any
  * moment; any for one that was read. */
-weft_status weft_snapshot_close(weft_snapshot *snapshot);
+WEFT_API weft_status weft_snapshot_close(weft_snapshot *snapshot);
 /* Says whether snapshots leave a resource or buffer out, and restores leave it alone. It takes
  * effect at once, also while staging. Thread: owner, idle. */
-weft_status weft_world_exclude(weft_world *world, weft_type type, bool excluded);
+WEFT_API weft_status weft_world_exclude(weft_world *world, weft_type type, bool excluded);
 
 /* Bytes and files, in the format of docs/save-format.md. Bytes that are empty, cut short, damaged,
  * from a later release or no save at all give WEFT_ERROR_FORMAT, and a message that says which. */
@@ -53,27 +53,30 @@ weft_status weft_world_exclude(weft_world *world, weft_type type, bool excluded)
 typedef bool (*weft_read_fn)(void *user, void *buffer, size_t capacity, size_t *length);
 
 /* Gives the snapshot's bytes to `write`, piece by piece. Thread: any. */
-weft_status weft_snapshot_write(const weft_snapshot *snapshot, weft_write_fn write, void *user);
+WEFT_API weft_status weft_snapshot_write(const weft_snapshot *snapshot, weft_write_fn write,
+                                         void *user);
 /* Makes a snapshot, which the caller closes, from all that `read` gives. The bytes are not trusted:
  * all is checked, and memory is bounded by their size. `allocator` may be NULL. Thread: any. */
-weft_status weft_snapshot_read(weft_read_fn read, void *user, const weft_allocator *allocator,
-                               weft_snapshot **snapshot);
+WEFT_API weft_status weft_snapshot_read(weft_read_fn read, void *user,
+                                        const weft_allocator *allocator, weft_snapshot **snapshot);
 /* The same from bytes in memory, which it copies. Thread: any. */
-weft_status weft_snapshot_from_bytes(const void *bytes, size_t size,
-                                     const weft_allocator *allocator, weft_snapshot **snapshot);
+WEFT_API weft_status weft_snapshot_from_bytes(const void *bytes, size_t size,
+                                              const weft_allocator *allocator,
+                                              weft_snapshot **snapshot);
 /* Writes a file beside `path`, which is UTF-8, and renames it once all is on the disk. So a crash
  * or a full disk leaves the old file whole. Thread: any. */
-weft_status weft_snapshot_save(const weft_snapshot *snapshot, const char *path);
+WEFT_API weft_status weft_snapshot_save(const weft_snapshot *snapshot, const char *path);
 /* As weft_snapshot_read, from a file. Thread: any. */
-weft_status weft_snapshot_load(const char *path, const weft_allocator *allocator,
-                               weft_snapshot **snapshot);
+WEFT_API weft_status weft_snapshot_load(const char *path, const weft_allocator *allocator,
+                                        weft_snapshot **snapshot);
 /* Writes the bytes of a snapshot of the world, without copying its rows first. `write` must not
  * call Weft. Thread: owner, idle. */
-weft_status weft_world_save_to(weft_world *world, weft_write_fn write, void *user);
+WEFT_API weft_status weft_world_save_to(weft_world *world, weft_write_fn write, void *user);
 /* The same to a file, as weft_snapshot_save does. Thread: owner, idle. */
-weft_status weft_world_save(weft_world *world, const char *path);
+WEFT_API weft_status weft_world_save(weft_world *world, const char *path);
 /* Loads a file and restores it. Thread: owner, idle. */
-weft_status weft_world_resume(weft_world *world, const char *path, const weft_restore_desc *desc);
+WEFT_API weft_status weft_world_resume(weft_world *world, const char *path,
+                                       const weft_restore_desc *desc);
 
 /* Looking into a snapshot, which needs no world. Its types are numbered from 1, as in the world
  * that it came from. It owns all that these calls give, until it is overwritten or closed. Values
@@ -97,26 +100,29 @@ typedef struct weft_snapshot_values {
 } weft_snapshot_values;
 
 /* Fills the caller's struct. */
-weft_status weft_snapshot_describe(const weft_snapshot *snapshot, weft_snapshot_info *info);
+WEFT_API weft_status weft_snapshot_describe(const weft_snapshot *snapshot,
+                                            weft_snapshot_info *info);
 /* As weft_type_describe, but `defaults` is NULL. */
-weft_status weft_snapshot_type(const weft_snapshot *snapshot, weft_type type, weft_type_info *info);
+WEFT_API weft_status weft_snapshot_type(const weft_snapshot *snapshot, weft_type type,
+                                        weft_type_info *info);
 /* The finished ticks of the schedule at that place in their order, from 0; or 0 past the last. */
-uint64_t weft_snapshot_tick(const weft_snapshot *snapshot, uint32_t schedule);
+WEFT_API uint64_t weft_snapshot_tick(const weft_snapshot *snapshot, uint32_t schedule);
 /* The living entity after `previous`, by the index in its id; the first for 0, and 0 at the end. */
-weft_entity weft_snapshot_next_entity(const weft_snapshot *snapshot, weft_entity previous);
+WEFT_API weft_entity weft_snapshot_next_entity(const weft_snapshot *snapshot, weft_entity previous);
 /* As weft_entity_types. */
-weft_status weft_snapshot_entity_types(const weft_snapshot *snapshot, weft_entity entity,
-                                       weft_types *types);
+WEFT_API weft_status weft_snapshot_entity_types(const weft_snapshot *snapshot, weft_entity entity,
+                                                weft_types *types);
 /* The component's value. NULL if the entity is dead or lacks it, and for a tag. */
-const void *weft_snapshot_get(const weft_snapshot *snapshot, weft_entity entity, weft_type type);
+WEFT_API const void *weft_snapshot_get(const weft_snapshot *snapshot, weft_entity entity,
+                                       weft_type type);
 /* As weft_entity_parent. */
-weft_entity weft_snapshot_parent(const weft_snapshot *snapshot, weft_entity entity);
+WEFT_API weft_entity weft_snapshot_parent(const weft_snapshot *snapshot, weft_entity entity);
 /* As weft_entity_next_child. */
-weft_entity weft_snapshot_next_child(const weft_snapshot *snapshot, weft_entity entity,
-                                     weft_entity previous);
+WEFT_API weft_entity weft_snapshot_next_child(const weft_snapshot *snapshot, weft_entity entity,
+                                              weft_entity previous);
 /* The values of a resource, a buffer or an event. */
-weft_status weft_snapshot_data(const weft_snapshot *snapshot, weft_type type,
-                               weft_snapshot_values *values);
+WEFT_API weft_status weft_snapshot_data(const weft_snapshot *snapshot, weft_type type,
+                                        weft_snapshot_values *values);
 
 /* Comparing */
 
@@ -155,8 +161,8 @@ typedef bool (*weft_difference_fn)(void *user, const weft_difference *difference
 /* Calls `visit` with each difference: by entity, then by type for what no entity has, and the
  * course last. Types and fields match by name. It skips padding, the values of objects, sections
  * and what is excluded, and treats all NaNs alike. Thread: any. */
-weft_status weft_snapshot_diff(const weft_snapshot *before, const weft_snapshot *after,
-                               weft_difference_fn visit, void *user);
+WEFT_API weft_status weft_snapshot_diff(const weft_snapshot *before, const weft_snapshot *after,
+                                        weft_difference_fn visit, void *user);
 
 /* State that lives outside the core: a host's own, or the values of a binding. */
 
@@ -169,12 +175,14 @@ typedef struct weft_section {
 
 /* Copies a section into the snapshot, in place of any of that name. Overwriting a snapshot removes
  * its sections. Thread: as weft_snapshot_close. */
-weft_status weft_snapshot_set_section(weft_snapshot *snapshot, const weft_section *section);
+WEFT_API weft_status weft_snapshot_set_section(weft_snapshot *snapshot,
+                                               const weft_section *section);
 /* The section of that name, or NULL. If the snapshot was read, its bytes deserve no trust. It lasts
  * until a section is set. Thread: any. */
-const weft_section *weft_snapshot_section(const weft_snapshot *snapshot, const char *name);
+WEFT_API const weft_section *weft_snapshot_section(const weft_snapshot *snapshot, const char *name);
 /* The same by position, from 0; NULL past the last. Thread: any. */
-const weft_section *weft_snapshot_section_at(const weft_snapshot *snapshot, uint32_t index);
+WEFT_API const weft_section *weft_snapshot_section_at(const weft_snapshot *snapshot,
+                                                      uint32_t index);
 
 /* A row that holds an object's handle, other than 0. */
 typedef struct weft_object {
@@ -187,7 +195,7 @@ typedef struct weft_object {
  * world is open, a snapshot counts as one more copy of each, so no handle is reused under it. A
  * restore counts the handles that it stores, and then those that it replaces. If it fails it counts
  * none. Thread: any. */
-const weft_object *weft_snapshot_objects(const weft_snapshot *snapshot, size_t *count);
+WEFT_API const weft_object *weft_snapshot_objects(const weft_snapshot *snapshot, size_t *count);
 
 /* Each may be NULL, and runs on the owner thread. It returns WEFT_OK, or a status with the message
  * from weft_set_error, which the call that caused it then returns. */
@@ -206,7 +214,8 @@ typedef struct weft_snapshot_hooks {
 
 /* Adds hooks, which run after earlier ones, or replaces those with the same `user`. Without any
  * function it removes them. It takes effect at once, also while staging. Thread: owner, idle. */
-weft_status weft_world_set_snapshot_hooks(weft_world *world, const weft_snapshot_hooks *hooks);
+WEFT_API weft_status weft_world_set_snapshot_hooks(weft_world *world,
+                                                   const weft_snapshot_hooks *hooks);
 
 WEFT_END_DECLS
 #endif

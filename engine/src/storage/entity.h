@@ -110,6 +110,8 @@ weft_status weft_set_parent_now(weft_world *world, weft_entity entity, weft_enti
 
 /* Makes the entity with that index, which has no parent, the last child of another. */
 void weft_family_attach(weft_family *families, uint32_t index, uint32_t parent);
+/* The entity after `index` in a depth-first walk of the tree under `root`, or 0 at its end. */
+uint32_t weft_family_next(const weft_family *families, uint32_t root, uint32_t index);
 
 /* Writes a value over a component that the entity has, without observers. */
 void weft_overwrite(weft_world *world, const weft_place *place, const weft_value *value);

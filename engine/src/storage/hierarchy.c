@@ -30,8 +30,7 @@ void weft_family_attach(weft_family *families, uint32_t index, uint32_t parent) 
   families[parent].first_child = child->next;
 }
 
-/* The entity after `index` in a depth-first walk of the tree under `root`, or 0 at its end. */
-static uint32_t next_in_tree(const weft_family *families, uint32_t root, uint32_t index) {
+uint32_t weft_family_next(const weft_family *families, uint32_t root, uint32_t index) {
   if (families[index].first_child) {
     return families[index].first_child;
   }
@@ -48,7 +47,7 @@ static uint32_t next_in_tree(const weft_family *families, uint32_t root, uint32_
  * n log n steps at most. */
 static bool is_ancestor(const weft_family *families, uint32_t ancestor, uint32_t index) {
   uint32_t counted = ancestor;
-  while (index && index != ancestor && (counted = next_in_tree(families, ancestor, counted))) {
+  while (index && index != ancestor && (counted = weft_family_next(families, ancestor, counted))) {
     index = families[index].parent;
   }
   return index == ancestor;

@@ -1,0 +1,160 @@
+#include "snapshot/diff.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* A field, or the part of an array that its first indices select. `field` is NULL if absent. */
+typedef struct part {
+  const weft_field *field;
+  const char *data;
+  uint32_t count; /* of its elements */
+} part;
+
+void weft_report_difference(weft_comparison *comparison, weft_difference_kind kind,
+                            const char *field, weft_difference_side before,
+                            weft_difference_side after) {
+  weft_difference difference = comparison->at;
+  difference.kind = kind;
+  difference.field = field;
+  difference.before = before;
+  difference.after = after;
+  comparison->stopped = comparison->stopped || !comparison->visit(comparison->user, &difference);
+}
+
+static bool have_same_bytes(weft_difference_side a, weft_difference_side b) {
+  return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
+static bool have_same_text(weft_difference_side a, weft_difference_side b) {
+  weft_difference_side longer = a.size > b.size ? a : b;
+  uint32_t shared = WEFT_MIN_OF(a.size, b.size);
+  bool same = memcmp(a.data, b.data, shared) == 0;
+  for (uint32_t i = shared; same && i < longer.size; i++) {
+    same = ((const char *)longer.data)[i] == '\0';
+  }
+  return same;
+}
+
+/* Numbers of one type are compared by their bits, as the hash does, and others by their values. */
+static bool are_equal(weft_difference_side a, weft_difference_side b) {
+  if (!a.data || !b.data || (a.scalar == WEFT_CHAR) != (b.scalar == WEFT_CHAR) ||
+      (a.scalar == WEFT_STRUCT) != (b.scalar == WEFT_STRUCT)) {
+    return false;
+  }
+  if (a.scalar == WEFT_CHAR) {
+    return have_same_text(a, b);
+  }
+  if (a.scalar == WEFT_STRUCT) {
+    return have_same_bytes(a, b);
+  }
+  double first = weft_scalar_load(a.scalar, a.data);
+  double second = weft_scalar_load(b.scalar, b.data);
+  return (isnan(first) && isnan(second)) ||
+         (a.scalar == b.scalar ? have_same_bytes(a, b) : first == second);
+}
+
+static void compare_sides(weft_comparison *comparison, size_t length, weft_difference_side before,
+                          weft_difference_side after) {
+  if (!are_equal(before, after)) {
+    comparison->path[length] = '\0';
+    weft_report_difference(comparison, WEFT_DIFFERENT_VALUE, length > 0 ? comparison->path : NULL,
+                           before, after);
+  }
+}
+
+static weft_difference_side side_of(part whole) {
+  return whole.field ? (weft_difference_side){whole.data, whole.count * whole.field->element_size,
+                                              whole.field->scalar}
+                     : (weft_difference_side){0};
+}
+
+static uint32_t length_of(part array, uint32_t dimension) {
+  return array.field ? array.field->dimensions[dimension] : 0;
+}
+
+static part element_of(part array, uint32_t dimension, uint32_t index) {
+  if (index >= length_of(array, dimension)) {
+    return (part){0};
+  }
+  uint32_t count = array.count / array.field->dimensions[dimension];
+  return (part){array.field, array.data + (size_t)index * count * array.field->element_size, count};
+}
+
+static void compare_structs(weft_comparison *comparison, size_t length, weft_typed_value before,
+                            weft_typed_value after);
+
+/* `length` is that of the path so far. The two are of one shape, apart from their lengths. */
+static void compare_parts(weft_comparison *comparison, size_t length, part before, part after,
+                          uint32_t dimension) {
+  const weft_field *field = before.field ? before.field : after.field;
+  if (field->nested && dimension == field->rank) {
+    compare_structs(comparison, length,
+                    (weft_typed_value){before.field ? before.field->nested : NULL, before.data},
+                    (weft_typed_value){after.field ? after.field->nested : NULL, after.data});
+  } else if (dimension + (field->scalar == WEFT_CHAR) >= field->rank) {
+    compare_sides(comparison, length, side_of(before), side_of(after));
+  } else {
+    uint32_t count = WEFT_MAX_OF(length_of(before, dimension), length_of(after, dimension));
+    for (uint32_t i = 0; i < count && !comparison->stopped; i++) {
+      int added = snprintf(comparison->path + length, sizeof comparison->path - length, "[%u]", i);
+      compare_parts(comparison, length + (size_t)added, element_of(before, dimension, i),
+                    element_of(after, dimension, i), dimension + 1);
+    }
+  }
+}
+
+static part part_of(weft_typed_value value, const weft_field *field) {
+  return field ? (part){field, value.data + field->offset, field->count} : (part){0};
+}
+
+/* The field of that name, if it is so much alike that the two can be compared. */
+static const weft_field *counterpart(const weft_layout *layout, const weft_field *field) {
+  const weft_field *other = weft_layout_field(layout, field->name);
+  return other && other->rank == field->rank && !other->nested == !field->nested &&
+                 (other->scalar == WEFT_CHAR) == (field->scalar == WEFT_CHAR)
+             ? other
+             : NULL;
+}
+
+static void compare_field(weft_comparison *comparison, size_t length, const char *name, part before,
+                          part after) {
+  length += (size_t)snprintf(comparison->path + length, sizeof comparison->path - length, "%s%s",
+                             length > 0 && *name ? "." : "", name);
+  compare_parts(comparison, length, before, after, 0);
+}
+
+static weft_difference_side opaque_side(weft_typed_value value) {
+  return value.layout && value.layout->field_count == 0
+             ? (weft_difference_side){value.data, value.layout->size, WEFT_STRUCT}
+             : (weft_difference_side){0};
+}
+
+static void compare_structs(weft_comparison *comparison, size_t length, weft_typed_value before,
+                            weft_typed_value after) {
+  if (opaque_side(before).data || opaque_side(after).data) {
+    compare_sides(comparison, length, opaque_side(before), opaque_side(after));
+  }
+  for (uint32_t f = 0; before.layout && f < before.layout->field_count; f++) {
+    const weft_field *field = &before.layout->fields[f];
+    compare_field(comparison, length, before.layout->bare ? "" : field->name,
+                  part_of(before, field), part_of(after, counterpart(after.layout, field)));
+  }
+  for (uint32_t f = 0; after.layout && f < after.layout->field_count; f++) {
+    const weft_field *field = &after.layout->fields[f];
+    if (!counterpart(before.layout, field)) {
+      compare_field(comparison, length, after.layout->bare ? "" : field->name, (part){0},
+                    part_of(after, field));
+    }
+  }
+}
+
+void weft_compare_values(weft_comparison *comparison, weft_typed_value before,
+                         weft_typed_value after) {
+  bool is_same = before.layout && after.layout &&
+                 before.layout->signature == after.layout->signature &&
+                 before.layout->size == after.layout->size &&
+                 memcmp(before.data, after.data, before.layout->size) == 0;
+  if (!is_same) {
+    compare_structs(comparison, 0, before, after);
+  }
+}

@@ -1,0 +1,69 @@
+/* What writing and reading a save share. docs/save-format.md is the specification, and a promise:
+ * no number here may change its meaning. */
+#ifndef WEFT_SNAPSHOT_FORMAT_H
+#define WEFT_SNAPSHOT_FORMAT_H
+
+#include "snapshot/snapshot.h"
+
+#define WEFT_SAVE_MAGIC "\x89WEFT\r\n\x1a"
+
+enum { WEFT_SAVE_VERSION = 1, WEFT_SAVE_MID_TICK = 1 };
+
+typedef struct weft_save_header {
+  char magic[8];
+  uint32_t version, flags;
+  uint64_t size; /* of the whole save */
+} weft_save_header;
+
+enum { WEFT_CHUNK_NEEDED = 1 }; /* a reader that does not know the tag must refuse the save */
+
+typedef struct weft_chunk_header {
+  char tag[4];
+  uint32_t flags;
+  uint64_t size; /* of what follows, without the padding */
+} weft_chunk_header;
+
+/* In the order of writing. The last is the engine's bookkeeping, which a reader can do without. */
+typedef enum weft_chunk {
+  WEFT_CHUNK_TYPES,
+  WEFT_CHUNK_GRID,
+  WEFT_CHUNK_ENTITIES,
+  WEFT_CHUNK_CHILDREN,
+  WEFT_CHUNK_VALUES,
+  WEFT_CHUNK_PROGRESS,
+  WEFT_CHUNK_SECTIONS,
+  WEFT_CHUNK_BOOKS,
+  WEFT_CHUNKS
+} weft_chunk;
+
+static inline const char *weft_chunk_tag(weft_chunk chunk) {
+  static const char tags[WEFT_CHUNKS][5] = {"TYPE", "GRID", "ENTS", "KIDS",
+                                            "DATA", "PLAY", "USER", "BKP1"};
+  return tags[chunk];
+}
+
+/* Numbers and values are written as they lie in memory, so this refuses a big-endian machine. */
+weft_status weft_require_little_endian(void);
+
+enum { WEFT_CHECKSUM_LANES = 8 };
+
+/* It starts zeroed. */
+typedef struct weft_checksum {
+  uint64_t sums[WEFT_CHECKSUM_LANES], stirs[WEFT_CHECKSUM_LANES];
+  uint64_t size;
+  char partial[WEFT_CHECKSUM_LANES * sizeof(uint64_t)];
+} weft_checksum;
+
+void weft_checksum_add(weft_checksum *checksum, const void *data, size_t size);
+uint64_t weft_checksum_finish(weft_checksum *checksum);
+uint64_t weft_checksum_of(const void *data, size_t size);
+
+/* Padding can hold anything, such as bytes of the stack, so a save has zeros there. */
+bool weft_layout_has_padding(const weft_layout *layout);
+void weft_values_clear_padding(const weft_layout *layout, char *values, size_t count);
+
+/* Leaves only 0 and 1 in bools, and takes the payload out of each NaN: an interpreter that keeps
+ * its values in NaNs would take one for a pointer. */
+void weft_values_make_safe(const weft_layout *layout, char *values, size_t count);
+
+#endif

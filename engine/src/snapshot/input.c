@@ -1,0 +1,96 @@
+#include "snapshot/input.h"
+
+#include <math.h>
+
+void weft_input_refuse(weft_input *in, weft_status status, const char *problem) {
+  if (weft_input_ok(in)) {
+    in->decoder->status = problem ? WEFT_FAIL(status, "the save is damaged: %s", problem)
+                                  : WEFT_FAIL(status, "out of memory while reading a save");
+  }
+}
+
+bool weft_expect_room(weft_input *in, uint64_t count, size_t size) {
+  return weft_expect(in, count <= (size_t)(in->end - in->at) / size,
+                     "it claims more than it holds");
+}
+
+char *weft_get_bytes(weft_input *in, uint64_t size) {
+  if (!weft_expect_room(in, size, 1)) {
+    return NULL;
+  }
+  in->at += size;
+  return in->at - size;
+}
+
+void weft_skip_padding(weft_input *in) {
+  size_t offset = (size_t)(in->at - in->decoder->snapshot->state.file.items);
+  weft_get_bytes(in, weft_align_up(offset, sizeof(uint64_t)) - offset);
+}
+
+static uint64_t get_number(weft_input *in, size_t size) {
+  uint64_t number = 0;
+  const char *bytes = weft_get_bytes(in, size);
+  if (bytes) {
+    weft_copy_small(&number, bytes, size);
+  }
+  return number;
+}
+
+uint32_t weft_get_u32(weft_input *in) {
+  return (uint32_t)get_number(in, sizeof(uint32_t));
+}
+
+uint64_t weft_get_u64(weft_input *in) {
+  return get_number(in, sizeof(uint64_t));
+}
+
+uint32_t weft_get_at_most(weft_input *in, size_t most, const char *problem) {
+  uint32_t number = weft_get_u32(in);
+  return weft_expect(in, number <= most, problem) ? number : 0;
+}
+
+bool weft_get_flag(weft_input *in) {
+  return weft_get_at_most(in, 1, "a flag is neither 0 nor 1");
+}
+
+uint64_t weft_get_counter(weft_input *in) {
+  uint64_t number = weft_get_u64(in);
+  return weft_expect(in, number < WEFT_LARGEST_COUNTER, "a counter is too high") ? number : 0;
+}
+
+double weft_get_finite(weft_input *in) {
+  uint64_t bits = weft_get_u64(in);
+  double number;
+  memcpy(&number, &bits, sizeof number);
+  return weft_expect(in, isfinite(number), "a time or a distance is not finite") ? number : 0;
+}
+
+uint32_t weft_get_count(weft_input *in, size_t size) {
+  uint32_t count = weft_get_u32(in);
+  return weft_expect_room(in, count, size) ? count : 0;
+}
+
+bool weft_get_name(weft_input *in, size_t longest, weft_saved_name *name) {
+  uint32_t length = weft_get_at_most(in, longest, "a name is too long");
+  const char *text = weft_get_bytes(in, length);
+  return text &&
+         weft_expect(in, length > 0 && !memchr(text, 0, length),
+                     "a name is empty or holds a NUL") &&
+         weft_expect_memory(in, weft_saved_add_name(in->decoder->snapshot, text, length, name));
+}
+
+weft_type weft_get_type(weft_input *in, unsigned kinds) {
+  const weft_saved_state *saved = &in->decoder->snapshot->state;
+  weft_type type = weft_get_u32(in);
+  bool fits = type > 0 && type < saved->types.count && (kinds >> saved->types.items[type].kind & 1);
+  return weft_expect(in, fits, "a type is unknown, or of the wrong kind") ? type : 0;
+}
+
+char *weft_get_values(weft_input *in, const weft_layout *layout, size_t count) {
+  weft_skip_padding(in);
+  char *values = weft_get_bytes(in, (uint64_t)count * layout->size);
+  if (values) {
+    weft_values_make_safe(layout, values, count);
+  }
+  return values;
+}

@@ -1,0 +1,84 @@
+/* Decoding the chunks of a save, whose bytes deserve no trust.
+ *
+ * Invariants:
+ * - Nothing is allocated for a count before the bytes of that many items are known to be there. So
+ *   time and memory are bounded by the size of the save.
+ * - The first problem is kept. From then on every number is 0 and all bytes are NULL, so loops end,
+ *   and the code between two checks need only be safe for zeros. */
+#ifndef WEFT_SNAPSHOT_INPUT_H
+#define WEFT_SNAPSHOT_INPUT_H
+
+#include "snapshot/format.h"
+
+/* Counters stay so far from overflow that no run can get them there. */
+#define WEFT_LARGEST_COUNTER (UINT64_C(1) << 62)
+
+typedef struct weft_input {
+  struct weft_decoder *decoder;
+  char *at, *end; /* NULL for a chunk that the save lacks */
+} weft_input;
+
+typedef struct weft_decoder {
+  weft_snapshot *snapshot;
+  weft_status status;
+  weft_input chunks[WEFT_CHUNKS];
+  weft_grid grid;      /* without cells: for finding that of a position */
+  uint64_t spare_room; /* bytes that clusters may still claim beyond their rows */
+} weft_decoder;
+
+static inline bool weft_input_ok(const weft_input *in) {
+  return in->decoder->status == WEFT_OK;
+}
+
+WEFT_COLD void weft_input_refuse(weft_input *in, weft_status status, const char *problem);
+
+/* Each returns whether all is still well. */
+static inline bool weft_expect(weft_input *in, bool holds, const char *problem) {
+  if (!holds) {
+    weft_input_refuse(in, WEFT_ERROR_FORMAT, problem);
+  }
+  return holds && weft_input_ok(in);
+}
+
+static inline bool weft_expect_memory(weft_input *in, bool got) {
+  if (!got) {
+    weft_input_refuse(in, WEFT_ERROR_MEMORY, NULL);
+  }
+  return got && weft_input_ok(in);
+}
+
+/* Whether that many items can follow, if each has at least `size` bytes. */
+bool weft_expect_room(weft_input *in, uint64_t count, size_t size);
+
+char *weft_get_bytes(weft_input *in, uint64_t size);
+void weft_skip_padding(weft_input *in);
+uint32_t weft_get_u32(weft_input *in);
+uint64_t weft_get_u64(weft_input *in);
+uint32_t weft_get_at_most(weft_input *in, size_t most, const char *problem);
+bool weft_get_flag(weft_input *in);
+uint64_t weft_get_counter(weft_input *in);
+double weft_get_finite(weft_input *in);
+/* The number of items that follow, each of at least `size` bytes. */
+uint32_t weft_get_count(weft_input *in, size_t size);
+/* Copies a name into the snapshot's text. False if it failed. */
+bool weft_get_name(weft_input *in, size_t longest, weft_saved_name *name);
+/* One of the snapshot's types, which is of one of the kinds; or 0. */
+weft_type weft_get_type(weft_input *in, unsigned kinds);
+/* The caller gets a reference, unless it is NULL. */
+const weft_layout *weft_get_layout(weft_input *in);
+/* In place, and made safe. */
+char *weft_get_values(weft_input *in, const weft_layout *layout, size_t count);
+
+/* Each decodes a chunk, and comes after those before it here. */
+void weft_decode_types(weft_input *in);
+void weft_decode_grid(weft_input *in);
+/* With the first part of the bookkeeping, which runs beside it. */
+void weft_decode_entities(weft_input *in, weft_input *books);
+void weft_decode_children(weft_input *in);
+void weft_decode_values(weft_input *in);
+void weft_decode_progress(weft_input *in);
+void weft_decode_sections(weft_input *in);
+/* The rest of the bookkeeping. */
+void weft_decode_tracking(weft_input *books);
+
+#endif

@@ -1,0 +1,192 @@
+/* Reading a save: its frame of header, chunks and checksum. The snapshot keeps the bytes, and its
+ * values stay where they are in those. input.h has the rules for what is inside the chunks. */
+#include "snapshot/input.h"
+
+#include <inttypes.h>
+
+enum { SMALLEST_SAVE = sizeof(weft_save_header) + sizeof(uint64_t), FIRST_READ = 64 << 10 };
+
+/* Clusters have room for more rows than a save holds. A small save must not claim much that way. */
+enum { FREE_SPARE_ROOM = 16 << 20, SPARE_ROOM_PER_BYTE = 16 };
+
+/* `size` counts the bytes that there are, at least up to a header's. */
+static weft_status check_header(const void *bytes, size_t size, weft_save_header *header) {
+  enum { NAME_BYTES = 5 }; /* of the magic, before its line end */
+  if (size == 0) {
+    return WEFT_FAIL(WEFT_ERROR_FORMAT, "the save is empty");
+  }
+  if (memcmp(bytes, WEFT_SAVE_MAGIC, WEFT_MIN_OF(size, (size_t)NAME_BYTES)) != 0) {
+    return WEFT_FAIL(WEFT_ERROR_FORMAT, "this is not a Weft save");
+  }
+  if (size < sizeof *header) {
+    return WEFT_FAIL(WEFT_ERROR_FORMAT, "the save is cut short: it ends within its header");
+  }
+  memcpy(header, bytes, sizeof *header);
+  if (memcmp(header->magic, WEFT_SAVE_MAGIC, sizeof header->magic) != 0) {
+    return WEFT_FAIL(WEFT_ERROR_FORMAT, "the save is damaged: its line ends were changed, as if it "
+                                        "were text; copy it in binary mode");
+  }
+  if (header->version > WEFT_SAVE_VERSION) {
+    return WEFT_FAIL(WEFT_ERROR_FORMAT,
+                     "the save is newer than this engine: it has format %u, and this release reads "
+                     "up to %d; open it with a later one",
+                     header->version, WEFT_SAVE_VERSION);
+  }
+  bool is_sound = header->version > 0 && header->flags <= WEFT_SAVE_MID_TICK &&
+                  header->size >= SMALLEST_SAVE && header->size % sizeof(uint64_t) == 0;
+  return is_sound ? WEFT_OK
+                  : WEFT_FAIL(WEFT_ERROR_FORMAT, "the save is damaged: its header is impossible");
+}
+
+static weft_status check_size(const weft_save_header *header, size_t size) {
+  if (size < header->size) {
+    return WEFT_FAIL(WEFT_ERROR_FORMAT,
+                     "the save is cut short: it has %zu of its %" PRIu64 " bytes", size,
+                     header->size);
+  }
+  return size == header->size
+             ? WEFT_OK
+             : WEFT_FAIL(WEFT_ERROR_FORMAT, "the save is damaged: more bytes follow its end");
+}
+
+static weft_status find_chunk(weft_input *frame) {
+  weft_chunk_header header = {0};
+  const char *bytes = weft_get_bytes(frame, sizeof header);
+  if (bytes) {
+    memcpy(&header, bytes, sizeof header);
+  }
+  char *start = weft_get_bytes(frame, header.size);
+  weft_skip_padding(frame);
+  WEFT_TRY(frame->decoder->status);
+  for (weft_chunk chunk = 0; chunk < WEFT_CHUNKS; chunk++) {
+    weft_input *in = &frame->decoder->chunks[chunk];
+    if (memcmp(header.tag, weft_chunk_tag(chunk), sizeof header.tag) == 0) {
+      weft_expect(frame, !in->at, "a chunk is repeated");
+      in->at = start;
+      in->end = start + header.size;
+      return frame->decoder->status;
+    }
+  }
+  return header.flags & WEFT_CHUNK_NEEDED
+             ? WEFT_FAIL(WEFT_ERROR_FORMAT,
+                         "the save is newer than this engine: it has a kind of "
+                         "data that this release lacks; open it with a later one")
+             : WEFT_OK;
+}
+
+static weft_status find_chunks(weft_decoder *decoder) {
+  const weft_bytes *file = &decoder->snapshot->state.file;
+  weft_input frame = {decoder, file->items + sizeof(weft_save_header),
+                      file->items + file->count - sizeof(uint64_t)};
+  uint64_t checksum;
+  memcpy(&checksum, frame.end, sizeof checksum);
+  weft_expect(&frame, checksum == weft_checksum_of(file->items, file->count - sizeof checksum),
+              "its checksum does not match its bytes");
+  while (frame.at < frame.end) {
+    WEFT_TRY(find_chunk(&frame));
+  }
+  for (weft_chunk chunk = 0; chunk < WEFT_CHUNKS; chunk++) {
+    decoder->chunks[chunk].decoder = decoder;
+    weft_expect(&frame, decoder->chunks[chunk].at || chunk == WEFT_CHUNK_BOOKS,
+                "a chunk is missing");
+  }
+  return decoder->status;
+}
+
+static weft_status decode(weft_snapshot *snapshot, const weft_save_header *header) {
+  weft_decoder decoder = {.snapshot = snapshot,
+                          .spare_room = FREE_SPARE_ROOM + SPARE_ROOM_PER_BYTE * header->size};
+  weft_input *chunks = decoder.chunks;
+  snapshot->state.mid_tick = header->flags & WEFT_SAVE_MID_TICK;
+  WEFT_TRY(find_chunks(&decoder));
+  weft_decode_types(&chunks[WEFT_CHUNK_TYPES]);
+  WEFT_TRY(decoder.status);
+  weft_decode_grid(&chunks[WEFT_CHUNK_GRID]);
+  weft_decode_entities(&chunks[WEFT_CHUNK_ENTITIES], &chunks[WEFT_CHUNK_BOOKS]);
+  weft_decode_children(&chunks[WEFT_CHUNK_CHILDREN]);
+  weft_decode_values(&chunks[WEFT_CHUNK_VALUES]);
+  weft_decode_progress(&chunks[WEFT_CHUNK_PROGRESS]);
+  weft_decode_sections(&chunks[WEFT_CHUNK_SECTIONS]);
+  weft_decode_tracking(&chunks[WEFT_CHUNK_BOOKS]);
+  for (weft_chunk chunk = 0; chunk < WEFT_CHUNKS; chunk++) {
+    weft_expect(&chunks[chunk], chunks[chunk].at == chunks[chunk].end,
+                "a chunk is longer than its contents");
+  }
+  return decoder.status;
+}
+
+static weft_status no_memory(void) {
+  return WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory while reading a save");
+}
+
+/* Reads until there are `wanted` bytes, or no more. Room grows with what has come, whatever the
+ * header claims. */
+static weft_status read_up_to(weft_snapshot *snapshot, weft_read_fn read, void *user,
+                              uint64_t wanted) {
+  weft_bytes *file = &snapshot->state.file;
+  while (file->count < wanted) {
+    if (!WEFT_RESERVE(snapshot->memory, *file, WEFT_MAX_OF(file->count + 1, (size_t)FIRST_READ))) {
+      return no_memory();
+    }
+    size_t room = (size_t)WEFT_MIN_OF((uint64_t)file->capacity, wanted) - file->count;
+    size_t length = 0;
+    if (!read(user, file->items + file->count, room, &length) || length > room) {
+      return WEFT_FAIL(WEFT_ERROR_PLATFORM, "the function that gives the save's bytes failed");
+    }
+    if (length == 0) {
+      break;
+    }
+    file->count += length;
+  }
+  return WEFT_OK;
+}
+
+static weft_status read_stream(weft_snapshot *snapshot, weft_read_fn read, void *user) {
+  const weft_bytes *file = &snapshot->state.file;
+  weft_save_header header;
+  WEFT_TRY(read_up_to(snapshot, read, user, sizeof header));
+  WEFT_TRY(check_header(file->items, file->count, &header));
+  WEFT_TRY(read_up_to(snapshot, read, user, header.size + 1));
+  WEFT_TRY(check_size(&header, file->count));
+  return decode(snapshot, &header);
+}
+
+static weft_status read_memory(weft_snapshot *snapshot, const char *bytes, size_t size) {
+  weft_save_header header;
+  WEFT_TRY(check_header(bytes, size, &header));
+  WEFT_TRY(check_size(&header, size));
+  return WEFT_APPEND(snapshot->memory, snapshot->state.file, bytes, size)
+             ? decode(snapshot, &header)
+             : no_memory();
+}
+
+static weft_status begin(bool has_source, const weft_allocator *allocator,
+                         weft_snapshot **snapshot) {
+  if (!has_source || !snapshot) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "reading a save needs its bytes and a result");
+  }
+  *snapshot = NULL;
+  WEFT_TRY(weft_require_little_endian());
+  *snapshot = weft_snapshot_new(allocator ? *allocator : (weft_allocator){0});
+  return *snapshot ? WEFT_OK : no_memory();
+}
+
+static weft_status end(weft_status status, weft_snapshot **snapshot) {
+  if (status != WEFT_OK) {
+    (void)weft_snapshot_close(*snapshot);
+    *snapshot = NULL;
+  }
+  return status;
+}
+
+weft_status weft_snapshot_read(weft_read_fn read, void *user, const weft_allocator *allocator,
+                               weft_snapshot **snapshot) {
+  WEFT_TRY(begin(read != NULL, allocator, snapshot));
+  return end(read_stream(*snapshot, read, user), snapshot);
+}
+
+weft_status weft_snapshot_from_bytes(const void *bytes, size_t size,
+                                     const weft_allocator *allocator, weft_snapshot **snapshot) {
+  WEFT_TRY(begin(bytes || size == 0, allocator, snapshot));
+  return end(read_memory(*snapshot, bytes, size), snapshot);
+}

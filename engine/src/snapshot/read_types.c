@@ -1,0 +1,202 @@
+/* Decoding the declarations of a save, and what belongs to them and to no entity. */
+#include "snapshot/input.h"
+
+enum { SMALLEST_FIELD = 17, SMALLEST_TYPE = 17, SMALLEST_SECTION = 13 }; /* in bytes */
+
+/* Bindings put the names of fields into declarations of their own. */
+static bool is_identifier(const char *name) {
+  static const char letters[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  return name[strspn(name, letters)] == '\0' && (name[0] < '0' || name[0] > '9');
+}
+
+static uint32_t scalar_size(weft_scalar scalar) {
+  return weft_scalar_is_integer(scalar)               ? 1U << (scalar / 2)
+         : scalar == WEFT_FLOAT                       ? sizeof(float)
+         : scalar == WEFT_BOOL || scalar == WEFT_CHAR ? 1
+                                                      : sizeof(double);
+}
+
+static const weft_layout *get_layout(weft_input *in, uint32_t depth);
+
+static void get_field_type(weft_input *in, uint32_t depth, weft_field *field) {
+  field->scalar = (weft_scalar)weft_get_at_most(in, WEFT_STRUCT, "a field has an unknown type");
+  field->offset = weft_get_u32(in);
+  field->rank = weft_get_at_most(in, WEFT_MAX_ARRAY_RANK, "an array has too many dimensions");
+  field->count = 1;
+  for (uint32_t d = 0; d < field->rank; d++) {
+    field->dimensions[d] =
+        weft_get_at_most(in, WEFT_MAX_TYPE_SIZE / field->count, "an array is too long");
+    if (weft_expect(in, field->dimensions[d] > 0, "an array is empty")) {
+      field->count *= field->dimensions[d];
+    }
+  }
+  field->element_size = scalar_size(field->scalar);
+  if (field->scalar == WEFT_STRUCT && (field->nested = get_layout(in, depth + 1))) {
+    field->element_size = field->nested->size;
+    weft_expect(in, field->nested->field_count > 0 && !field->nested->bare,
+                "a nested struct has no named fields");
+  }
+}
+
+/* Adds a field to the shape, which has room. Some processors align 8 bytes to only 4. */
+static void get_field(weft_input *in, uint32_t depth, weft_layout *shape, weft_arena *names) {
+  weft_snapshot *snapshot = in->decoder->snapshot;
+  weft_saved_name name;
+  if (!weft_get_name(in, WEFT_MAX_NAME_LENGTH, &name)) {
+    return;
+  }
+  const char *text = weft_saved_text(&snapshot->state, name);
+  weft_expect(in, is_identifier(text) && !weft_layout_field(shape, text),
+              "the name of a field is repeated, or no identifier");
+  weft_field *field = (weft_field *)&shape->fields[shape->field_count++];
+  field->name = weft_arena_string(snapshot->memory, names, text);
+  snapshot->state.text.count = name;
+  weft_expect_memory(in, field->name != NULL);
+  get_field_type(in, depth, field);
+  const weft_field *before = field > shape->fields ? field - 1 : NULL;
+  uint32_t alignment = field->nested ? field->nested->alignment : field->element_size;
+  alignment = WEFT_MIN_OF(alignment, 4U);
+  weft_expect(
+      in,
+      field->offset % alignment == 0 && shape->alignment >= alignment &&
+          (!before || field->offset >= before->offset + before->count * before->element_size) &&
+          field->offset + (uint64_t)field->count * field->element_size <= shape->size,
+      "a field is out of place");
+}
+
+static const weft_layout *get_layout(weft_input *in, uint32_t depth) {
+  weft_memory *memory = in->decoder->snapshot->memory;
+  weft_expect(in, depth <= WEFT_MAX_SCHEMA_DEPTH, "structs nest too deeply");
+  weft_layout shape = {.size = weft_get_at_most(in, WEFT_MAX_TYPE_SIZE, "a type is too large")};
+  shape.alignment = weft_get_at_most(in, WEFT_MAX_ALIGNMENT, "an alignment is too large");
+  shape.bare = weft_get_flag(in);
+  uint32_t count = weft_get_count(in, SMALLEST_FIELD);
+  bool is_sound =
+      shape.size > 0 && shape.alignment > 0 && (shape.alignment & (shape.alignment - 1)) == 0 &&
+      shape.size % shape.alignment == 0 && count <= WEFT_MAX_FIELDS && (!shape.bare || count == 1);
+  if (!weft_expect(in, is_sound, "a layout is impossible")) {
+    return NULL;
+  }
+  weft_arena arena = {0};
+  shape.fields = weft_arena_copy(memory, &arena, NULL, count * sizeof(weft_field));
+  while (weft_expect_memory(in, shape.fields != NULL) && shape.field_count < count) {
+    get_field(in, depth, &shape, &arena);
+  }
+  const weft_layout *layout = weft_input_ok(in) ? weft_layout_create(memory, &shape) : NULL;
+  weft_expect_memory(in, layout != NULL);
+  for (uint32_t i = 0; i < shape.field_count; i++) {
+    weft_layout_drop(memory, shape.fields[i].nested);
+  }
+  weft_arena_release(memory, &arena);
+  return layout;
+}
+
+const weft_layout *weft_get_layout(weft_input *in) {
+  return get_layout(in, 1);
+}
+
+static void get_type(weft_input *in) {
+  weft_snapshot *snapshot = in->decoder->snapshot;
+  const weft_saved_state *saved = &snapshot->state;
+  weft_saved_type type = {0};
+  if (!weft_get_name(in, WEFT_MAX_NAME_LENGTH, &type.name)) {
+    return;
+  }
+  weft_expect(in, !weft_saved_find_type(saved, weft_saved_text(saved, type.name)),
+              "two types have one name");
+  type.kind = (weft_kind)weft_get_at_most(in, WEFT_KIND_CONTEXT, "a type is of an unknown kind");
+  type.excluded = weft_get_flag(in);
+  weft_expect(in, !type.excluded || (WEFT_KINDS_SHARED >> type.kind & 1),
+              "what is excluded is no resource or buffer");
+  type.extent = weft_get_at_most(
+      in, type.kind == WEFT_KIND_EVENT ? WEFT_MAX_EVENT_CAPACITY : WEFT_MAX_BUFFER_LENGTH,
+      "a length or a capacity is past the limit");
+  type.layout = type.kind == WEFT_KIND_TAG ? NULL : weft_get_layout(in);
+  if (type.kind == WEFT_KIND_OBJECT && type.layout) {
+    weft_expect(in,
+                type.layout->size == sizeof(uint32_t) && type.layout->field_count == 0 &&
+                    type.layout->alignment == _Alignof(uint32_t),
+                "an object is no handle");
+  }
+  weft_expect_memory(in, weft_saved_add_type(snapshot, type));
+}
+
+void weft_decode_types(weft_input *in) {
+  weft_snapshot *snapshot = in->decoder->snapshot;
+  uint32_t count = weft_get_count(in, SMALLEST_TYPE);
+  weft_expect(in, count <= WEFT_MAX_TYPES, "it has too many types");
+  weft_expect_memory(in, WEFT_EXTEND(snapshot->memory, snapshot->state.types, 1));
+  for (uint32_t i = 0; i < count && weft_input_ok(in); i++) {
+    get_type(in);
+  }
+}
+
+static weft_field get_axis(weft_input *in, const weft_layout *position, const char *name) {
+  const weft_field *axis = weft_layout_field(position, name);
+  bool is_number = axis && axis->rank == 0 && weft_scalar_is_number(axis->scalar);
+  return weft_expect(in, is_number, "the grid's position lacks x or y") ? *axis : (weft_field){0};
+}
+
+void weft_decode_grid(weft_input *in) {
+  weft_snapshot *snapshot = in->decoder->snapshot;
+  weft_saved_state *saved = &snapshot->state;
+  weft_grid_desc *grid = &saved->grid;
+  grid->position = weft_get_at_most(in, saved->types.count - 1, "the grid's position is unknown");
+  if (!grid->position) {
+    return;
+  }
+  grid->columns = weft_get_at_most(in, WEFT_MAX_GRID_SIDE, "the grid is too wide");
+  grid->rows = weft_get_at_most(in, WEFT_MAX_GRID_SIDE, "the grid is too high");
+  grid->wrap = weft_get_flag(in);
+  grid->cell_size = weft_get_finite(in);
+  grid->origin_x = weft_get_finite(in);
+  grid->origin_y = weft_get_finite(in);
+  const weft_saved_type *position = &saved->types.items[grid->position];
+  uint64_t cells = (uint64_t)grid->columns * grid->rows;
+  weft_expect(in,
+              position->kind == WEFT_KIND_COMPONENT && grid->cell_size > 0 && cells > 0 &&
+                  cells <= WEFT_MAX_GRID_CELLS,
+              "the grid is impossible");
+  in->decoder->grid = (weft_grid){*grid, get_axis(in, position->layout, "x"),
+                                  .y = get_axis(in, position->layout, "y")};
+  size_t size = weft_get_flag(in) ? weft_tier_bytes(grid) : 0;
+  const char *tiers = weft_get_bytes(in, size);
+  weft_expect_memory(in, !tiers || WEFT_APPEND(snapshot->memory, saved->tiers, tiers, size));
+}
+
+void weft_decode_values(weft_input *in) {
+  weft_saved_state *saved = &in->decoder->snapshot->state;
+  for (size_t i = 1; i < saved->types.count && weft_input_ok(in); i++) {
+    weft_saved_type *type = &saved->types.items[i];
+    if (!weft_kind_has_values(type->kind) || type->excluded) {
+      continue;
+    }
+    weft_declaration_state *values = &type->values;
+    values->first = weft_get_counter(in);
+    values->length = values->room = weft_get_count(in, type->size);
+    weft_expect(in,
+                type->kind == WEFT_KIND_EVENT    ? values->length <= type->extent
+                : type->kind == WEFT_KIND_BUFFER ? values->length <= WEFT_MAX_BUFFER_LENGTH
+                                                 : values->length == 1,
+                "a resource, a buffer or a queue has an impossible length");
+    weft_expect(in, type->kind == WEFT_KIND_EVENT || values->first == 0,
+                "a resource or a buffer is numbered like a queue");
+    values->data = weft_get_values(in, type->layout, values->length);
+  }
+}
+
+void weft_decode_sections(weft_input *in) {
+  weft_snapshot *snapshot = in->decoder->snapshot;
+  uint32_t count = weft_get_count(in, SMALLEST_SECTION);
+  weft_expect(in, count <= WEFT_MAX_SECTIONS, "it has too many sections");
+  weft_saved_name name;
+  for (uint32_t i = 0; i < count && weft_get_name(in, WEFT_MAX_NAME_LENGTH, &name); i++) {
+    uint64_t size = weft_get_u64(in);
+    weft_section section = {weft_saved_text(&snapshot->state, name), weft_get_bytes(in, size),
+                            (size_t)size};
+    if (weft_expect(in, !weft_snapshot_section(snapshot, section.name),
+                    "two sections have one name")) {
+      weft_expect_memory(in, weft_snapshot_set_section(snapshot, &section) == WEFT_OK);
+    }
+  }
+}

@@ -1,0 +1,41 @@
+#include "support/saves.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool append_to_save(void *user, const char *bytes, size_t size) {
+  save *to = user;
+  char *grown = realloc(to->bytes, to->size + size);
+  if (grown == NULL) {
+    return false;
+  }
+  memcpy(grown + to->size, bytes, size);
+  *to = (save){grown, to->size + size};
+  return true;
+}
+
+save save_of_world(void) {
+  save made = {0};
+  assert_ok(weft_world_save_to(world, append_to_save, &made));
+  return made;
+}
+
+save save_of_snapshot(const weft_snapshot *snapshot) {
+  save made = {0};
+  assert_ok(weft_snapshot_write(snapshot, append_to_save, &made));
+  return made;
+}
+
+weft_status load_save(save from, const weft_restore_desc *desc) {
+  weft_snapshot *snapshot = NULL;
+  weft_status status = weft_snapshot_from_bytes(from.bytes, from.size, NULL, &snapshot);
+  status = status == WEFT_OK ? weft_world_restore(world, snapshot, desc) : status;
+  expect_ok(weft_snapshot_close(snapshot));
+  return status;
+}
+
+weft_snapshot *take_snapshot(void) {
+  weft_snapshot *snapshot = NULL;
+  assert_ok(weft_world_snapshot(world, &snapshot));
+  return snapshot;
+}
