@@ -3,6 +3,7 @@
 local C = require("weft.core")
 local arguments = require("weft.arguments")
 local errors = require("weft.errors")
+local events = require("weft.body.events")
 local ffi = require("ffi")
 local followers = require("weft.data.followers")
 local reentry = require("weft.reentry")
@@ -17,7 +18,7 @@ local entity_of, info_of, OF, OF_ENTITY = arguments.entity, types.info, types.OF
 local VOID, SLOT = ffi.typeof("void *"), ffi.typeof("const uint32_t *")
 
 local access = {}
-local methods = {}
+local methods = { events = events }
 access.methods = methods
 
 ---@type any, any
@@ -167,47 +168,6 @@ function methods.children(ctx, entity)
     list[#list + 1] = child ~= 0 and child or nil
   until child == 0
   return list
-end
-
----@type any
-local window = ffi.new("weft_events")
-local BYTES = ffi.typeof("uint8_t *")
-
--- The loop's own variable is its position, so loops over one window can nest.
-local function new_window(info)
-  local view, size = views.marker(), info.shape.size
-  local keeper = rows.keeper(info.const_pointer, true)
-  local function step(_, previous)
-    if view["#live"] == 0 then
-      errors.fail("this loop over %s goes on after its body returned", info.name)
-    end
-    local first = cast(BYTES, view["#data"])
-    local address = previous and cast(BYTES, previous) + size or first
-    if address >= first + view["#length"] * size then
-      return nil
-    end
-    return (keeper(address))
-  end
-  return { view = view, step = step }
-end
-
-local function open_window(state, handle)
-  local c, info = context_of(state), info_of(state.realm, handle, OF.event)
-  c.calls.events(c, info.id, window)
-  check(c)
-  local entry = state.events[handle] or new_window(info)
-  state.events[handle] = entry
-  views.open(entry.view, cast(VOID, window.data), window.count, state.slot)
-  return entry
-end
-
-function methods.events(ctx, handle)
-  local state = state_of(ctx)
-  local entry = state.events[handle]
-  if not entry or entry.view["#live"] == 0 then
-    entry = open_window(state, handle)
-  end
-  return entry.step
 end
 
 return access

@@ -1,15 +1,12 @@
 -- A driver is the function that C calls for a body. It takes the units from the core and calls the
 -- user's function with each.
 
-local C = require("weft.core")
 local advice = require("weft.advice")
 local arguments = require("weft.arguments")
-local errors = require("weft.errors")
 local loops = require("weft.body.loops")
-local rows = require("weft.data.rows")
+local plans = require("weft.body.plan")
 local source = require("weft.source")
 local states = require("weft.body.state")
-local views = require("weft.data.views")
 
 local drivers = {}
 
@@ -22,42 +19,6 @@ return function()
   return result
 end
 ]]
-
-local Plan = { __index = {} }
-
-function Plan.__index.reset(plan, count)
-  if getmetatable(plan) ~= Plan then
-    errors.fail("reset is a method of the plan; call it with a colon")
-  end
-  local state = plan["#body"]
-  local c = states.context(state)
-  arguments.integer(count, "the number of records", 0, C.WEFT_MAX_CHUNKS)
-  local address = c.calls.plan(c, count)
-  states.check(c)
-  if not state.plan then
-    local shape = assert(states.record_shape(state))
-    state.plan = state.realm.checks and views.new(shape, true, true)
-      or rows.keeper(rows.pointer(shape, true, false))
-  end
-  if not state.realm.checks then
-    return (state.plan(address))
-  end
-  views.open(state.plan, address, count, state.slot)
-  return state.plan
-end
-
-local function chunk_count(result)
-  if type(result) == "nil" then
-    return -1
-  elseif type(result) ~= "number" or result % 1 ~= 0 or result < -1 then
-    errors.fail(
-      "prepare returned %s; it must return 0 to skip, a count of chunks, or -1 or nil",
-      errors.show(result)
-    )
-  end
-  -- The core refuses what is past its limit, as long as C can hold it.
-  return (math.min(result, 2 ^ 53))
-end
 
 ---@type table<string, fun(state: weft.BodyState, values: table): string>
 local CODE = {}
@@ -96,8 +57,8 @@ function CODE.should_run()
 end
 
 function CODE.prepare(state, values)
-  values.plan, values.chunk_count = setmetatable({ ["#body"] = state }, Plan), chunk_count
-  return "result = chunk_count((body(ctx, plan)))"
+  values.plan, values.finish, values.state = plans.new(state), plans.finish, state
+  return "result = finish(state, (body(ctx, plan)))"
 end
 
 local PULLS = arguments.set("each batch chunk item")

@@ -26,12 +26,12 @@ local type = type
 ---@field ctx table
 ---@field reads table<table, { view: any, value: any, keeper: function? }> by handle
 ---@field writes table<table, { view: any, value: any, keeper: function? }>
----@field events table<table, { view: any, step: function, start: function }>
+---@field events table<table, weft.Window>
 ---@field walks table<table, function>
 ---@field follow_ups table<string, { signature: any, packer: weft.Packer }>
 ---@field bound? function
 ---@field record? function
----@field plan? any
+---@field records? weft.Records
 ---@field suspicion? weft.Suspicion
 ---@field anchors? any[] memory that the driver points to
 

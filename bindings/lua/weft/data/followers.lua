@@ -4,10 +4,13 @@
 local C = require("weft.core")
 local errors = require("weft.errors")
 local ffi = require("ffi")
+local members = require("weft.data.members")
 local reentry = require("weft.reentry")
 local rows = require("weft.data.rows")
 local show = require("weft.data.show")
 local store = require("weft.data.store")
+local text = require("weft.data.text")
+local type_table = require("weft.luajit.type_table")
 
 local cast, check, fail, type = ffi.cast, errors.check, errors.fail, type
 local BYTES = ffi.typeof("uint8_t *")
@@ -40,7 +43,7 @@ end
 -- "#key" is an entity or the index of a buffer's element.
 ---@type any
 local Follower =
-  rows.typeof("struct { double $; int32_t $; int32_t $; }", "#key", "#offset", "#place")
+  type_table.struct("view", "double $; int32_t $; int32_t $;", "#key", "#offset", "#place")
 ---@type any, any
 local found, found_length = ffi.new("void *[1]"), ffi.new("uint32_t[1]")
 local found_const = cast("const void **", found)
@@ -176,10 +179,10 @@ ffi.metatype(Follower, {
     if type(value) ~= shape.accepts then
       return write_through_copy(place, key, offset, shape, value)
     end
-    local seen = reentry.changes
+    local stored, seen = shape.wrap and shape.wrap(value) or value, reentry.changes
     local pointer = cast(shape.pointer, locate(place, key, true) + offset)
     if reentry.changes == seen then
-      pointer[0] = value
+      pointer[0] = stored
     else
       view[name] = value
     end
@@ -195,7 +198,8 @@ ffi.metatype(Follower, {
   __tostring = function(view)
     local place = places[view["#place"]]
     if place and place.shape and place.shape.kind == "array" then
-      return rows.text(place.shape, address_of(view, place_of(view)))
+      local address = address_of(view, place_of(view))
+      return place.shape.is_text and text.at(place.shape, address) or place.shape.label
     end
     if not place then
       return "a view of a closed world"
@@ -203,6 +207,16 @@ ffi.metatype(Follower, {
     local shape = place.shape or place.info.shape
     return is_whole_buffer(place) and shape.label or show(shape, view)
   end,
+  __eq = text.equal,
+  __concat = text.concatenate,
+  __pairs = function(view)
+    local shape = view["#shape"]
+    if shape and shape.kind == "struct" then
+      return members.fields(shape)(view)
+    end
+    return members.elements(view)
+  end,
+  __ipairs = members.elements,
 })
 
 local function top_place(realm, info, writable)

@@ -1,28 +1,37 @@
 -- The FFI types of rows.
 --
 -- `const` on a pointer is shallow, so a read-only row has a twin type in which every scalar is
--- const. Scalars are plain members. Arrays and nested structs are hidden behind metamethods, which
--- check indices and take tables, and cost nothing once compiled.
+-- const. Most scalars are plain members. Arrays, nested structs and writable integers are hidden
+-- behind metamethods, which check indices, take tables and wrap numbers, and cost nothing once
+-- compiled.
 
 local errors = require("weft.errors")
 local ffi = require("ffi")
+local members = require("weft.data.members")
 local show = require("weft.data.show")
+local source = require("weft.source")
 local store = require("weft.data.store")
+local text = require("weft.data.text")
+local type_table = require("weft.luajit.type_table")
 
 local cast, type = ffi.cast, type
 local BYTES = ffi.typeof("uint8_t *")
 
 local rows = {}
 
-local typeof_calls = 0
-
---- ffi.typeof with `$` parameters. busted replaces ffi.typeof with a function that remembers its
---- answer to each text, whatever the parameters, so no two texts are alike.
----@param text string
+--- A new struct type for a shape, or for a view of it.
+---@param shape weft.Shape
+---@param name string for LuaJIT's messages, after "struct"
+---@param list string the members, with `$` for each of the further arguments
 ---@return any
-function rows.typeof(text, ...)
-  typeof_calls = typeof_calls + 1
-  return (ffi.typeof(("%s /* %d */"):format(text, typeof_calls), ...))
+function rows.struct(shape, name, list, ...)
+  if not type_table.has_room(select("#", ...) + 4) then
+    local message = "%s cannot be used: this Lua VM is at LuaJIT's limit of %d C types. Each "
+      .. "layout that is used takes some for good, also one that a reload has replaced; restart "
+      .. "the program, or use fewer kinds of data"
+    errors.fail(message, shape.root.name, type_table.SIZE)
+  end
+  return (type_table.struct(name, list, ...))
 end
 
 --- The slow path of an index: it returns a 64-bit integer as a number, and raises for the rest.
@@ -36,8 +45,8 @@ function rows.index(label, index, length)
     local mend = type(index) == "string" and ("; index it first, as in [i].%s"):format(index) or ""
     errors.fail("%s is an array, but is indexed with %s%s", label, errors.show(index), mend)
   elseif not (number >= 0 and number < length) then
-    local text = "index %s is out of bounds: %s has %d elements, numbered from 0"
-    errors.fail(text, number, label, length)
+    local message = "index %s is out of bounds: %s has %d elements, numbered from 0"
+    errors.fail(message, number, label, length)
   end
   return number --[[@as integer]]
 end
@@ -47,62 +56,97 @@ function rows.refuse_write(shape)
   errors.fail("%s", errors.read_only(shape.root))
 end
 
---- The text of a char array, which ends at a NUL or at the array's end.
----@param shape weft.Shape
----@param address any
----@return string
-function rows.text(shape, address)
-  if shape.kind == "array" and shape.element.ctype == "char" then
-    return ffi.string(address, shape.length):match("^%Z*")
+-- The JIT drops a comparison of constants, but would repeat a lookup in a table. So the hidden
+-- fields are found by a chain of comparisons, as long as it is short.
+local MOST_COMPARED = 32
+
+local METAMETHODS = [[
+return function(row, key)
+  $loads
+  return (load(row, key))
+end, function(row, key, value)
+  if type(value) == "number" then
+    $stores
   end
-  return shape.label
+  assign(row, key, value)
+end
+]]
+local LOAD = 'if key == "$name" then return row["#$name#"] end\n'
+local STORE = 'if key == "$name" then row["#$name#"] = wrap_$ctype(value) return end\n'
+
+local function with_shortcuts(hidden, load, assign)
+  if not hidden[1] then
+    return load, assign
+  end
+  local values, loads, stores = { load = load, assign = assign, type = type }, "", ""
+  for index = 1, math.min(#hidden, MOST_COMPARED) do
+    local part = hidden[index].shape
+    local parts = { name = hidden[index].name, ctype = part.ctype }
+    loads = loads .. source.fill(LOAD, parts)
+    if part.wrap then
+      stores, values["wrap_" .. part.ctype] = stores .. source.fill(STORE, parts), part.wrap
+    end
+  end
+  return source.run("row", values, source.fill(METAMETHODS, { loads = loads, stores = stores }))
 end
 
 local function struct_type(shape, writable, checked)
-  local members, parameters, hidden = {}, {}, {}
+  local list, parameters, hidden, names = {}, {}, {}, {}
   for index, field in ipairs(shape.fields) do
-    hidden[field.name] = field.shape.kind ~= "scalar" and "#" .. field.name .. "#" or nil
-    members[index] = "$ $;"
+    if field.shape.kind ~= "scalar" or (writable == true and field.shape.wrap) then
+      hidden[#hidden + 1], names[field.name] = field, "#" .. field.name .. "#"
+    end
+    list[index] = "$ $;"
     parameters[2 * index - 1] = rows.type(field.shape, writable, checked)
-    parameters[2 * index] = hidden[field.name] or field.name
+    parameters[2 * index] = names[field.name] or field.name
   end
-  if #members == 0 then
-    members[1] = ("uint8_t $[$] __attribute__((aligned(%d)));"):format(shape.alignment)
+  if #list == 0 then
+    list[1] = ("uint8_t $[$] __attribute__((aligned(%d)));"):format(shape.alignment)
     parameters = { "#bytes", shape.size }
   end
-  local text = "struct {" .. table.concat(members) .. "}"
-  return ffi.metatype(rows.typeof(text, unpack(parameters)), {
-    __index = function(row, key)
-      local name = hidden[key]
-      if name then
-        return row[name]
-      elseif key == "#shape" then
-        return shape
-      elseif key == "#address" then
-        return (cast(BYTES, row))
-      elseif key == "#writable" then
-        return writable
-      end
-      store.unknown_field(shape, key)
-    end,
-    __newindex = function(row, key, value)
-      local field = shape.by_name[key] or store.unknown_field(shape, key)
-      if not writable then
-        rows.refuse_write(shape)
-      end
+
+  local function load(row, key)
+    local name = names[key]
+    if name then
+      return row[name]
+    elseif key == "#shape" then
+      return shape
+    elseif key == "#address" then
+      return (cast(BYTES, row))
+    elseif key == "#writable" then
+      return writable
+    end
+    store.unknown_field(shape, key)
+  end
+
+  local function assign(row, key, value)
+    local field = shape.by_name[key] or store.unknown_field(shape, key)
+    local wrap = field.shape.wrap
+    if not writable then
+      rows.refuse_write(shape)
+    elseif wrap and (type(value) == "number" or type(value) == "boolean") then
+      -- As for any other member of a C struct, true is 1.
+      row[names[key]] = wrap(value == true and 1 or value or 0)
+    else
       store.write(field.shape, cast(BYTES, row) + field.offset, value)
-    end,
-    __tostring = function(row)
-      return (show(shape, row))
-    end,
-  })
+    end
+  end
+
+  local metatable = { __pairs = members.fields(shape) }
+  metatable.__index, metatable.__newindex = with_shortcuts(hidden, load, assign)
+  function metatable.__tostring(row)
+    return (show(shape, row))
+  end
+  local ctype = rows.struct(shape, "of " .. shape.label, table.concat(list), unpack(parameters))
+  return ffi.metatype(ctype, metatable)
 end
 
 local function array_type(shape, writable, checked)
   local element, length = shape.element, shape.length
-  local accepts = element.accepts
+  local accepts, wrap = element.accepts, element.wrap
   local element_type = rows.type(element, writable, checked)
-  return ffi.metatype(rows.typeof("struct { $ $[$]; }", element_type, "#items", length), {
+  local ctype = rows.struct(shape, "of " .. shape.label, "$ $[$];", element_type, "#items", length)
+  return ffi.metatype(ctype, {
     __index = function(array, index)
       if type(index) ~= "number" or (checked and not (index >= 0 and index < length)) then
         if index == "#shape" then
@@ -121,7 +165,7 @@ local function array_type(shape, writable, checked)
       if not writable then
         rows.refuse_write(shape)
       elseif type(value) == accepts then
-        array["#items"][index] = value
+        array["#items"][index] = wrap and wrap(value) or value
       else
         store.write(element, cast(BYTES, array["#items"] + index), value)
       end
@@ -130,19 +174,23 @@ local function array_type(shape, writable, checked)
       return length
     end,
     __tostring = function(array)
-      return rows.text(shape, cast(BYTES, array))
+      return shape.is_text and text.at(shape, cast(BYTES, array)) or shape.label
     end,
+    __eq = shape.is_text and text.equal or nil,
+    __concat = shape.is_text and text.concatenate or nil,
+    __pairs = members.elements,
+    __ipairs = members.elements,
   })
 end
 
 --- Makes something once for each shape and flavour.
 ---@generic T
 ---@param name string
----@param make fun(shape: weft.Shape, writable: boolean, checked: boolean): T
----@return fun(shape: weft.Shape, writable: boolean, checked: boolean): T
+---@param make fun(shape: weft.Shape, writable: any, checked: any): T
+---@return fun(shape: weft.Shape, writable: boolean|"plain", checked: boolean): T
 function rows.derive(name, make)
   return function(shape, writable, checked)
-    local key = name .. (writable and "+w" or "") .. (checked and "+c" or "")
+    local key = name .. "+" .. tostring(writable) .. "+" .. tostring(checked)
     shape.derived[key] = shape.derived[key] or make(shape, writable, checked)
     return shape.derived[key]
   end
@@ -158,8 +206,18 @@ rows.type = rows.derive("row", function(shape, writable, checked)
 end)
 
 rows.pointer = rows.derive("pointer", function(shape, writable, checked)
-  return rows.typeof("$ *", rows.type(shape, writable, checked))
+  return type_table.typeof("$ *", rows.type(shape, writable, checked))
 end)
+
+--- A pointer that the script indexes itself. The FFI then fills a row from a table by the names of
+--- its members, so integers are not hidden here.
+---@param shape weft.Shape
+---@param writable boolean
+---@param checked boolean
+---@return ffi.ctype*
+function rows.raw_pointer(shape, writable, checked)
+  return rows.pointer(shape, writable and "plain", checked)
+end
 
 local MOST_KEPT = 4096
 local INTEGER = ffi.typeof("intptr_t")

@@ -5,9 +5,11 @@
 
 local C = require("weft.core")
 local ffi = require("ffi")
+local integers = require("weft.data.integers")
 
 ---@class weft.Field
 ---@field name string
+---@field index integer from 1
 ---@field offset integer
 ---@field shape weft.Shape
 
@@ -21,6 +23,8 @@ local ffi = require("ffi")
 ---@field ctype string of a scalar
 ---@field pointer ffi.ctype* to a scalar
 ---@field accepts? "number"|"boolean" the Lua type of a scalar
+---@field wrap? fun(number: number): any of an integer; see data/integers.lua
+---@field is_text? boolean of an array of char
 ---@field element weft.Shape of an array
 ---@field length integer of an array
 ---@field alignment integer of a struct
@@ -60,6 +64,7 @@ function shapes.scalar(ctype, label, root)
   local shape = new("scalar", label, root, ffi.sizeof(ctype), ctype)
   shape.ctype, shape.pointer = ctype, ffi.typeof(ctype .. " *")
   shape.accepts = ctype == "bool" and "boolean" or "number"
+  shape.wrap = integers[ctype]
   return shape
 end
 
@@ -75,7 +80,7 @@ local function of_field(field, label, root)
   for rank = field.rank - 1, 0, -1 do
     local element, length = shape, field.dimensions[rank]
     shape = new("array", label, root, element.size * length, element.signature .. "*" .. length)
-    shape.element, shape.length = element, length
+    shape.element, shape.length, shape.is_text = element, length, element.ctype == "char"
   end
   return shape
 end
@@ -92,7 +97,7 @@ function of_layout(layout, label, root)
   shape.alignment, shape.fields, shape.by_name = layout.alignment, {}, {}
   for index = 0, layout.field_count - 1 do
     local from = layout.fields[index]
-    local field = { name = ffi.string(from.name), offset = from.offset }
+    local field = { name = ffi.string(from.name), index = index + 1, offset = from.offset }
     field.shape = of_field(from, label .. "." .. field.name, root)
     shape.fields[index + 1], shape.by_name[field.name] = field, field
   end

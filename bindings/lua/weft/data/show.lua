@@ -11,7 +11,7 @@ local function text_of(shape, value)
     for index, field in ipairs(shape.fields) do
       items[index] = field.name .. " = " .. text_of(field.shape, value[field.name])
     end
-  elseif shape.element.ctype == "char" then
+  elseif shape.is_text then
     return ("%q"):format(tostring(value))
   else
     for index = 1, math.min(shape.length, MOST_ELEMENTS) do

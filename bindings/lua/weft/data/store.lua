@@ -58,14 +58,24 @@ local function write_array(shape, address, value, mask)
   end
 end
 
+local function scalar_of(shape, value)
+  local kind = type(value)
+  if kind == "cdata" and tonumber(value) then
+    -- Compiled code would round a 64-bit integer to a float in another way.
+    return shape.wrap and value or tonumber(value)
+  elseif kind ~= shape.accepts then
+    errors.expected(shape.label, "a " .. shape.accepts, value)
+  elseif shape.wrap and value - value ~= 0 then
+    errors.fail("%s is an integer, and cannot hold %s", shape.label, value)
+  end
+  return shape.wrap and shape.wrap(value) or value
+end
+
 local function write_whole(shape, address, value)
   local kind = type(value)
   if shape.kind == "scalar" then
-    if kind ~= shape.accepts and not (kind == "cdata" and tonumber(value)) then
-      errors.expected(shape.label, "a " .. shape.accepts, value)
-    end
-    cast(shape.pointer, address)[0] = value
-  elseif kind == "string" and shape.kind == "array" and shape.element.ctype == "char" then
+    cast(shape.pointer, address)[0] = scalar_of(shape, value)
+  elseif kind == "string" and shape.is_text then
     if #value > shape.length then
       errors.fail("%s holds %d characters, but the text has %d", shape.label, shape.length, #value)
     end
@@ -104,7 +114,7 @@ end
 store.write = write
 
 -- It has no loop, so that it becomes part of its caller's trace. A table with more keys than it
--- finds fields has an unknown one.
+-- finds fields of its own has an unknown one.
 local PACK = [[
 local function slowly(value, defaults)
   write(shape, data, value, not defaults and mask or nil)
@@ -123,10 +133,10 @@ end
 
 local SCALAR_FIELD = [[
 item = value["$name"]
-if type(item) == "$accepts" then
-  cast(pointer_$ctype, data + $offset)[0] = item
+if type(item) == "$accepts" $and_finite then
+  cast(pointer_$ctype, data + $offset)[0] = $wrap(item)
   if not defaults then fill(mask + $offset, $size, 1) end
-  found = found + 1
+  if type(rawget(value, "$name")) ~= "nil" then found = found + 1 end
 elseif type(item) == "nil" then
   whole = false
 else
@@ -138,7 +148,7 @@ local OTHER_FIELD = [[
 item, whole = value["$name"], false
 if type(item) ~= "nil" then
   write(shape.fields[$index].shape, data + $offset, item, not defaults and mask + $offset or nil)
-  found = found + 1
+  if type(rawget(value, "$name")) ~= "nil" then found = found + 1 end
 end
 ]]
 
@@ -158,7 +168,7 @@ local function make_packer(shape)
   local data = cast(BYTES, memory)
   local values = { shape = shape, data = data, mask = data + size, write = write, unwrap = unwrap }
   values.cast, values.copy, values.fill, values.type = cast, ffi.copy, fill, type
-  values.count_keys = count_keys
+  values.count_keys, values.rawget = count_keys, rawget
   local fields = {}
   for index, field in ipairs(#shape.fields <= MOST_UNROLLED_FIELDS and shape.fields or {}) do
     local part = field.shape
@@ -169,9 +179,11 @@ local function make_packer(shape)
       size = part.size,
       accepts = part.accepts,
       ctype = part.ctype,
+      and_finite = part.wrap and "and item - item == 0" or "",
+      wrap = part.wrap and "wrap_" .. part.ctype or "",
     })
     if part.kind == "scalar" then
-      values["pointer_" .. part.ctype] = part.pointer
+      values["pointer_" .. part.ctype], values["wrap_" .. part.ctype] = part.pointer, part.wrap
     end
   end
   local parts = { size = size, whole = tostring(#fields > 0), fields = table.concat(fields) }

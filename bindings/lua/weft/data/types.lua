@@ -35,8 +35,9 @@ local store = require("weft.data.store")
 ---@field shape weft.Shape nil for a tag or an object
 ---@field defaults any the core's
 ---@field places table<boolean, weft.Place>
----@field packer weft.Packer made on first use, as are the next two
+---@field packer weft.Packer made on first use, as are the next three
 ---@field row_pointer ffi.ctype*
+---@field raw_pointer ffi.ctype*
 ---@field const_pointer ffi.ctype*
 
 local types = {}
@@ -97,6 +98,9 @@ local MAKERS = {
   end,
   row_pointer = function(info)
     return rows.pointer(info.shape, true, info.checks)
+  end,
+  raw_pointer = function(info)
+    return rows.raw_pointer(info.shape, true, info.checks)
   end,
   const_pointer = function(info)
     return rows.pointer(info.shape, false, info.checks)

@@ -84,6 +84,43 @@ return function(realm, given)
   local count, left, handle, value = 0, count_keys(given), nil, nil
 ]] .. STEP:rep(12) .. "while true do" .. STEP .. "end end")
 
+-- LuaJIT follows no longer a chain of __index.
+local MOST_ANCESTORS = 100
+
+local function take(all, handle, value)
+  if type(all[handle]) == "nil" and types.is_handle(handle) then
+    all[handle] = value
+  end
+end
+
+-- A table with the components that `given` inherits beside its own. A class also has methods, so
+-- other keys are an error only in `given` itself.
+local function with_inherited(realm, given)
+  local all, ancestor = {}, given
+  for key, value in next, given do
+    all[key] = value
+  end
+  for _ = 1, MOST_ANCESTORS do
+    local metatable = debug.getmetatable(ancestor)
+    ancestor = metatable and unwrap(rawget(metatable, "__index"))
+    if type(ancestor) ~= "table" then
+      break
+    end
+    for key, value in next, ancestor do
+      take(all, key, value)
+    end
+  end
+  -- A function can only be asked.
+  if ancestor then
+    for handle, info in next, realm.types do
+      if OF_ENTITY[info.kind] then
+        take(all, handle, given[handle])
+      end
+    end
+  end
+  return all
+end
+
 --- Fills the list for a `spawn`, and returns its length.
 ---@param realm weft.Realm
 ---@param given any
@@ -94,6 +131,8 @@ function values.all(realm, given)
     return 0
   elseif type(given) ~= "table" or types.is_handle(given) then
     errors.expected("the values", "a table such as { [Position] = { x = 1 } }", given)
+  elseif getmetatable(given) then
+    given = with_inherited(realm, given)
   end
   return (add_all(realm, given))
 end

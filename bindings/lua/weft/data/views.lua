@@ -5,9 +5,11 @@
 
 local errors = require("weft.errors")
 local ffi = require("ffi")
+local members = require("weft.data.members")
 local rows = require("weft.data.rows")
 local shapes = require("weft.data.shapes")
 local store = require("weft.data.store")
+local type_table = require("weft.luajit.type_table")
 
 local cast, tonumber, type = ffi.cast, tonumber, type
 local BYTES = ffi.typeof("uint8_t *")
@@ -15,10 +17,8 @@ local BYTES = ffi.typeof("uint8_t *")
 local views = {}
 
 -- The names cannot be those of a user's fields. The layout is weft_lua_view's.
-local function view_struct(pointer)
-  local text = "struct { $ $; int32_t $; int32_t $; void *$; }"
-  return rows.typeof(text, pointer, "#data", "#length", "#live", "#next")
-end
+local MEMBERS = "$ $; int32_t $; int32_t $; void *$;"
+local NAMES = { "#data", "#length", "#live", "#next" }
 
 local function check_live(view, label)
   if view["#live"] == 0 then
@@ -32,8 +32,9 @@ local function slow_index(view, label, index)
 end
 
 local view_type = rows.derive("view", function(shape, writable, checked)
-  local label, accepts = shape.label, shape.accepts
-  return ffi.metatype(view_struct(rows.pointer(shape, writable, checked)), {
+  local label, accepts, wrap = shape.label, shape.accepts, shape.wrap
+  local pointer = rows.pointer(shape, writable, checked)
+  return ffi.metatype(rows.struct(shape, "view of " .. label, MEMBERS, pointer, unpack(NAMES)), {
     __index = function(view, index)
       if type(index) ~= "number" or (checked and not (index >= 0 and index < view["#length"])) then
         index = slow_index(view, label, index)
@@ -47,7 +48,7 @@ local view_type = rows.derive("view", function(shape, writable, checked)
       if not writable then
         rows.refuse_write(shape)
       elseif type(value) == accepts then
-        view["#data"][index] = value
+        view["#data"][index] = wrap and wrap(value) or value
       else
         store.write(shape, cast(BYTES, view["#data"] + index), value)
       end
@@ -59,6 +60,8 @@ local view_type = rows.derive("view", function(shape, writable, checked)
     __tostring = function()
       return "a view of " .. label
     end,
+    __pairs = members.elements,
+    __ipairs = members.elements,
   })
 end)
 
@@ -72,12 +75,13 @@ end
 
 --- A view that shows nothing, and only tells whether its body has ended.
 ---@type fun(): any
-views.marker = view_struct(ffi.typeof("void *")) --[[@as any]]
+views.marker = type_table.struct("marker", MEMBERS, ffi.typeof("void *"), unpack(NAMES))
 
 local ENTITIES = "the entity column"
 
 -- Ids are below 2^46, and a signed one is the quicker to convert.
-local entity_view = ffi.metatype(view_struct(ffi.typeof("const int64_t *")), {
+local IDS = ffi.typeof("const int64_t *")
+local entity_view = ffi.metatype(type_table.struct("of entities", MEMBERS, IDS, unpack(NAMES)), {
   __index = function(view, index)
     if type(index) ~= "number" or not (index >= 0 and index < view["#length"]) then
       index = slow_index(view, ENTITIES, index)
@@ -91,6 +95,11 @@ local entity_view = ffi.metatype(view_struct(ffi.typeof("const int64_t *")), {
     check_live(view, ENTITIES)
     return view["#length"]
   end,
+  __tostring = function()
+    return ENTITIES
+  end,
+  __pairs = members.elements,
+  __ipairs = members.elements,
 })
 
 --- Points a view at memory until the body in `slot` ends.
@@ -145,7 +154,7 @@ function views.column(realm, argument)
   elseif realm.checks then
     column.view = views.new(info.shape, argument.writable, true)
   else
-    column.keeper = rows.keeper(rows.pointer(info.shape, argument.writable, false))
+    column.keeper = rows.keeper(rows.raw_pointer(info.shape, argument.writable, false))
   end
   column.value = column.value or column.view
   return column

@@ -1,9 +1,9 @@
 -- Replaces the built-in functions that LuaJIT compiles to other results than it interprets:
--- math.min, math.max and tonumber. No option of the JIT mends these. Loading this file replaces
--- them for the whole VM, since any function may be called from a body.
+-- math.min and math.max, and also math.ceil and tonumber. No option of the JIT mends these. Loading
+-- this file replaces them for the whole VM, since any function may be called from a body.
 --
--- The release and the processor tell which are needed. A probe would have to make machine code
--- while the module loads, which a process may forbid.
+-- Where only compiled code shows the fault, the release and the processor stand in for a probe.
+-- That would have to make machine code while the module loads, which a process may forbid.
 
 local build = require("weft.luajit.build")
 local ffi = require("ffi")
@@ -86,6 +86,22 @@ local function rounding_once(raw)
     end
     return (raw(value))
   end
+end
+
+-- Some interpreters give 0 from -1 to -0.5, where the processor gives -0.
+local function keeping_sign(raw)
+  local floor = math.floor
+  return function(...)
+    local value = ...
+    if type(value) ~= "number" then
+      return raw(...)
+    end
+    return floor(value * -1) * -1
+  end
+end
+
+if 1 / math.ceil(-0.75) > 0 then
+  replace(math, "ceil", keeping_sign)
 end
 
 local SWAP_MENDED = 1694939460

@@ -134,6 +134,10 @@ function numbers.start()
   end
   events.on(OP.POW, keep_pow)
   events.on(math.pow, keep_pow)
+  -- Folding takes the exponent for an int, which the interpreter does not.
+  events.on(math.ldexp, function()
+    options.suspend("instruction", "fold")
+  end)
   events.on(debug.getmetatable(ffi.new("char")).__newindex, check_store)
   stop_fused_multiply_add()
 end

@@ -31,8 +31,7 @@ local function sweep(replacements)
     return type(value) == "function" and replacements[value]
   end
 
-  ---@type table<string, function>
-  local search = { userdata = function() end }
+  local search = { userdata = function(_) end }
 
   function search.table(object)
     for key, value in next, object do

@@ -43,7 +43,7 @@ function methods.pointer(world, handle)
   local info = info_of(state, handle, OF.shared)
   check(C.weft_world_write(state.pointer, info.id, address, length))
   local count, first = length[0], address[0]
-  return ffi.cast(info.row_pointer, first), count
+  return ffi.cast(info.raw_pointer, first), count
 end
 
 function methods.emit(world, handle, fields)
