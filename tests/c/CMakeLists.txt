@@ -49,6 +49,8 @@ weft_add_c_tests(weft_core_static "" c)
 if(WEFT_STRESS_TESTS)
   # Capacities mean nothing to the platform layer.
   list(FILTER tests EXCLUDE REGEX "^platform/")
+  # Its clusters are too small for the saves that other builds make.
+  list(REMOVE_ITEM tests snapshot/fixture_test.c)
   weft_add_c_tests(weft_core_stress _stress c-stress)
 endif()
 
@@ -57,6 +59,9 @@ weft_configure_target(weft_test_plugin)
 add_dependencies(platform_os_test weft_test_plugin)
 target_compile_definitions(platform_os_test
   PRIVATE WEFT_TEST_PLUGIN="$<TARGET_FILE:weft_test_plugin>")
+
+target_compile_definitions(snapshot_fixture_test
+  PRIVATE WEFT_TEST_SAVES="${PROJECT_SOURCE_DIR}/tests/saves")
 
 if(TARGET platform_linux_cores_test)
   target_link_options(platform_linux_cores_test

@@ -9,3 +9,6 @@ foreach(source IN LISTS sources)
   target_link_libraries(${target} PRIVATE weft::core_static)
   target_link_options(${target} PRIVATE -fsanitize=fuzzer)
 endforeach()
+
+target_sources(save_fuzz PRIVATE ../c/support/sample.c)
+target_include_directories(save_fuzz PRIVATE ../c)

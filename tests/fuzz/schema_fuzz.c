@@ -1,21 +1,8 @@
 /* Any text either fails to parse with a message, or gives a sound layout that can be declared,
  * stored, hashed, and written out as text that parses to the same layout. */
-#include "weft/weft.h"
+#include "require.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-#define REQUIRE(condition) require(condition, #condition)
-
-static void require(bool condition, const char *text) {
-  if (!condition) {
-    fprintf(stderr, "not true: %s (%s)\n", text, weft_last_error());
-    abort();
-  }
-}
 
 static void check_layout(const weft_layout *layout) {
   REQUIRE(layout->size > 0 && layout->size <= WEFT_MAX_TYPE_SIZE);

@@ -73,7 +73,7 @@ static uint32_t length_of(part array, uint32_t dimension) {
 }
 
 static part element_of(part array, uint32_t dimension, uint32_t index) {
-  if (index >= length_of(array, dimension)) {
+  if (!array.field || index >= length_of(array, dimension)) {
     return (part){0};
   }
   uint32_t count = array.count / array.field->dimensions[dimension];
@@ -87,6 +87,7 @@ static void compare_structs(weft_comparison *comparison, size_t length, weft_typ
 static void compare_parts(weft_comparison *comparison, size_t length, part before, part after,
                           uint32_t dimension) {
   const weft_field *field = before.field ? before.field : after.field;
+  WEFT_ASSERT(field);
   if (field->nested && dimension == field->rank) {
     compare_structs(comparison, length,
                     (weft_typed_value){before.field ? before.field->nested : NULL, before.data},

@@ -2,7 +2,7 @@
  * each list below then lacks a value. Whoever adds one teaches these of it, and then the list.
  *
  * - take.c or take_schedules.c, and the restore_*.c of its part;
- * - write.c, the read_*.c of its part, and docs/save-format.md;
+ * - write_chunks.c, the read_*.c of its part, and docs/save-format.md;
  * - world/deep_hash.c, by which the tests find a field that does not come back. */
 #include "snapshot/snapshot.h"
 #include "storage/events.h"

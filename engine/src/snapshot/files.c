@@ -48,6 +48,9 @@ weft_status weft_snapshot_save(const weft_snapshot *snapshot, const char *path) 
 
 weft_status weft_snapshot_load(const char *path, const weft_allocator *allocator,
                                weft_snapshot **snapshot) {
+  if (snapshot) {
+    *snapshot = NULL;
+  }
   WEFT_TRY(require_path(path));
   stream from = {weft_file_open(path), 0};
   if (!from.file) {

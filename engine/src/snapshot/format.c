@@ -1,6 +1,8 @@
 #include "snapshot/format.h"
 
+#include "base/error.h"
 #include "base/hash.h"
+#include "memory/memory.h"
 
 weft_status weft_require_little_endian(void) {
   const uint16_t one = 1;

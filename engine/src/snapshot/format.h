@@ -3,7 +3,8 @@
 #ifndef WEFT_SNAPSHOT_FORMAT_H
 #define WEFT_SNAPSHOT_FORMAT_H
 
-#include "snapshot/snapshot.h"
+#include "base/compiler.h"
+#include "weft/types.h"
 
 #define WEFT_SAVE_MAGIC "\x89WEFT\r\n\x1a"
 
@@ -15,6 +16,8 @@ typedef struct weft_save_header {
   uint64_t size; /* of the whole save */
 } weft_save_header;
 
+enum { WEFT_TYPE_EXCLUDED = 1 }; /* in the flags of a type */
+
 enum { WEFT_CHUNK_NEEDED = 1 }; /* a reader that does not know the tag must refuse the save */
 
 typedef struct weft_chunk_header {
@@ -23,7 +26,7 @@ typedef struct weft_chunk_header {
   uint64_t size; /* of what follows, without the padding */
 } weft_chunk_header;
 
-/* In the order of writing. The last is the engine's bookkeeping, which a reader can do without. */
+/* In the order of writing and of decoding. The last is the engine's bookkeeping. */
 typedef enum weft_chunk {
   WEFT_CHUNK_TYPES,
   WEFT_CHUNK_GRID,
@@ -36,11 +39,20 @@ typedef enum weft_chunk {
   WEFT_CHUNKS
 } weft_chunk;
 
-static inline const char *weft_chunk_tag(weft_chunk chunk) {
-  static const char tags[WEFT_CHUNKS][5] = {"TYPE", "GRID", "ENTS", "KIDS",
-                                            "DATA", "PLAY", "USER", "BKP1"};
-  return tags[chunk];
-}
+struct weft_saved_state;
+struct weft_output;
+struct weft_input;
+
+/* A chunk for which `encode` writes nothing is left out of the save, and `decode` gets no bytes for
+ * one that a save lacks. So a new chunk leaves the saves of games that do not use it as they are. */
+typedef struct weft_chunk_kind {
+  char tag[5];
+  uint32_t flags;
+  void (*encode)(struct weft_output *out, const struct weft_saved_state *saved);
+  void (*decode)(struct weft_input *in);
+} weft_chunk_kind;
+
+extern const weft_chunk_kind weft_chunk_kinds[WEFT_CHUNKS];
 
 /* Numbers and values are written as they lie in memory, so this refuses a big-endian machine. */
 weft_status weft_require_little_endian(void);

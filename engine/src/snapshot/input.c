@@ -9,6 +9,16 @@ void weft_input_refuse(weft_input *in, weft_status status, const char *problem) 
   }
 }
 
+bool weft_expect_known(weft_input *in, bool is_known, const char *what) {
+  if (!is_known && weft_input_ok(in)) {
+    in->decoder->status = WEFT_FAIL(WEFT_ERROR_FORMAT,
+                                    "the save is newer than this engine: it has %s that this "
+                                    "release lacks; open it with a later one",
+                                    what);
+  }
+  return weft_input_ok(in);
+}
+
 bool weft_expect_room(weft_input *in, uint64_t count, size_t size) {
   return weft_expect(in, count <= (size_t)(in->end - in->at) / size,
                      "it claims more than it holds");

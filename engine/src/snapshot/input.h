@@ -9,25 +9,32 @@
 #define WEFT_SNAPSHOT_INPUT_H
 
 #include "snapshot/format.h"
+#include "snapshot/snapshot.h"
 
 /* Counters stay so far from overflow that no run can get them there. */
 #define WEFT_LARGEST_COUNTER (UINT64_C(1) << 62)
 
 typedef struct weft_input {
   struct weft_decoder *decoder;
-  char *at, *end; /* NULL for a chunk that the save lacks */
+  char *at, *end; /* equal from the start for a chunk that the save lacks */
 } weft_input;
 
 typedef struct weft_decoder {
   weft_snapshot *snapshot;
   weft_status status;
   weft_input chunks[WEFT_CHUNKS];
+  bool has_books;
   weft_grid grid;      /* without cells: for finding that of a position */
   uint64_t spare_room; /* bytes that clusters may still claim beyond their rows */
 } weft_decoder;
 
 static inline bool weft_input_ok(const weft_input *in) {
   return in->decoder->status == WEFT_OK;
+}
+
+/* Whether bytes are left, and all is well. */
+static inline bool weft_input_has_more(const weft_input *in) {
+  return in->at < in->end && weft_input_ok(in);
 }
 
 WEFT_COLD void weft_input_refuse(weft_input *in, weft_status status, const char *problem);
@@ -47,6 +54,8 @@ static inline bool weft_expect_memory(weft_input *in, bool got) {
   return got && weft_input_ok(in);
 }
 
+/* For a number that a later release may have given a meaning. `what` is such as "a kind of type". */
+bool weft_expect_known(weft_input *in, bool is_known, const char *what);
 /* Whether that many items can follow, if each has at least `size` bytes. */
 bool weft_expect_room(weft_input *in, uint64_t count, size_t size);
 
@@ -69,16 +78,16 @@ const weft_layout *weft_get_layout(weft_input *in);
 /* In place, and made safe. */
 char *weft_get_values(weft_input *in, const weft_layout *layout, size_t count);
 
-/* Each decodes a chunk, and comes after those before it here. */
+/* Each decodes a chunk, and is called only if all is well with those before it. */
 void weft_decode_types(weft_input *in);
 void weft_decode_grid(weft_input *in);
 /* With the first part of the bookkeeping, which runs beside it. */
-void weft_decode_entities(weft_input *in, weft_input *books);
+void weft_decode_entities(weft_input *in);
 void weft_decode_children(weft_input *in);
 void weft_decode_values(weft_input *in);
 void weft_decode_progress(weft_input *in);
 void weft_decode_sections(weft_input *in);
 /* The rest of the bookkeeping. */
-void weft_decode_tracking(weft_input *books);
+void weft_decode_books(weft_input *books);
 
 #endif

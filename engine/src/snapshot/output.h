@@ -3,6 +3,7 @@
 #define WEFT_SNAPSHOT_OUTPUT_H
 
 #include "snapshot/format.h"
+#include "snapshot/snapshot.h"
 
 typedef struct weft_output {
   weft_write_fn write; /* NULL to count the bytes only */
@@ -38,5 +39,15 @@ static inline void weft_put_u64(weft_output *out, uint64_t number) {
 static inline void weft_put_f64(weft_output *out, double number) {
   weft_put_bytes(out, &number, sizeof number);
 }
+
+/* Each encodes a chunk. It is called twice, and must give the same bytes. */
+void weft_encode_types(weft_output *out, const weft_saved_state *saved);
+void weft_encode_grid(weft_output *out, const weft_saved_state *saved);
+void weft_encode_entities(weft_output *out, const weft_saved_state *saved);
+void weft_encode_children(weft_output *out, const weft_saved_state *saved);
+void weft_encode_values(weft_output *out, const weft_saved_state *saved);
+void weft_encode_progress(weft_output *out, const weft_saved_state *saved);
+void weft_encode_sections(weft_output *out, const weft_saved_state *saved);
+void weft_encode_books(weft_output *out, const weft_saved_state *saved);
 
 #endif

@@ -32,8 +32,7 @@ static weft_status check_header(const void *bytes, size_t size, weft_save_header
                      "up to %d; open it with a later one",
                      header->version, WEFT_SAVE_VERSION);
   }
-  bool is_sound = header->version > 0 && header->flags <= WEFT_SAVE_MID_TICK &&
-                  header->size >= SMALLEST_SAVE && header->size % sizeof(uint64_t) == 0;
+  bool is_sound = header->version > 0 && header->size >= SMALLEST_SAVE && header->size % sizeof(uint64_t) == 0;
   return is_sound ? WEFT_OK
                   : WEFT_FAIL(WEFT_ERROR_FORMAT, "the save is damaged: its header is impossible");
 }
@@ -49,7 +48,7 @@ static weft_status check_size(const weft_save_header *header, size_t size) {
              : WEFT_FAIL(WEFT_ERROR_FORMAT, "the save is damaged: more bytes follow its end");
 }
 
-static weft_status find_chunk(weft_input *frame) {
+static void find_chunk(weft_input *frame) {
   weft_chunk_header header = {0};
   const char *bytes = weft_get_bytes(frame, sizeof header);
   if (bytes) {
@@ -57,60 +56,45 @@ static weft_status find_chunk(weft_input *frame) {
   }
   char *start = weft_get_bytes(frame, header.size);
   weft_skip_padding(frame);
-  WEFT_TRY(frame->decoder->status);
-  for (weft_chunk chunk = 0; chunk < WEFT_CHUNKS; chunk++) {
+  for (weft_chunk chunk = 0; chunk < WEFT_CHUNKS && weft_input_ok(frame); chunk++) {
     weft_input *in = &frame->decoder->chunks[chunk];
-    if (memcmp(header.tag, weft_chunk_tag(chunk), sizeof header.tag) == 0) {
-      weft_expect(frame, !in->at, "a chunk is repeated");
+    if (memcmp(header.tag, weft_chunk_kinds[chunk].tag, sizeof header.tag) == 0) {
+      weft_expect(frame, in->at == in->end && header.size > 0, "a chunk is repeated or empty");
       in->at = start;
       in->end = start + header.size;
-      return frame->decoder->status;
+      return;
     }
   }
-  return header.flags & WEFT_CHUNK_NEEDED
-             ? WEFT_FAIL(WEFT_ERROR_FORMAT,
-                         "the save is newer than this engine: it has a kind of "
-                         "data that this release lacks; open it with a later one")
-             : WEFT_OK;
+  weft_expect_known(frame, !(header.flags & WEFT_CHUNK_NEEDED), "a kind of data");
 }
 
-static weft_status find_chunks(weft_decoder *decoder) {
+static void find_chunks(weft_decoder *decoder, const weft_save_header *header) {
   const weft_bytes *file = &decoder->snapshot->state.file;
-  weft_input frame = {decoder, file->items + sizeof(weft_save_header),
+  weft_input frame = {decoder, file->items + sizeof *header,
                       file->items + file->count - sizeof(uint64_t)};
   uint64_t checksum;
   memcpy(&checksum, frame.end, sizeof checksum);
   weft_expect(&frame, checksum == weft_checksum_of(file->items, file->count - sizeof checksum),
               "its checksum does not match its bytes");
-  while (frame.at < frame.end) {
-    WEFT_TRY(find_chunk(&frame));
-  }
+  weft_expect_known(&frame, header->flags <= WEFT_SAVE_MID_TICK, "a flag");
   for (weft_chunk chunk = 0; chunk < WEFT_CHUNKS; chunk++) {
-    decoder->chunks[chunk].decoder = decoder;
-    weft_expect(&frame, decoder->chunks[chunk].at || chunk == WEFT_CHUNK_BOOKS,
-                "a chunk is missing");
+    decoder->chunks[chunk] = (weft_input){decoder, frame.end, frame.end};
   }
-  return decoder->status;
+  while (weft_input_has_more(&frame)) {
+    find_chunk(&frame);
+  }
+  decoder->has_books = weft_input_has_more(&decoder->chunks[WEFT_CHUNK_BOOKS]);
 }
 
 static weft_status decode(weft_snapshot *snapshot, const weft_save_header *header) {
   weft_decoder decoder = {.snapshot = snapshot,
                           .spare_room = FREE_SPARE_ROOM + SPARE_ROOM_PER_BYTE * header->size};
-  weft_input *chunks = decoder.chunks;
   snapshot->state.mid_tick = header->flags & WEFT_SAVE_MID_TICK;
-  WEFT_TRY(find_chunks(&decoder));
-  weft_decode_types(&chunks[WEFT_CHUNK_TYPES]);
-  WEFT_TRY(decoder.status);
-  weft_decode_grid(&chunks[WEFT_CHUNK_GRID]);
-  weft_decode_entities(&chunks[WEFT_CHUNK_ENTITIES], &chunks[WEFT_CHUNK_BOOKS]);
-  weft_decode_children(&chunks[WEFT_CHUNK_CHILDREN]);
-  weft_decode_values(&chunks[WEFT_CHUNK_VALUES]);
-  weft_decode_progress(&chunks[WEFT_CHUNK_PROGRESS]);
-  weft_decode_sections(&chunks[WEFT_CHUNK_SECTIONS]);
-  weft_decode_tracking(&chunks[WEFT_CHUNK_BOOKS]);
-  for (weft_chunk chunk = 0; chunk < WEFT_CHUNKS; chunk++) {
-    weft_expect(&chunks[chunk], chunks[chunk].at == chunks[chunk].end,
-                "a chunk is longer than its contents");
+  find_chunks(&decoder, header);
+  for (weft_chunk chunk = 0; chunk < WEFT_CHUNKS && decoder.status == WEFT_OK; chunk++) {
+    weft_input *in = &decoder.chunks[chunk];
+    weft_chunk_kinds[chunk].decode(in);
+    weft_expect(in, in->at == in->end, "a chunk is longer than its contents");
   }
   return decoder.status;
 }

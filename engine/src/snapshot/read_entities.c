@@ -1,5 +1,6 @@
 /* Decoding the entities of a save. Each block of rows becomes a cluster. The bookkeeping says where
- * that was; without it, the clusters are numbered in order and wait for a rebin. */
+ * that was; without it, the clusters are numbered in order and wait for a rebin. `books` is then
+ * NULL. */
 #include "snapshot/input.h"
 #include "storage/entity.h"
 
@@ -62,7 +63,7 @@ static weft_saved_cluster *place_cluster(weft_input *in, weft_input *books, uint
                                 .ids = saved->columns.count};
   uint32_t index = (uint32_t)saved->cluster_count;
   uint32_t capacity = rows;
-  if (books->at) {
+  if (books) {
     index = weft_get_u32(books);
     capacity = weft_get_u32(books);
     cluster.cell = weft_get_u32(books);
@@ -171,9 +172,9 @@ static void get_table(weft_input *in, weft_input *books) {
     return;
   }
   weft_saved_archetype *archetype = &saved->archetypes.items[saved->archetypes.count - 1];
-  uint32_t first_rows = books->at ? get_rows(books, WEFT_FIRST_ROWS) : 1;
+  uint32_t first_rows = books ? get_rows(books, WEFT_FIRST_ROWS) : 1;
   archetype->first_rows = (uint16_t)first_rows;
-  archetype->most_rows = books->at ? get_rows(books, WEFT_CLUSTER_ROWS) : WEFT_CLUSTER_ROWS;
+  archetype->most_rows = books ? get_rows(books, WEFT_CLUSTER_ROWS) : WEFT_CLUSTER_ROWS;
   weft_expect(in, first_rows <= archetype->most_rows, "an archetype's clusters start too large");
   archetype->clusters.count = weft_get_count(in, SMALLEST_BLOCK);
   for (size_t i = 0; i < archetype->clusters.count && weft_input_ok(in); i++) {
@@ -202,11 +203,12 @@ static void get_indices(weft_input *books) {
   saved->any_moved = weft_get_flag(books);
 }
 
-void weft_decode_entities(weft_input *in, weft_input *books) {
+void weft_decode_entities(weft_input *in) {
+  weft_input *books = in->decoder->has_books ? &in->decoder->chunks[WEFT_CHUNK_BOOKS] : NULL;
   weft_snapshot *snapshot = in->decoder->snapshot;
   weft_saved_state *saved = &snapshot->state;
   size_t unused = get_unused_ids(in);
-  saved->cluster_count = 1 + (size_t)(books->at ? weft_get_count(books, sizeof(uint32_t)) : 0);
+  saved->cluster_count = 1 + (size_t)(books ? weft_get_count(books, sizeof(uint32_t)) : 0);
   weft_expect(in, saved->cluster_count < WEFT_SLOT_FREE, "it has too many clusters");
   weft_expect_memory(in, weft_input_ok(in) &&
                              WEFT_EXTEND(snapshot->memory, saved->clusters, saved->cluster_count));
@@ -218,7 +220,7 @@ void weft_decode_entities(weft_input *in, weft_input *books) {
                    "an id is neither alive, free nor retired")) {
     return;
   }
-  if (books->at) {
+  if (books) {
     get_indices(books);
   } else {
     weft_expect_memory(
@@ -251,7 +253,7 @@ void weft_decode_children(weft_input *in) {
   weft_snapshot *snapshot = in->decoder->snapshot;
   weft_saved_state *saved = &snapshot->state;
   size_t children = 0;
-  for (; in->at < in->end && weft_input_ok(in); children++) {
+  for (; weft_input_has_more(in); children++) {
     uint32_t parent = get_living_index(in);
     uint32_t child = get_living_index(in);
     size_t needed = (size_t)WEFT_MAX_OF(parent, child) + 1;

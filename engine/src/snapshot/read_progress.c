@@ -160,11 +160,11 @@ static void get_sleepers(weft_input *in, weft_saved_schedule *schedule) {
   }
 }
 
-void weft_decode_tracking(weft_input *books) {
+void weft_decode_books(weft_input *books) {
   weft_saved_state *saved = state_of(books);
-  saved->clock = books->at ? weft_get_counter(books) : 1;
+  saved->clock = books->decoder->has_books ? weft_get_counter(books) : 1;
   weft_expect(books, saved->clock > 0, "the clock has not started");
-  saved->tracking = books->at && weft_get_flag(books);
+  saved->tracking = books->decoder->has_books && weft_get_flag(books);
   if (!saved->tracking) {
     return;
   }

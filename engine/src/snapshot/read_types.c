@@ -1,7 +1,7 @@
 /* Decoding the declarations of a save, and what belongs to them and to no entity. */
 #include "snapshot/input.h"
 
-enum { SMALLEST_FIELD = 17, SMALLEST_TYPE = 17, SMALLEST_SECTION = 13 }; /* in bytes */
+enum { SMALLEST_FIELD = 17, SMALLEST_TYPE = 17 }; /* in bytes */
 
 /* Bindings put the names of fields into declarations of their own. */
 static bool is_identifier(const char *name) {
@@ -19,7 +19,9 @@ static uint32_t scalar_size(weft_scalar scalar) {
 static const weft_layout *get_layout(weft_input *in, uint32_t depth);
 
 static void get_field_type(weft_input *in, uint32_t depth, weft_field *field) {
-  field->scalar = (weft_scalar)weft_get_at_most(in, WEFT_STRUCT, "a field has an unknown type");
+  uint32_t scalar = weft_get_u32(in);
+  field->scalar =
+      weft_expect_known(in, scalar <= WEFT_STRUCT, "a type of field") ? (weft_scalar)scalar : 0;
   field->offset = weft_get_u32(in);
   field->rank = weft_get_at_most(in, WEFT_MAX_ARRAY_RANK, "an array has too many dimensions");
   field->count = 1;
@@ -104,8 +106,14 @@ static void get_type(weft_input *in) {
   }
   weft_expect(in, !weft_saved_find_type(saved, weft_saved_text(saved, type.name)),
               "two types have one name");
-  type.kind = (weft_kind)weft_get_at_most(in, WEFT_KIND_CONTEXT, "a type is of an unknown kind");
-  type.excluded = weft_get_flag(in);
+  uint32_t kind = weft_get_u32(in);
+  uint32_t flags = weft_get_u32(in);
+  if (!weft_expect_known(in, kind <= WEFT_KIND_CONTEXT && flags <= WEFT_TYPE_EXCLUDED,
+                         "a kind of type")) {
+    return;
+  }
+  type.kind = (weft_kind)kind;
+  type.excluded = flags & WEFT_TYPE_EXCLUDED;
   weft_expect(in, !type.excluded || (WEFT_KINDS_SHARED >> type.kind & 1),
               "what is excluded is no resource or buffer");
   type.extent = weft_get_at_most(
@@ -141,7 +149,7 @@ void weft_decode_grid(weft_input *in) {
   weft_snapshot *snapshot = in->decoder->snapshot;
   weft_saved_state *saved = &snapshot->state;
   weft_grid_desc *grid = &saved->grid;
-  grid->position = weft_get_at_most(in, saved->types.count - 1, "the grid's position is unknown");
+  grid->position = weft_input_has_more(in) ? weft_get_type(in, 1 << WEFT_KIND_COMPONENT) : 0;
   if (!grid->position) {
     return;
   }
@@ -154,7 +162,7 @@ void weft_decode_grid(weft_input *in) {
   const weft_saved_type *position = &saved->types.items[grid->position];
   uint64_t cells = (uint64_t)grid->columns * grid->rows;
   weft_expect(in,
-              position->kind == WEFT_KIND_COMPONENT && grid->cell_size > 0 && cells > 0 &&
+              grid->cell_size > 0 && cells > 0 &&
                   cells <= WEFT_MAX_GRID_CELLS,
               "the grid is impossible");
   in->decoder->grid = (weft_grid){*grid, get_axis(in, position->layout, "x"),
@@ -187,10 +195,9 @@ void weft_decode_values(weft_input *in) {
 
 void weft_decode_sections(weft_input *in) {
   weft_snapshot *snapshot = in->decoder->snapshot;
-  uint32_t count = weft_get_count(in, SMALLEST_SECTION);
-  weft_expect(in, count <= WEFT_MAX_SECTIONS, "it has too many sections");
   weft_saved_name name;
-  for (uint32_t i = 0; i < count && weft_get_name(in, WEFT_MAX_NAME_LENGTH, &name); i++) {
+  while (weft_input_has_more(in) && weft_get_name(in, WEFT_MAX_NAME_LENGTH, &name)) {
+    weft_expect(in, snapshot->state.section_count < WEFT_MAX_SECTIONS, "it has too many sections");
     uint64_t size = weft_get_u64(in);
     weft_section section = {weft_saved_text(&snapshot->state, name), weft_get_bytes(in, size),
                             (size_t)size};

@@ -16,21 +16,33 @@ static bool keeps_tiers(const weft_restore *restore) {
          saved->grid.rows == grid->rows;
 }
 
+/* Reading a save bounds the room that its clusters claim, but by the sizes of its own layouts. */
+static uint32_t capacity_of(const weft_restore *restore, const weft_saved_cluster *cluster) {
+  const weft_saved_archetype *archetype = weft_saved_archetype_of(restore->saved, cluster);
+  for (size_t column = 0; !restore->same_world && column < archetype->columns.count; column++) {
+    if (restore->matches.items[weft_saved_column_type(restore->saved, archetype, column)].converts) {
+      return cluster->count;
+    }
+  }
+  return cluster->capacity;
+}
+
 static bool prepare_cluster(weft_restore *restore, uint32_t index) {
   weft_world *world = restore->world;
   const weft_world_state *state = &world->state;
   const weft_saved_cluster *saved = &restore->saved->clusters.items[index];
   weft_archetype *archetype = restore->targets.items[saved->archetype];
+  uint32_t capacity = capacity_of(restore, saved);
   uint32_t cell = restore->regrids ? WEFT_NO_CELL : saved->cell;
   const weft_cluster *present = index < state->clusters.count ? state->clusters.items[index] : NULL;
   bool has_stamps = index < state->tracks.count && state->tracks.items[index].stamps;
-  if (present && present->archetype == archetype && present->capacity == saved->capacity &&
+  if (present && present->archetype == archetype && present->capacity == capacity &&
       present->cell == cell && has_stamps == restore->saved->tracking) {
     return true;
   }
   weft_spare_cluster *spare = &restore->spares.items[index];
   spare->is_new = true;
-  spare->cluster = weft_cluster_allocate(world, archetype, saved->capacity);
+  spare->cluster = weft_cluster_allocate(world, archetype, capacity);
   if (!spare->cluster) {
     return false;
   }

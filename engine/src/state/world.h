@@ -2,8 +2,8 @@
  *
  * Here, in a declaration, a system and a schedule, three names always mean the same:
  * - `state` decides later ticks. Two worlds with the same program and equal state go on alike.
- *   The deep hash covers all of it, and does not compile once a field is added that it has not
- *   been told of.
+ *   Snapshots and the deep hash cover all of it, and snapshot/fields.c does not compile once a
+ *   field is added that it has not been told of.
  * - `derived` can be worked out again from the state and the program.
  * - `scratch` holds nothing between runs but memory for the next use. */
 #ifndef WEFT_STATE_WORLD_H

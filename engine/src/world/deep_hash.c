@@ -4,20 +4,6 @@
 #include "schedule/schedule.h"
 #include "storage/events.h"
 
-/* A field that is added to one of these must be hashed below. Only then put the new size here. */
-#if UINTPTR_MAX == UINT64_MAX
-#define KNOWN_SIZE(type, size)                                                                     \
-  _Static_assert(sizeof(type) == (size), "tell the deep hash of what is new in " #type)
-KNOWN_SIZE(weft_world_state, 504);
-KNOWN_SIZE(weft_declaration_state, 32);
-KNOWN_SIZE(weft_schedule_state, 96);
-KNOWN_SIZE(weft_system_state, 88);
-KNOWN_SIZE(weft_archetype, 120);
-KNOWN_SIZE(weft_cluster, 24);
-KNOWN_SIZE(weft_track, 24);
-KNOWN_SIZE(weft_sleeper, 16);
-#endif
-
 typedef struct hasher {
   const weft_world *world;
   uint64_t hash;

@@ -1,5 +1,7 @@
 #include "support/saves.h"
 
+#include "snapshot/format.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,6 +34,16 @@ weft_status load_save(save from, const weft_restore_desc *desc) {
   status = status == WEFT_OK ? weft_world_restore(world, snapshot, desc) : status;
   expect_ok(weft_snapshot_close(snapshot));
   return status;
+}
+
+char *find_chunk(save in, const char *tag) {
+  weft_chunk_header header;
+  char *at = in.bytes + sizeof(weft_save_header);
+  for (; memcmp(at, tag, sizeof header.tag) != 0; at += sizeof header + (header.size + 7) / 8 * 8) {
+    assert_true(at + sizeof header < in.bytes + in.size);
+    memcpy(&header, at, sizeof header);
+  }
+  return at;
 }
 
 weft_snapshot *take_snapshot(void) {

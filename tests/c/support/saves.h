@@ -17,6 +17,9 @@ save save_of_snapshot(const weft_snapshot *snapshot);
 /* Reads the save and restores it; `desc` may be NULL. */
 weft_status load_save(save from, const weft_restore_desc *desc);
 
+/* The header of the chunk with that tag. */
+char *find_chunk(save in, const char *tag);
+
 /* A new snapshot, which the caller closes. */
 weft_snapshot *take_snapshot(void);
 #define RESTORE(snapshot) assert_ok(weft_world_restore(world, snapshot, NULL))
