@@ -79,7 +79,7 @@ static void check_round_trip(const weft_snapshot *snapshot) {
 }
 
 static uint64_t verified_hash(weft_world *world) {
-  uint64_t hash;
+  uint64_t hash = 0;
   REQUIRE(weft_world_verify(world) == WEFT_OK && weft_world_deep_hash(world, &hash) == WEFT_OK);
   return hash;
 }

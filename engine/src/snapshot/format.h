@@ -44,7 +44,8 @@ struct weft_output;
 struct weft_input;
 
 /* A chunk for which `encode` writes nothing is left out of the save, and `decode` gets no bytes for
- * one that a save lacks. So a new chunk leaves the saves of games that do not use it as they are. */
+ * one that a save lacks. So a new chunk leaves the saves of games that do not use it as they are.
+ */
 typedef struct weft_chunk_kind {
   char tag[5];
   uint32_t flags;

@@ -54,7 +54,8 @@ static inline bool weft_expect_memory(weft_input *in, bool got) {
   return got && weft_input_ok(in);
 }
 
-/* For a number that a later release may have given a meaning. `what` is such as "a kind of type". */
+/* For a number that a later release may have given a meaning. `what` is such as "a kind of type".
+ */
 bool weft_expect_known(weft_input *in, bool is_known, const char *what);
 /* Whether that many items can follow, if each has at least `size` bytes. */
 bool weft_expect_room(weft_input *in, uint64_t count, size_t size);

@@ -32,7 +32,8 @@ static weft_status check_header(const void *bytes, size_t size, weft_save_header
                      "up to %d; open it with a later one",
                      header->version, WEFT_SAVE_VERSION);
   }
-  bool is_sound = header->version > 0 && header->size >= SMALLEST_SAVE && header->size % sizeof(uint64_t) == 0;
+  bool is_sound =
+      header->version > 0 && header->size >= SMALLEST_SAVE && header->size % sizeof(uint64_t) == 0;
   return is_sound ? WEFT_OK
                   : WEFT_FAIL(WEFT_ERROR_FORMAT, "the save is damaged: its header is impossible");
 }

@@ -26,10 +26,11 @@ static void get_field_type(weft_input *in, uint32_t depth, weft_field *field) {
   field->rank = weft_get_at_most(in, WEFT_MAX_ARRAY_RANK, "an array has too many dimensions");
   field->count = 1;
   for (uint32_t d = 0; d < field->rank; d++) {
-    field->dimensions[d] =
-        weft_get_at_most(in, WEFT_MAX_TYPE_SIZE / field->count, "an array is too long");
-    if (weft_expect(in, field->dimensions[d] > 0, "an array is empty")) {
-      field->count *= field->dimensions[d];
+    field->dimensions[d] = weft_get_u32(in);
+    uint64_t count = (uint64_t)field->count * field->dimensions[d];
+    if (weft_expect(in, count > 0 && count <= WEFT_MAX_TYPE_SIZE,
+                    "an array is empty or too long")) {
+      field->count = (uint32_t)count;
     }
   }
   field->element_size = scalar_size(field->scalar);
@@ -161,9 +162,7 @@ void weft_decode_grid(weft_input *in) {
   grid->origin_y = weft_get_finite(in);
   const weft_saved_type *position = &saved->types.items[grid->position];
   uint64_t cells = (uint64_t)grid->columns * grid->rows;
-  weft_expect(in,
-              grid->cell_size > 0 && cells > 0 &&
-                  cells <= WEFT_MAX_GRID_CELLS,
+  weft_expect(in, grid->cell_size > 0 && cells > 0 && cells <= WEFT_MAX_GRID_CELLS,
               "the grid is impossible");
   in->decoder->grid = (weft_grid){*grid, get_axis(in, position->layout, "x"),
                                   .y = get_axis(in, position->layout, "y")};

@@ -20,7 +20,8 @@ static bool keeps_tiers(const weft_restore *restore) {
 static uint32_t capacity_of(const weft_restore *restore, const weft_saved_cluster *cluster) {
   const weft_saved_archetype *archetype = weft_saved_archetype_of(restore->saved, cluster);
   for (size_t column = 0; !restore->same_world && column < archetype->columns.count; column++) {
-    if (restore->matches.items[weft_saved_column_type(restore->saved, archetype, column)].converts) {
+    if (restore->matches.items[weft_saved_column_type(restore->saved, archetype, column)]
+            .converts) {
       return cluster->count;
     }
   }

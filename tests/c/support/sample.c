@@ -106,8 +106,8 @@ weft_status open_sample(sample *game, const weft_allocator *allocator) {
   WEFT_TRY(declare_types(game));
   WEFT_TRY(weft_grid_declare(game->world, &(weft_grid_desc){game->spot, 2, 3, 2, .wrap = true}));
   WEFT_TRY(weft_reader_create(game->world, game->ping, &game->reader));
-  WEFT_TRY(weft_world_set_snapshot_hooks(game->world,
-                                         &(weft_snapshot_hooks){add_note, .user = game}));
+  WEFT_TRY(
+      weft_world_set_snapshot_hooks(game->world, &(weft_snapshot_hooks){add_note, .user = game}));
   WEFT_TRY(weft_schedule_create(game->world, &game->schedule));
   return add_systems(game);
 }
@@ -116,8 +116,15 @@ weft_status open_sample(sample *game, const weft_allocator *allocator) {
 static weft_status spawn_all(sample *game) {
   for (uint32_t i = 0; i < SAMPLE_ENTITIES; i++) {
     Spot spot = {(float)(i % 3) * 2, (float)(i % 2) * 2};
-    Kit kit = {-8,    65000, INT64_MIN + i,    true,
-               "kit", 0.1,   (weft_ref)game->entities[0], {{1, 2}, {3, 4}}, {{1, 2, 3}, {4, 5, 6}}};
+    Kit kit = {-8,
+               65000,
+               INT64_MIN + i,
+               true,
+               "kit",
+               0.1,
+               (weft_ref)game->entities[0],
+               {{1, 2}, {3, 4}},
+               {{1, 2, 3}, {4, 5, 6}}};
     const weft_value values[] = {{game->spot, &spot, NULL},
                                  {game->kit, &kit, NULL},
                                  {game->blob, "abc", NULL},
