@@ -126,6 +126,22 @@ describe("a steady tick makes no garbage", function()
       })
     end)
 
+    it_is_clean("with searches by distance" .. where, function()
+      local others = world:query({ weft.Entity, Position })
+      add(parallel, {
+        query = { weft.Entity, Position, mut(Velocity) },
+        batch = function(ctx, n, entities, positions, velocities)
+          for i = 0, n - 1 do
+            local x, y, sum = positions[i].x, positions[i].y, 0
+            for entity, other, dx in ctx:within(others, x, y, 1.5) do
+              sum = sum + (entity % 2 == 0 and other.y or dx)
+            end
+            velocities[i].y = sum + (ctx:nearest(others, x, y, 9, entities[i]) or 0)
+          end
+        end,
+      })
+    end)
+
     it_is_clean("with a batch, a buffer and a reduction" .. where, function()
       local Heat, Stats = world:buffer("Heat", "float", 4), world:resource("Stats", "float sum;")
       add(parallel, {

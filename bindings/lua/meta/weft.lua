@@ -348,6 +348,22 @@ function Query:batch(fn) end
 ---@param fn fun(...: any)
 function Query:each_in(x0, y0, x1, y1, fn) end
 
+--- `each`, for the entities within a distance of a point, edge included.
+---@param x number
+---@param y number
+---@param radius number
+---@param fn fun(...: any)
+function Query:within(x, y, radius, fn) end
+
+--- The nearest match within a distance. A tie goes to the lower id.
+---@param x number
+---@param y number
+---@param radius number
+---@param except? integer an entity to pass over
+---@return integer? entity
+---@return number? distance
+function Query:nearest(x, y, radius, except) end
+
 ---@return integer
 function Query:count() end
 
@@ -605,6 +621,25 @@ function Context:defer(name, fields) end
 ---@param query weft.Query
 ---@return fun(): integer, ...
 function Context:neighbors(query) end
+
+--- Iterates the entities within a distance of a point: the query's arguments, then the way from the
+--- point to the entity, as dx and dy.
+---@param query weft.Query
+---@param x number
+---@param y number
+---@param radius number
+---@return fun(): any, ...
+function Context:within(query, x, y, radius) end
+
+--- As the query's own `nearest`.
+---@param query weft.Query
+---@param x number
+---@param y number
+---@param radius number
+---@param except? integer
+---@return integer? entity
+---@return number? distance
+function Context:nearest(query, x, y, radius, except) end
 
 --- This chunk's share of `length` items.
 ---@param length integer

@@ -128,6 +128,16 @@ function arguments.number(value, what)
   return value
 end
 
+--- Checks the arguments of a search by distance.
+---@param x any
+---@param y any
+---@param radius any
+function arguments.circle(x, y, radius)
+  arguments.number(x, "the x of a search")
+  arguments.number(y, "the y of a search")
+  arguments.number(radius, "the radius of a search")
+end
+
 --- A string that C can take.
 ---@param value any
 ---@param what string

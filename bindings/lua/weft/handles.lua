@@ -39,7 +39,9 @@ local function describe_table(realm, anchors, value)
     return describe_term(realm, value)
   elseif rawget(value, "#query") then
     local query = realm.queries[value]
-    return query ~= nil and { "query", address_of(query.pointer), query.arguments }, FOREIGN
+    return query ~= nil
+      and { "query", address_of(query.pointer), query.arguments, query.term_count },
+      FOREIGN
   elseif token.pointer(value) then
     -- A worker's copy may outlive the script's last reference.
     anchors[value] = true
@@ -104,14 +106,15 @@ function DECODE.term(realm, term)
   return terms.new(term)
 end
 
-function DECODE.query(realm, address, list)
+function DECODE.query(realm, address, list, term_count)
   for _, argument in ipairs(list) do
     if argument.type then
       types.by_id(realm, argument.type)
     end
   end
   local handle = setmetatable({}, { __index = QUERY_METHODS })
-  realm.queries[handle] = { pointer = ffi.cast("weft_query *", address), arguments = list }
+  realm.queries[handle] =
+    { pointer = ffi.cast("weft_query *", address), arguments = list, term_count = term_count }
   return handle
 end
 
@@ -129,7 +132,7 @@ end
 ---@return any
 function handles.decode(realm, text)
   local description = source.read(text)
-  return DECODE[description[1]](realm, description[2], description[3])
+  return DECODE[description[1]](realm, description[2], description[3], description[4])
 end
 
 jit.off(true, true)

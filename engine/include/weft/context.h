@@ -49,6 +49,28 @@ typedef struct weft_neighbors {
   uint64_t state[6];
 } weft_neighbors;
 
+enum { WEFT_HITS = 64, WEFT_HIT_ROWS = 256 };
+
+/* Some of the entities that weft_context_within has found. It needs no initial value. */
+typedef struct weft_hits {
+  uint32_t count;
+  bool is_last; /* weft_context_more_hits would give no more */
+  weft_entity entities[WEFT_HITS];
+  /* From the centre to each position; on a grid that wraps, the shorter way round. */
+  double dx[WEFT_HITS], dy[WEFT_HITS];
+  void *rows[WEFT_HIT_ROWS]; /* hit i's row of term t is at i * the number of terms + t */
+  uint64_t state[24];
+} weft_hits;
+
+/* Walks the clusters that may reach into a circle. It starts zeroed, but for the circle. */
+typedef struct weft_nearby {
+  double x, y, radius;
+  weft_batch batch;
+  const void *positions; /* the batch's column of the grid's position */
+  void *columns[WEFT_MAX_TERMS];
+  uint64_t state[24];
+} weft_nearby;
+
 /* New calls are added at the end. WEFT_CONTEXT_HAS tells whether the running core has one. */
 typedef struct weft_context_calls {
   bool (*next)(weft_context *);
@@ -80,6 +102,11 @@ typedef struct weft_context_calls {
   weft_type (*find)(weft_context *, const char *);
   /* The table of release 0.1 ends above, so read this only through weft_context_calls_size. */
   size_t size;
+  bool (*within)(weft_context *, const weft_query *, double, double, double, weft_hits *);
+  bool (*more_hits)(weft_context *, weft_hits *);
+  bool (*nearby)(weft_context *, const weft_query *, weft_nearby *);
+  weft_entity (*nearest)(weft_context *, const weft_query *, double, double, double, weft_entity,
+                         double *);
 } weft_context_calls;
 
 /* Read-only, but for `status`. Only Weft makes these, and new fields are added at the end. */
@@ -195,6 +222,32 @@ static inline weft_entity weft_context_next_child(weft_context *context, weft_en
 static inline bool weft_context_neighbors(weft_context *context, const weft_query *query,
                                           weft_neighbors *walk) {
   return WEFT_CONTEXT_CALL(context, false, neighbors(context, query, walk));
+}
+/* Gives the first of the matches whose position is within `radius` of (x, y), edge included. False
+ * if there is none, and on failure. The system must declare the position and the query's terms.
+ * While no entity changes its cluster or row, any two entities come in the same order in every
+ * search that finds both. */
+static inline bool weft_context_within(weft_context *context, const weft_query *query, double x,
+                                       double y, double radius, weft_hits *hits) {
+  return WEFT_CONTEXT_CALL(context, false, within(context, query, x, y, radius, hits));
+}
+/* Replaces the hits with the next ones of their search. False at the end, and on failure. */
+static inline bool weft_context_more_hits(weft_context *context, weft_hits *hits) {
+  return WEFT_CONTEXT_CALL(context, false, more_hits(context, hits));
+}
+/* For vector code that tests the distances itself: moves `walk` to the next matching cluster that
+ * may have a row in the circle, in the order of weft_context_within. False at the end, and on
+ * failure. A checkerboard's reach applies to every cluster that it gives. */
+static inline bool weft_context_nearby(weft_context *context, const weft_query *query,
+                                       weft_nearby *walk) {
+  return WEFT_CONTEXT_CALL(context, false, nearby(context, query, walk));
+}
+/* As weft_query_nearest. 0 if there is none, and on failure. It needs only the position declared.
+ */
+static inline weft_entity weft_context_nearest(weft_context *context, const weft_query *query,
+                                               double x, double y, double radius,
+                                               weft_entity except, double *distance) {
+  return WEFT_CONTEXT_CALL(context, 0, nearest(context, query, x, y, radius, except, distance));
 }
 /* Queues a spawn and returns a provisional id, or 0 on failure. Playback puts the real id in its
  * place in this unit's later commands, events and follow-ups, and in the weft_ref fields of the

@@ -38,11 +38,21 @@ WEFT_API weft_status weft_query_create(weft_world *world, const weft_term *terms
 WEFT_API weft_status weft_query_close(weft_query *query);
 /* Counts the matching entities. Thread: owner. */
 WEFT_API weft_status weft_query_count(weft_query *query, uint32_t *count);
+/* Whether the entity is alive and matches. False for a NULL query. Thread: owner, or any body. */
+WEFT_API bool weft_query_has(const weft_query *query, weft_entity entity);
 /* Starts to iterate all matches or, given an `area`, those whose grid position is inside it.
  * Structural changes wait until the last open iterator ends. The caller must end it.
  * Thread: owner, reading. */
 WEFT_API weft_status weft_query_begin(weft_query *query, const weft_area *area,
                                       weft_iterator **iterator);
+/* The same for the matches whose position is within `radius` of (x, y), edge included. On a grid
+ * that wraps, distances are taken the shorter way round. Thread: owner, reading. */
+WEFT_API weft_status weft_query_begin_within(weft_query *query, double x, double y, double radius,
+                                             weft_iterator **iterator);
+/* Finds the nearest of those that is not `except`, or gives 0 and an infinite distance. A tie goes
+ * to the lower id. `distance` may be NULL. Thread: owner, reading. */
+WEFT_API weft_status weft_query_nearest(weft_query *query, double x, double y, double radius,
+                                        weft_entity except, weft_entity *entity, double *distance);
 /* The next batch, never empty, or NULL. The iterator owns it until the next call. Thread: owner. */
 WEFT_API const weft_batch *weft_iterator_next(weft_iterator *iterator);
 /* Gives the iterator back, at any point. The last to end applies the queued changes, runs their

@@ -100,4 +100,8 @@ const weft_context_calls weft_calls = {.next = weft_call_next,
                                        .for_each = weft_call_for_each,
                                        .layout = weft_call_layout,
                                        .find = weft_call_find,
-                                       .size = sizeof(weft_context_calls)};
+                                       .size = sizeof(weft_context_calls),
+                                       .within = weft_call_within,
+                                       .more_hits = weft_call_more_hits,
+                                       .nearby = weft_call_nearby,
+                                       .nearest = weft_call_nearest};

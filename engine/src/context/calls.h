@@ -23,6 +23,12 @@ bool weft_call_alive(weft_context *context, weft_entity entity);
 weft_entity weft_call_parent(weft_context *context, weft_entity entity);
 weft_entity weft_call_next_child(weft_context *context, weft_entity entity, weft_entity previous);
 bool weft_call_neighbors(weft_context *context, const weft_query *query, weft_neighbors *walk);
+bool weft_call_within(weft_context *context, const weft_query *query, double x, double y,
+                      double radius, weft_hits *hits);
+bool weft_call_more_hits(weft_context *context, weft_hits *hits);
+bool weft_call_nearby(weft_context *context, const weft_query *query, weft_nearby *walk);
+weft_entity weft_call_nearest(weft_context *context, const weft_query *query, double x, double y,
+                              double radius, weft_entity except, double *distance);
 weft_entity weft_call_spawn(weft_context *context, const weft_value *values, uint32_t count);
 weft_status weft_call_destroy(weft_context *context, weft_entity entity);
 weft_status weft_call_set(weft_context *context, weft_entity entity, const weft_value *value);
@@ -37,6 +43,8 @@ void *weft_call_plan(weft_context *context, uint32_t count);
 weft_status weft_call_for_each(weft_context *context, const weft_for_each_desc *desc);
 
 /* Whether a checkerboard body may read, or write, a cluster of a component that it writes. */
+bool weft_is_in_reach(const weft_frame *frame, const weft_cluster *cluster, bool writing);
+/* The same, with a message. */
 weft_status weft_check_reach(const weft_frame *frame, const weft_cluster *cluster, weft_type type,
                              bool writing);
 

@@ -117,10 +117,9 @@ static weft_status find_row(weft_frame *frame, weft_entity entity, weft_type typ
     return WEFT_OK;
   }
   WEFT_TRY(contended ? weft_check_reach(body, place.cluster, type, writing) : WEFT_OK);
-  if (writing) {
-    /* An exclusive body's rows can move before it returns, as the owner's do. */
-    weft_bytes *log = frame->rights ? &frame->per_thread->watches : &world->state.watches;
-    weft_open_rows(world, log, &place, type, 1, frame->system->derived.rights.author);
+  if (writing && weft_open_rows(world, weft_frame_log(frame), &place, type, 1,
+                                frame->system->derived.rights.author)) {
+    weft_frame_hold(frame, place.cluster);
   }
   *row = weft_place_data(&place, world->state.types.items[type].derived.size);
   return WEFT_OK;

@@ -51,19 +51,28 @@ static bool is_among_first(const weft_grid_desc *grid, uint32_t own, uint32_t ce
   return false;
 }
 
+static uint32_t reach_size(const weft_system_desc *desc, bool writing) {
+  return writing && !writes_neighbors(desc) ? 1 : footprint_size(desc);
+}
+
+bool weft_is_in_reach(const weft_frame *frame, const weft_cluster *cluster, bool writing) {
+  const weft_cluster *own = frame->entry->cluster;
+  return cluster == own ||
+         (own->cell != WEFT_NO_CELL && cluster->cell != WEFT_NO_CELL &&
+          is_among_first(&frame->context.world->state.grid.desc, own->cell, cluster->cell,
+                         reach_size(&frame->system->desc, writing)));
+}
+
 weft_status weft_check_reach(const weft_frame *frame, const weft_cluster *cluster, weft_type type,
                              bool writing) {
-  const weft_system_desc *desc = &frame->system->desc;
-  const weft_world *world = frame->context.world;
-  const weft_cluster *own = frame->entry->cluster;
-  uint32_t size = writing && !writes_neighbors(desc) ? 1 : footprint_size(desc);
-  bool have_cells = own->cell != WEFT_NO_CELL && cluster->cell != WEFT_NO_CELL;
-  if (cluster == own ||
-      (have_cells && is_among_first(&world->state.grid.desc, own->cell, cluster->cell, size))) {
+  if (weft_is_in_reach(frame, cluster, writing)) {
     return WEFT_OK;
   }
+  const weft_world *world = frame->context.world;
+  const weft_cluster *own = frame->entry->cluster;
+  uint32_t size = reach_size(&frame->system->desc, writing);
   const char *verb = writing ? "write" : "read";
-  if (!have_cells) {
+  if (own->cell == WEFT_NO_CELL || cluster->cell == WEFT_NO_CELL) {
     return WEFT_FAIL(WEFT_ERROR_ACCESS,
                      "%s tries to %s %s outside its own cluster, and one of the two has no cell",
                      weft_frame_title(frame), verb, weft_name_of(world, type));
@@ -174,10 +183,11 @@ bool weft_call_neighbors(weft_context *context, const weft_query *query, weft_ne
   bool has_cell = cluster->cell != WEFT_NO_CELL;
   walk->cell_x = has_cell ? (int32_t)weft_cell_x(cluster->cell) : -1;
   walk->cell_y = has_cell ? (int32_t)weft_cell_y(cluster->cell) : -1;
-  if (query->written) {
-    weft_query_open_rows(context->world, query, column_indices,
-                         (weft_row_range){cluster, 0, cluster->count}, &frame->per_thread->watches,
-                         frame->system->derived.rights.author);
+  if (query->written &&
+      weft_query_open_rows(context->world, query, column_indices,
+                           (weft_row_range){cluster, 0, cluster->count},
+                           &frame->per_thread->watches, frame->system->derived.rights.author)) {
+    weft_frame_hold(frame, cluster);
   }
   return true;
 }

@@ -71,6 +71,7 @@ WEFT_INLINE int weft_stay_end(weft_frame *frame, weft_stay stay, int failure) {
   if (WEFT_UNLIKELY(frame->per_thread->watches.count > 0)) {
     weft_watch_settle(frame->context.world, &frame->per_thread->watches);
   }
+  weft_frame_release(frame);
   weft_frame_leave(frame);
   if (WEFT_UNLIKELY(failure)) {
     weft_stay_fail(frame, failure);

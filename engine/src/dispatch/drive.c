@@ -50,8 +50,11 @@ void weft_frame_open_rows(weft_frame *frame, const weft_entry *entry) {
     weft_watch_settle(system->world, watches);
   }
   weft_row_range rows = {entry->cluster, 0, entry->cluster->count};
-  weft_query_open_rows(system->world, &system->derived.query, entry->column_indices, rows, watches,
-                       system->derived.rights.author);
+  weft_frame_release(frame);
+  if (weft_query_open_rows(system->world, &system->derived.query, entry->column_indices, rows,
+                           watches, system->derived.rights.author)) {
+    weft_frame_hold(frame, entry->cluster);
+  }
 }
 
 WEFT_INLINE bool must_stop(const weft_frame *frame) {

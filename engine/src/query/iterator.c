@@ -1,9 +1,10 @@
-/* The owner's iteration of a query, over all matches or over an area. */
+/* The owner's iteration of a query, over all matches or over those in an area or a circle. */
 #include "commands/queue.h"
 #include "query/query.h"
-#include "space/grid.h"
+#include "space/circle.h"
+#include "space/sweep.h"
 
-#include <math.h>
+typedef enum scope { ALL_MATCHES, IN_AREA, IN_CIRCLE } scope;
 
 struct weft_iterator {
   weft_batch batch;
@@ -14,75 +15,19 @@ struct weft_iterator {
   weft_bytes watches;
   size_t match, position;
 
-  /* For an area: the clusters that may reach into it, and the row to go on from. */
-  bool has_area;
+  bool holds; /* the positions of its batch, for writing */
+
+  /* For an area or a circle: the clusters that may reach into it, and the row to go on from. */
+  scope scope;
   weft_area area;
-  WEFT_ARRAY(weft_cluster *) candidates;
+  weft_circle circle;
+  weft_sweep sweep;
+  weft_matcher matcher;
+  weft_cluster *cluster;
   uint32_t row;
 
-  uint16_t column_indices[WEFT_MAX_TERMS];
   void *columns[WEFT_MAX_TERMS];
 };
-
-/* Columns or rows; on a wrapping grid they go round from `first`. */
-typedef struct span {
-  uint32_t first, count;
-} span;
-
-static span span_of(const weft_grid_desc *grid, double low, double high, double origin,
-                    uint32_t extent) {
-  int64_t first = weft_grid_steps(grid, low, origin);
-  int64_t last = weft_grid_steps(grid, high, origin);
-  uint32_t folded = weft_grid_fold(grid, first, extent);
-  if (!grid->wrap) {
-    return (span){folded, weft_grid_fold(grid, last, extent) - folded + 1};
-  }
-  bool all = last - first >= extent || first == -WEFT_FAR_CELL || last == WEFT_FAR_CELL;
-  return all ? (span){0, extent} : (span){folded, (uint32_t)(last - first) + 1};
-}
-
-static bool in_span(span range, uint32_t index, uint32_t extent) {
-  return (index + extent - range.first) % extent < range.count;
-}
-
-static bool add_cell(weft_iterator *it, uint32_t cell) {
-  weft_world *world = it->world;
-  uint32_t head = weft_cell_ring(&world->state.grid, cell);
-  for (uint32_t index = head; index; index = weft_ring_next(world, head, index)) {
-    if (!world->state.moved.items[index] &&
-        !WEFT_PUSH(&world->memory, it->candidates, world->state.clusters.items[index])) {
-      return false;
-    }
-  }
-  return true;
-}
-
-/* Walks the cells of the area, or all clusters if those are fewer. A cluster that waits for a rebin
- * may hold any position, so it is always a candidate. */
-static bool find_candidates(weft_iterator *it) {
-  weft_world *world = it->world;
-  const weft_grid_desc *grid = &world->state.grid.desc;
-  span xs = span_of(grid, it->area.x0, it->area.x1, grid->origin_x, grid->columns);
-  span ys = span_of(grid, it->area.y0, it->area.y1, grid->origin_y, grid->rows);
-  bool by_cells = (uint64_t)xs.count * ys.count <= world->state.clusters.count;
-  bool found = true;
-  for (uint32_t y = 0; by_cells && y < ys.count; y++) {
-    for (uint32_t x = 0; x < xs.count; x++) {
-      found &= add_cell(it, weft_cell((xs.first + x) % grid->columns, (ys.first + y) % grid->rows));
-    }
-  }
-  size_t count = !by_cells || weft_needs_rebin(world) ? world->state.clusters.count : 0;
-  for (size_t index = 1; index < count; index++) {
-    weft_cluster *cluster = world->state.clusters.items[index];
-    if (world->state.moved.items[index] ||
-        (!by_cells && cluster && cluster->cell != WEFT_NO_CELL &&
-         in_span(xs, weft_cell_x(cluster->cell), grid->columns) &&
-         in_span(ys, weft_cell_y(cluster->cell), grid->rows))) {
-      found &= WEFT_PUSH(&world->memory, it->candidates, cluster);
-    }
-  }
-  return found;
-}
 
 static weft_status check_area(const weft_world *world, const weft_area *area) {
   if (!world->state.grid.desc.position) {
@@ -94,7 +39,11 @@ static weft_status check_area(const weft_world *world, const weft_area *area) {
   return weft_require_reading(world, world->state.grid.desc.position);
 }
 
-static weft_status check_begin(weft_world *world, const weft_query *query, const weft_area *area) {
+static weft_status check_begin(const weft_query *query, weft_iterator **iterator) {
+  if (!query || !iterator) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "an iteration needs a query and a result");
+  }
+  const weft_world *world = query->owned.world;
   WEFT_TRY(weft_require_owner(world));
   if (world->access.mode != WEFT_MODE_FREE) {
     WEFT_TRY(world->access.mode == WEFT_MODE_SHARED && world->access.rights
@@ -105,16 +54,14 @@ static weft_status check_begin(weft_world *world, const weft_query *query, const
     return WEFT_FAIL(WEFT_ERROR_LIMIT, "query iterations nest past the limit of %d",
                      WEFT_MAX_ITERATIONS);
   }
-  return area ? check_area(world, area) : WEFT_OK;
+  return WEFT_OK;
 }
 
-weft_status weft_query_begin(weft_query *query, const weft_area *area, weft_iterator **iterator) {
-  if (!query || !iterator) {
-    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_query_begin needs a query and a result");
-  }
+/* `area` is NULL for all matches. */
+static weft_status begin(weft_query *query, scope kind, const weft_area *area,
+                         weft_iterator **iterator) {
   weft_world *world = query->owned.world;
-  WEFT_TRY(check_begin(world, query, area));
-  WEFT_TRY(weft_query_refresh(world, query));
+  WEFT_TRY(area ? WEFT_OK : weft_query_refresh(world, query));
   if (!world->scratch.iterators) {
     world->scratch.iterators = weft_allocate_zeroed(&world->memory, sizeof(weft_iterator));
   }
@@ -123,13 +70,17 @@ weft_status weft_query_begin(weft_query *query, const weft_area *area, weft_iter
     return WEFT_NO_MEMORY();
   }
   it->world = world;
-  it->match = it->position = it->candidates.count = 0;
-  it->row = 0;
-  it->has_area = area != NULL;
+  it->match = it->position = 0;
+  it->scope = kind;
   if (area) {
     it->area = *area;
-    if (area->x0 <= area->x1 && area->y0 <= area->y1 && !find_candidates(it)) {
-      return WEFT_NO_MEMORY();
+    it->cluster = NULL;
+    it->matcher.matched = it->matcher.refused = NULL;
+    weft_drift_survey(world);
+    if (area->x0 <= area->x1 && area->y0 <= area->y1) {
+      weft_sweep_begin(world, &it->sweep, area, true);
+    } else {
+      weft_sweep_around(world, &it->sweep, WEFT_NO_CELL);
     }
   }
   it->query = query;
@@ -142,6 +93,36 @@ weft_status weft_query_begin(weft_query *query, const weft_area *area, weft_iter
   return WEFT_OK;
 }
 
+weft_status weft_query_begin(weft_query *query, const weft_area *area, weft_iterator **iterator) {
+  WEFT_TRY(check_begin(query, iterator));
+  WEFT_TRY(area ? check_area(query->owned.world, area) : WEFT_OK);
+  return begin(query, area ? IN_AREA : ALL_MATCHES, area, iterator);
+}
+
+weft_status weft_query_begin_within(weft_query *query, double x, double y, double radius,
+                                    weft_iterator **iterator) {
+  WEFT_TRY(check_begin(query, iterator));
+  const weft_world *world = query->owned.world;
+  weft_circle circle;
+  WEFT_TRY(weft_circle_make(world, x, y, radius, &circle));
+  WEFT_TRY(weft_require_reading(world, world->state.grid.desc.position));
+  weft_area bounds = weft_circle_bounds(&world->state.grid.desc, &circle);
+  WEFT_TRY(begin(query, IN_CIRCLE, &bounds, iterator));
+  (*iterator)->circle = circle;
+  return WEFT_OK;
+}
+
+/* Ends the loan of the last batch. */
+static void take_back(weft_iterator *it) {
+  if (it->watches.count > 0) {
+    weft_watch_settle(it->world, &it->watches);
+  }
+  if (it->holds) {
+    weft_release_positions(it->world, it);
+    it->holds = false;
+  }
+}
+
 static const weft_batch *hand_out(weft_iterator *it, const uint16_t *column_indices,
                                   weft_row_range rows) {
   const weft_query *query = it->query;
@@ -152,40 +133,53 @@ static const weft_batch *hand_out(weft_iterator *it, const uint16_t *column_indi
       it->columns[i] = (char *)it->columns[i] + rows.first * size;
     }
   }
-  weft_query_open_rows(it->world, query, column_indices, rows, &it->watches, it->author);
+  if (weft_query_open_rows(it->world, query, column_indices, rows, &it->watches, it->author)) {
+    weft_hold_positions(it->world, it, rows.cluster);
+    it->holds = true;
+  }
   it->batch =
       (weft_batch){rows.count, weft_cluster_entities(rows.cluster) + rows.first, it->columns};
   return &it->batch;
 }
 
-static bool is_inside(const weft_iterator *it, const char *position) {
+WEFT_INLINE bool is_inside(const weft_iterator *it, const char *position) {
   double x = weft_grid_load(&it->world->state.grid.x, position);
   double y = weft_grid_load(&it->world->state.grid.y, position);
+  if (it->scope == IN_CIRCLE) {
+    return weft_circle_holds(&it->circle, weft_circle_offset(&it->circle, x, y));
+  }
   return x >= it->area.x0 && x <= it->area.x1 && y >= it->area.y0 && y <= it->area.y1;
 }
 
 /* Each batch is a run of consecutive rows that are inside. */
 static const weft_batch *next_in_area(weft_iterator *it) {
-  weft_type position = it->world->state.grid.desc.position;
-  size_t size = it->world->state.types.items[position].derived.size;
-  for (; it->position < it->candidates.count; it->position++, it->row = 0) {
-    weft_cluster *cluster = it->candidates.items[it->position];
-    if (it->row == 0 && !weft_query_match(it->query, cluster->archetype, it->column_indices)) {
-      continue;
+  for (;;) {
+    weft_cluster *cluster = it->cluster;
+    if (cluster) {
+      size_t size;
+      const char *rows = weft_cluster_positions(it->world, cluster, &size);
+      uint32_t first = it->row;
+      while (first < cluster->count && !is_inside(it, rows + first * size)) {
+        first++;
+      }
+      if (first < cluster->count) {
+        uint32_t stop = first + 1;
+        while (stop < cluster->count && is_inside(it, rows + stop * size)) {
+          stop++;
+        }
+        it->row = stop;
+        return hand_out(it, it->matcher.column_indices,
+                        (weft_row_range){cluster, first, stop - first});
+      }
     }
-    const char *rows = cluster->columns[weft_column_of(cluster->archetype, position)];
-    while (it->row < cluster->count && !is_inside(it, rows + it->row * size)) {
-      it->row++;
-    }
-    uint32_t first = it->row;
-    while (it->row < cluster->count && is_inside(it, rows + it->row * size)) {
-      it->row++;
-    }
-    if (it->row > first) {
-      return hand_out(it, it->column_indices, (weft_row_range){cluster, first, it->row - first});
+    do {
+      it->cluster = weft_sweep_next(it->world, &it->sweep);
+    } while (it->cluster && !weft_matcher_test(&it->matcher, it->query, it->cluster->archetype));
+    it->row = 0;
+    if (!it->cluster) {
+      return NULL;
     }
   }
-  return NULL;
 }
 
 const weft_batch *weft_iterator_next(weft_iterator *iterator) {
@@ -193,10 +187,8 @@ const weft_batch *weft_iterator_next(weft_iterator *iterator) {
   if (!it || !weft_is_owner(it->world) || !it->query) {
     return NULL;
   }
-  if (it->watches.count > 0) {
-    weft_watch_settle(it->world, &it->watches);
-  }
-  if (it->has_area) {
+  take_back(it);
+  if (it->scope != ALL_MATCHES) {
     return next_in_area(it);
   }
   const weft_query *query = it->query;
@@ -223,7 +215,7 @@ weft_status weft_iterator_end(weft_iterator *iterator) {
   }
   weft_world *world = iterator->world;
   WEFT_ASSERT(world->access.deferring > 0 && world->access.open_iterators > 0);
-  weft_watch_settle(world, &iterator->watches);
+  take_back(iterator);
   iterator->query->iterators--;
   iterator->query = NULL;
   iterator->next_free = world->scratch.iterators;
@@ -238,7 +230,6 @@ void weft_iterators_destroy(weft_world *world) {
     weft_iterator *it = world->scratch.iterators;
     world->scratch.iterators = it->next_free;
     WEFT_RELEASE_ARRAY(&world->memory, it->watches);
-    WEFT_RELEASE_ARRAY(&world->memory, it->candidates);
     weft_release(&world->memory, it, sizeof *it);
   }
 }

@@ -112,15 +112,17 @@ weft_status weft_query_check_rights(const weft_world *world, const weft_query *q
   return WEFT_OK;
 }
 
-void weft_query_open_rows(weft_world *world, const weft_query *query,
+bool weft_query_open_rows(weft_world *world, const weft_query *query,
                           const uint16_t *column_indices, weft_row_range rows, weft_bytes *log,
                           weft_author author) {
+  bool moves = false;
   for (uint32_t i = 0, written = query->written; written; i++, written >>= 1) {
     if ((written & 1) && column_indices[i] != WEFT_COLUMN_ABSENT) {
       weft_place place = {rows.cluster, rows.first, column_indices[i]};
-      weft_open_rows(world, log, &place, query->terms[i].type, rows.count, author);
+      moves |= weft_open_rows(world, log, &place, query->terms[i].type, rows.count, author);
     }
   }
+  return moves;
 }
 
 static void destroy_query(weft_owned *owned) {
@@ -159,6 +161,14 @@ weft_status weft_query_close(weft_query *query) {
   }
   weft_owned_destroy(&query->owned);
   return WEFT_OK;
+}
+
+bool weft_query_has(const weft_query *query, weft_entity entity) {
+  const weft_slot *slot = query ? weft_locate(query->owned.world, entity) : NULL;
+  uint16_t column_indices[WEFT_MAX_TERMS];
+  return slot &&
+         weft_query_match(query, query->owned.world->state.clusters.items[slot->cluster]->archetype,
+                          column_indices);
 }
 
 weft_status weft_query_count(weft_query *query, uint32_t *count) {

@@ -37,6 +37,28 @@ weft_status weft_query_refresh(weft_world *world, weft_query *query);
 /* Tests an archetype without the cache, and fills `stride` column indices. */
 bool weft_query_match(const weft_query *query, const weft_archetype *archetype,
                       uint16_t *column_indices);
+
+/* Remembers the last archetype that matched a query, and the last that did not, for a walk that
+ * meets clusters in no order of archetype. It starts zeroed. */
+typedef struct weft_matcher {
+  const weft_archetype *matched, *refused;
+  uint16_t column_indices[WEFT_MAX_TERMS]; /* of `matched` */
+} weft_matcher;
+
+WEFT_INLINE bool weft_matcher_test(weft_matcher *matcher, const weft_query *query,
+                                   const weft_archetype *archetype) {
+  if (archetype != matcher->matched && archetype != matcher->refused) {
+    uint16_t column_indices[WEFT_MAX_TERMS];
+    if (weft_query_match(query, archetype, column_indices)) {
+      memcpy(matcher->column_indices, column_indices, sizeof column_indices);
+      matcher->matched = archetype;
+    } else {
+      matcher->refused = archetype;
+    }
+  }
+  return archetype == matcher->matched;
+}
+
 /* Checks that the rights cover what the terms read and write. */
 weft_status weft_query_check_rights(const weft_world *world, const weft_query *query,
                                     const weft_rights *rights);
@@ -55,8 +77,8 @@ WEFT_INLINE void weft_fill_columns(const weft_cluster *cluster, const uint16_t *
   }
 }
 
-/* weft_open_rows for each column that the query writes. */
-void weft_query_open_rows(weft_world *world, const weft_query *query,
+/* weft_open_rows for each column that the query writes. It returns whether one is the position. */
+bool weft_query_open_rows(weft_world *world, const weft_query *query,
                           const uint16_t *column_indices, weft_row_range rows, weft_bytes *log,
                           weft_author author);
 

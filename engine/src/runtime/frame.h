@@ -60,8 +60,10 @@ struct weft_frame {
   weft_frame *outer;         /* which this one interrupts on its thread */
   weft_role role;
   bool parallel, pulls;
-  bool no_entities; /* it is part of a chunked system */
-  bool has_message; /* the thread holds the text of its failure */
+  bool no_entities;  /* it is part of a chunked system */
+  bool has_surveyed; /* the drift, which cannot change during its stay */
+  bool holds;        /* positions, for writing */
+  bool has_message;  /* the thread holds the text of its failure */
   /* The owner stops between claims when work is waiting that only it can do. */
   bool yields, yielded;
   uint32_t emptied;  /* see weft_range_claim */
@@ -77,7 +79,7 @@ void weft_frame_init(weft_frame *frame, weft_world *world, uint32_t thread);
 WEFT_INLINE void weft_frame_enter(weft_frame *frame) {
   weft_per_thread *per_thread = frame->per_thread;
   frame->context.status = WEFT_OK;
-  frame->has_message = false;
+  frame->has_surveyed = frame->has_message = false;
   frame->unit.serial = 0;
   frame->outer = atomic_load_explicit(&per_thread->frame, memory_order_relaxed);
   WEFT_ASSERT(frame->outer != frame);
@@ -88,6 +90,28 @@ WEFT_INLINE void weft_frame_enter(weft_frame *frame) {
 WEFT_INLINE void weft_frame_leave(weft_frame *frame) {
   WEFT_ASSERT(atomic_load_explicit(&frame->per_thread->frame, memory_order_relaxed) == frame);
   atomic_store_explicit(&frame->per_thread->frame, frame->outer, memory_order_release);
+}
+
+/* For positions that the present unit gets for writing. While a parallel body writes them, no
+ * search measures them. */
+static inline void weft_frame_hold(weft_frame *frame, const weft_cluster *cluster) {
+  if (!frame->parallel && (frame->rights || frame->entries)) {
+    weft_hold_positions(frame->context.world, frame, cluster);
+    frame->holds = true;
+  }
+}
+
+static inline void weft_frame_release(weft_frame *frame) {
+  if (WEFT_UNLIKELY(frame->holds)) {
+    weft_release_positions(frame->context.world, frame);
+    frame->holds = false;
+  }
+}
+
+/* Where the rows that it hands out for writing are watched. An exclusive body's rows can move
+ * before it returns, as the owner's do. */
+static inline weft_bytes *weft_frame_log(const weft_frame *frame) {
+  return frame->rights ? &frame->per_thread->watches : &frame->context.world->state.watches;
 }
 
 WEFT_INLINE bool weft_frame_is_current(const weft_frame *frame) {

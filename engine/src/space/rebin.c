@@ -1,6 +1,8 @@
 /* Placing the lifted rows, and running the passes. */
 #include "space/rebin.h"
 
+#include "space/sweep.h"
+
 enum {
   ENOUGH_GROUPS = 128,
   LARGEST_GROUP = 64,
@@ -211,6 +213,7 @@ weft_status weft_rebin(weft_world *world, const weft_helpers *helpers) {
   static const weft_helpers alone = {run_alone, 1, false};
   helpers = helpers ? helpers : &alone;
   size_t rows = 0;
+  weft_drift_reset(world);
   if (!reserve_lists(world, helpers->threads) || !find_groups(world, &rows)) {
     return WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory while moving entities between cells");
   }

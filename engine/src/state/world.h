@@ -101,6 +101,33 @@ typedef struct weft_world_derived {
   weft_crowds crowds;
 } weft_world_derived;
 
+/* The bits of a cluster's `moved` flag. Only whether it is 0 decides later ticks; the rest tells
+ * a search what it must measure. */
+enum {
+  WEFT_MOVED = 1, /* its positions may have changed since they were measured */
+  WEFT_MOVED_MEASURED = 2,
+  WEFT_MOVED_LENT = 4 /* they may change at any time until the rebin */
+};
+
+#ifdef WEFT_STRESS
+enum { WEFT_FAR_CELLS = 4, WEFT_HELD_CLUSTERS = 2 };
+#else
+enum { WEFT_FAR_CELLS = 256, WEFT_HELD_CLUSTERS = 64 };
+#endif
+
+/* How far entities have moved from their cells since the last rebin. See space/sweep.h. */
+typedef struct weft_drift {
+  uint32_t cells; /* the furthest, but for those in `far_cells` */
+  uint32_t far_count;
+  bool has_loose; /* some cluster with positions has no cell */
+  bool has_marks; /* some `moved` flag may be above 1 */
+  atomic_bool locked;
+  const void *holder; /* the frame or iterator that can write the positions of `held` now */
+  uint32_t held_count;
+  uint32_t held[WEFT_HELD_CLUSTERS];  /* cluster indices */
+  uint32_t far_cells[WEFT_FAR_CELLS]; /* ascending */
+} weft_drift;
+
 typedef struct weft_world_scratch {
   weft_bytes deferred,
       draining; /* the queue of commands, and the round of it that is being applied */
@@ -113,6 +140,7 @@ typedef struct weft_world_scratch {
   WEFT_ARRAY(weft_row_range) spawned; /* by the present spawn_many; a nested one is queued */
   struct weft_rebin *rebin;
   weft_iterator *iterators; /* those that have ended, for reuse */
+  weft_drift drift;
 } weft_world_scratch;
 
 /* The load or reload that is under way, or was last. */

@@ -64,6 +64,31 @@ void weft_note_change(weft_world *world, const weft_cluster *cluster, uint32_t c
                         memory_order_relaxed);
 }
 
+void weft_hold_positions(weft_world *world, const void *holder, const weft_cluster *cluster) {
+  weft_drift *drift = &world->scratch.drift;
+  if ((drift->holder && drift->holder != holder) || drift->held_count == WEFT_HELD_CLUSTERS) {
+    weft_lend_positions(world, cluster);
+    return;
+  }
+  for (uint32_t i = 0; i < drift->held_count; i++) {
+    if (drift->held[i] == cluster->index) {
+      return;
+    }
+  }
+  drift->holder = holder;
+  drift->held[drift->held_count++] = cluster->index;
+}
+
+void weft_release_positions(weft_world *world, const void *holder) {
+  weft_drift *drift = &world->scratch.drift;
+  if (drift->holder == holder) {
+    while (drift->held_count > 0) {
+      world->state.moved.items[drift->held[--drift->held_count]] |= WEFT_MOVED;
+    }
+    drift->holder = NULL;
+  }
+}
+
 void weft_watch_rows(weft_world *world, weft_bytes *log, const weft_place *place, uint32_t rows,
                      weft_author author) {
   const weft_cluster *cluster = place->cluster;

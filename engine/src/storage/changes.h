@@ -60,12 +60,22 @@ static inline void weft_note_arrival(weft_world *world, const weft_cluster *clus
 }
 
 static inline void weft_note_moved(weft_world *world, const weft_cluster *cluster) {
-  world->state.moved.items[cluster->index] = 1;
+  world->state.moved.items[cluster->index] |= WEFT_MOVED;
   /* Loaded first, so that threads do not fight over the cache line. */
   if (!atomic_load_explicit(&world->state.any_moved, memory_order_relaxed)) {
     atomic_store_explicit(&world->state.any_moved, true, memory_order_relaxed);
   }
 }
+
+/* The next three tell searches which positions can change without further notice. They are for
+ * clusters that are flagged, and for callers that no other thread shares the positions with. */
+static inline void weft_lend_positions(weft_world *world, const weft_cluster *cluster) {
+  world->state.moved.items[cluster->index] |= WEFT_MOVED_LENT;
+  world->scratch.drift.has_marks = true;
+}
+/* The same, but only until the holder releases them. */
+void weft_hold_positions(weft_world *world, const void *holder, const weft_cluster *cluster);
+void weft_release_positions(weft_world *world, const void *holder);
 
 void weft_note_change(weft_world *world, const weft_cluster *cluster, uint32_t column_index,
                       weft_author author);
@@ -75,16 +85,22 @@ void weft_watch_rows(weft_world *world, weft_bytes *log, const weft_place *place
 /* Compares and empties the log. */
 void weft_watch_settle(weft_world *world, weft_bytes *log);
 
-/* To be called before rows of a component with data are handed out for writing. */
-static inline void weft_open_rows(weft_world *world, weft_bytes *log, const weft_place *place,
+/* To be called before rows of a component with data are handed out for writing. It returns
+ * whether they are positions. */
+static inline bool weft_open_rows(weft_world *world, weft_bytes *log, const weft_place *place,
                                   weft_type type, uint32_t rows, weft_author author) {
   weft_mark_column(world, place->cluster, place->column_index);
-  if (type == world->state.grid.desc.position) {
+  bool moves = type == world->state.grid.desc.position;
+  if (moves) {
     weft_note_moved(world, place->cluster);
+    if (log == &world->state.watches) {
+      weft_lend_positions(world, place->cluster);
+    }
   }
   if (WEFT_UNLIKELY(weft_is_watched(world, type))) {
     weft_watch_rows(world, log, place, rows, author);
   }
+  return moves;
 }
 
 /* Whether an entity arrived, or anyone but `reader` changed one of the types, after `since`. */

@@ -260,7 +260,7 @@ uint32_t weft_row_move(weft_world *world, weft_cluster *from, uint32_t row, weft
     }
   }
   if (archetype->gridded && world->state.moved.items[from->index]) {
-    world->state.moved.items[to->index] = 1;
+    world->state.moved.items[to->index] |= WEFT_MOVED;
   }
   weft_row_remove(world, from, row);
   return new_row;

@@ -110,7 +110,7 @@ static void add_cluster(hasher *h, const weft_cluster *cluster) {
   add_pair(h, cluster->index, cluster->cell);
   add_pair(h, cluster->count, cluster->capacity);
   add_bytes(h, &state->links.items[cluster->index], sizeof(weft_ring_link));
-  add_pair(h, state->moved.items[cluster->index],
+  add_pair(h, state->moved.items[cluster->index] != 0,
            cluster->cell == WEFT_NO_CELL ? 0 : weft_cell_ring(&state->grid, cluster->cell));
   add_bytes(h, weft_cluster_entities(cluster), cluster->count * sizeof(weft_entity));
   for (uint32_t i = 0; i < cluster->archetype->column_count; i++) {

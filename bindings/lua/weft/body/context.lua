@@ -12,6 +12,7 @@ local for_each = require("weft.body.for_each")
 local neighbors = require("weft.body.neighbors")
 local new_table = require("table.new")
 local rows = require("weft.data.rows")
+local search = require("weft.body.search")
 local states = require("weft.body.state")
 local types = require("weft.data.types")
 
@@ -54,7 +55,7 @@ function methods.for_each(ctx, count, body, options)
   for_each(state.realm, state.slot, count, body, options)
 end
 
-for _, part in ipairs({ access.methods, commands }) do
+for _, part in ipairs({ access.methods, commands, search }) do
   for name, method in pairs(part) do
     methods[name] = method
   end
@@ -148,6 +149,7 @@ end
 ---@return weft.BodyState
 function context.new(realm, slot, spec)
   local state = { realm = realm, slot = slot, spec = spec }
+  state.searches = {}
   state.reads, state.writes, state.events, state.walks, state.follow_ups = {}, {}, {}, {}, {}
   spec.shared = spec.shared or {}
   ---@type table<string, any>

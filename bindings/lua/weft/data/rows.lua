@@ -227,18 +227,20 @@ local INTEGER = ffi.typeof("intptr_t")
 --- the addresses of one tick are mostly those of the last.
 ---@param pointer ffi.ctype*
 ---@param as_row? boolean
+---@param most? integer how many to keep
 ---@return fun(address: any): any
-function rows.keeper(pointer, as_row)
+function rows.keeper(pointer, as_row, most)
   local kept, misses = {}, 0
+  most = most or MOST_KEPT
   return function(address)
     local key = tonumber(cast(INTEGER, address)) --[[@as number]]
     local value = kept[key]
     if not value then
       value = cast(pointer, address)
       value, misses = as_row and value[0] or value, misses + 1
-      if misses <= MOST_KEPT then
+      if misses <= most then
         kept[key] = value
-      elseif misses > 64 * MOST_KEPT then
+      elseif misses > 64 * most then
         kept, misses = {}, 0
       end
     end

@@ -16,6 +16,8 @@ local check = errors.check
 ---@class weft.QueryInfo
 ---@field pointer any false once the core has freed it
 ---@field arguments weft.Argument[]
+---@field term_count integer
+---@field reader? fun(entity: integer, ...): ... see data/listed.lua
 ---@field world? weft.WorldState in the owner VM, as are the next two
 ---@field key? string
 ---@field loops? table<string, table<number, weft.QueryLoop>> by kind and the function's code
@@ -96,14 +98,24 @@ end
 ---@type any, any
 local area, count = ffi.new("weft_area"), ffi.new("uint32_t[1]")
 
-local function iterate(handle, kind, fn, x0, y0, x1, y1)
+local function begin_all(query, iterator)
+  return (C.weft_query_begin(query, nil, iterator))
+end
+
+local function begin_in(query, iterator, x0, y0, x1, y1)
+  area.x0, area.y0, area.x1, area.y1 = x0, y0, x1, y1
+  return (C.weft_query_begin(query, area, iterator))
+end
+
+local function begin_within(query, iterator, x, y, radius)
+  return (C.weft_query_begin_within(query, x, y, radius, iterator))
+end
+
+local function iterate(handle, kind, fn, begin, a, b, c, d)
   local query = query_of(handle)
   local state = query.world
   local loop = free_loop(query, kind, glue.code_key(arguments.callback(fn, "the loop's body")))
-  if x0 then
-    area.x0, area.y0, area.x1, area.y1 = x0, y0, x1, y1
-  end
-  check(C.weft_query_begin(query.pointer, x0 and area, loop.iterator))
+  check(begin(query.pointer, loop.iterator, a, b, c, d))
   loop.is_busy, state.loops_open = true, state.loops_open + 1
   local failed, raised = glue.protect(errors.pass, loop.run, fn)
   C.weft_lua_expire(loop.slot)
@@ -120,17 +132,38 @@ local function iterate(handle, kind, fn, x0, y0, x1, y1)
 end
 
 function methods.each(handle, fn)
-  iterate(handle, "each", fn)
+  iterate(handle, "each", fn, begin_all)
 end
 
 function methods.batch(handle, fn)
-  iterate(handle, "batch", fn)
+  iterate(handle, "batch", fn, begin_all)
 end
 
 function methods.each_in(handle, x0, y0, x1, y1, fn)
   x0, y0 = arguments.number(x0, "x0"), arguments.number(y0, "y0")
   x1, y1 = arguments.number(x1, "x1"), arguments.number(y1, "y1")
-  iterate(handle, "each", fn, x0, y0, x1, y1)
+  iterate(handle, "each", fn, begin_in, x0, y0, x1, y1)
+end
+
+function methods.within(handle, x, y, radius, fn)
+  arguments.circle(x, y, radius)
+  iterate(handle, "each", fn, begin_within, x, y, radius)
+end
+
+---@type any, any
+local nearest, distance = ffi.new("weft_entity[1]"), ffi.new("double[1]")
+
+function methods.nearest(handle, x, y, radius, except)
+  local query = query_of(handle)
+  arguments.circle(x, y, radius)
+  except = type(except) == "nil" and 0 or arguments.entity(except)
+  check(C.weft_query_nearest(query.pointer, x, y, radius, except, nearest, distance))
+  local length = distance[0]
+  local entity = tonumber(nearest[0])
+  if entity == 0 then
+    return nil
+  end
+  return entity, length
 end
 
 function methods.count(handle)
@@ -150,7 +183,7 @@ function queries.query(world, list)
     local made = ffi.new("weft_query *[1]")
     check(C.weft_query_create(state.pointer, ffi.new("weft_term[?]", #items, items), #items, made))
     local query = { world = state, pointer = made[0], arguments = given, key = key }
-    query.loops = { each = {}, batch = {} }
+    query.loops, query.term_count = { each = {}, batch = {} }, #items
     local handle = setmetatable({ ["#query"] = query }, Query)
     state.query_handles[key], state.queries[handle] = handle, query
     if state.stage then
