@@ -55,7 +55,11 @@ WEFT_INLINE weft_status weft_command_submit(weft_world *world, weft_command comm
   case WEFT_COMMAND_SET:
     return weft_queue_set(world, command.entity, values);
   default:
-    return weft_queue_command(world, command, NULL);
+    /* Built anew, or the compiler stores the command on the stack before the usual case too. */
+    return weft_queue_command(
+        world,
+        (weft_command){.code = command.code, .entity = command.entity, .other = command.other},
+        NULL);
   }
 }
 

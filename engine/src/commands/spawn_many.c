@@ -111,8 +111,9 @@ static void fill_range(const bulk *b, const weft_row_range *range) {
   weft_world *world = b->world;
   weft_cluster *cluster = range->cluster;
   for (uint32_t i = 0; i < range->count; i++) {
-    weft_row_push(world, cluster, weft_id_take(world));
+    weft_row_append(world, cluster, weft_id_take(world));
   }
+  weft_note_arrival(world, cluster);
   if (weft_cluster_is_full(cluster)) {
     weft_cluster_reorder(world, cluster);
   }

@@ -1,9 +1,9 @@
 /* Archetypes, their clusters, and the rows in those. state/entities.h has the invariants.
  *
- * The calls here restore those before they return, with two exceptions. weft_row_push and
- * weft_row_pop leave the order of the ring, and the freeing of an empty cluster, to their
- * caller, so that several threads can use them in a rebin. And a new cluster is empty until its
- * caller adds a row. */
+ * The calls here restore those before they return, with two exceptions. weft_row_append,
+ * weft_row_push and weft_row_pop leave the order of the ring, and the freeing of an empty cluster,
+ * to their caller, so that several threads can use them in a rebin. And a new cluster is empty
+ * until its caller adds a row. */
 #ifndef WEFT_STORAGE_CLUSTER_H
 #define WEFT_STORAGE_CLUSTER_H
 
@@ -145,12 +145,19 @@ WEFT_INLINE void weft_slot_set(weft_world *world, weft_entity entity, const weft
       (weft_slot){cluster->index, generation << WEFT_ROW_BITS | row};
 }
 
-/* Gives the entity the next row, which must exist, and leaves the ring to the caller. */
-WEFT_INLINE uint32_t weft_row_push(weft_world *world, weft_cluster *cluster, weft_entity entity) {
+/* Gives the entity the next row, which must exist. It leaves the ring to the caller, and also
+ * weft_note_arrival, which many rows can share. */
+WEFT_INLINE uint32_t weft_row_append(weft_world *world, weft_cluster *cluster, weft_entity entity) {
   WEFT_ASSERT(cluster->count < cluster->capacity);
   uint32_t row = cluster->count++;
   weft_cluster_entities(cluster)[row] = entity;
   weft_slot_set(world, entity, cluster, row);
+  return row;
+}
+
+/* The same, with the arrival noted. */
+WEFT_INLINE uint32_t weft_row_push(weft_world *world, weft_cluster *cluster, weft_entity entity) {
+  uint32_t row = weft_row_append(world, cluster, entity);
   weft_note_arrival(world, cluster);
   return row;
 }
