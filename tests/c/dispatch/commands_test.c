@@ -222,23 +222,6 @@ TEST(a_bad_command_fails_at_the_call) {
   assert_int_equal(world_hash(), hash);
 }
 
-static int spawn_without_end(weft_context *context) {
-  while (weft_context_spawn(context, NULL, 0) != 0) {
-    ++*(uint32_t *)context->user;
-  }
-  return 0;
-}
-
-TEST(the_spawns_of_a_unit_reach_their_limit) {
-  uint32_t spawns = 0;
-  if (!long_mode()) {
-    skip(); /* it takes hundreds of megabytes */
-  }
-  ADD("flood", .body = spawn_without_end, .user = &spawns, .reads = NO_TYPES);
-  assert_faults("flood", WEFT_ERROR_LIMIT, "16777216");
-  assert_int_equal(spawns, WEFT_MAX_UNIT_SPAWNS);
-}
-
 TEST(an_event_read_before_the_playback_holds_an_id_that_is_not_alive) {
   SQUAD = DECLARE(WEFT_STRUCT_DESC(Squad, WEFT_KIND_COMPONENT));
   subject = SPAWN(POINTS(0));

@@ -158,6 +158,23 @@ TEST(the_widest_grid_has_its_last_cell) {
   assert_notes("65534,1023");
 }
 
+TEST(the_tallest_grid_has_its_last_cell) {
+  assert_ok(try_grid(POSITION, 1, 1024, WEFT_MAX_GRID_SIDE));
+  note_cell_of(1e9, 1e9);
+  SPAWN(AT(1e9, 1e9));
+  ADD_QUERY("look", .body = note_cell, .query = TERMS(READ(POSITION)));
+  RUN(1);
+  assert_notes("1023,65534 1023,65534");
+}
+
+TEST(the_grid_with_the_most_cells_has_its_last) {
+  assert_ok(try_grid(POSITION, 1, 8192, WEFT_MAX_GRID_CELLS / 8192));
+  SPAWN(AT(1e9, 1e9));
+  ADD_QUERY("look", .body = note_cell, .query = TERMS(READ(POSITION)));
+  RUN(1);
+  assert_notes("8191,8191");
+}
+
 TEST(the_grid_can_be_declared_again_but_not_changed) {
   assert_ok(try_grid(POSITION, 1, 4, 4));
   assert_ok(try_grid(POSITION, 1, 4, 4));

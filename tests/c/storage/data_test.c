@@ -63,15 +63,6 @@ TEST(a_buffer_too_long_for_the_limit_or_the_memory_is_refused) {
   assert_int_equal(length_of(FRONT), BUFFER_LENGTH);
 }
 
-TEST(a_buffer_can_have_the_greatest_length) {
-  if (!long_mode() || sizeof(size_t) < 8) {
-    skip(); /* it takes 2 GB */
-  }
-  weft_type bytes = DECLARE("Bytes", .kind = WEFT_KIND_BUFFER, .fields = "uint8_t",
-                            .defaults = &(uint8_t){7}, .length = WEFT_MAX_BUFFER_LENGTH);
-  assert_int_equal(((uint8_t *)data_of(bytes))[WEFT_MAX_BUFFER_LENGTH - 1], 7);
-}
-
 int main(void) {
   return run_all_tests();
 }

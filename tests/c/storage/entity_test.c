@@ -141,6 +141,16 @@ TEST(an_id_is_never_given_twice) {
   free(ids);
 }
 
+#ifndef WEFT_STRESS
+TEST(a_slot_holds_its_stated_number_of_entities_in_turn) {
+  uint32_t held = 0;
+  for (weft_entity entity; (entity = SPAWN(DEFAULT(FROZEN))) % (1 << 27) == 1; held++) {
+    assert_ok(weft_entity_destroy(world, entity));
+  }
+  assert_int_equal(held, 262143);
+}
+#endif
+
 TEST(more_entities_than_the_limit_are_refused_at_once) {
   size_t peak = memory.peak_bytes;
   assert_refused(weft_entity_spawn_many(world, WEFT_MAX_ENTITIES + 1u, NULL, 0, NULL, NULL),
