@@ -22,7 +22,8 @@ end
 --- False inside a finalizer, and while the program has stopped the collector.
 ---@return boolean
 function reentry.collector_runs()
-  return collectgarbage("isrunning" --[[@as any]]) --[[@as boolean]]
+  ---@diagnostic disable-next-line: param-type-mismatch, return-type-mismatch
+  return collectgarbage("isrunning")
 end
 
 local MOST_ATTEMPTS = 3

@@ -94,6 +94,23 @@ describe("a call from a finalizer", function()
     assert.is_true(received + reader:lost() > sent)
   end)
 
+  it("does not hang in a loop over a table that was compiled for other types", function()
+    local output, passed = support.process([[
+      local ffi = require("ffi")
+      ffi.cdef("unsigned alarm(unsigned);")
+      ffi.C.alarm(60)
+      require("weft").world()
+      local code = "local n = 0 for _, v in pairs(...) do n = n + (v and 1 or 0) end return n"
+      local count, numbers = loadstring(code, "=[weft/count]"), {}
+      for i = 1, 100 do numbers["key" .. i] = i end
+      for _, rounds in ipairs({ 3, 5000 }) do
+        for _ = 1, rounds do count(numbers) end
+        getmetatable(newproxy(true)).__gc = function() io.write(count({ [{}] = {} })) end
+        collectgarbage()
+      end]])
+    assert.same({ "11", true }, { output, passed })
+  end)
+
   it("may close another world, but not the one whose call it interrupts", function()
     local other, results = weft.world(), {}
     local fields = setmetatable({}, {

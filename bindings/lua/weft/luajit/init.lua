@@ -8,6 +8,7 @@ local numbers = require("weft.luajit.numbers")
 local options = require("weft.luajit.options")
 local replacements = require("weft.luajit.minmax").replacements
 local sweep = require("weft.luajit.sweep")
+local table_loops = require("weft.luajit.table_loops")
 local tail_calls = require("weft.luajit.tail_calls")
 local trace_guard = require("weft.luajit.trace_guard")
 ---@type any
@@ -52,6 +53,9 @@ function luajit.start(compiles, is_fresh)
     end
     if trace_guard.is_needed then
       trace_guard.start()
+    end
+    if table_loops.can_hang and not is_fresh then
+      table_loops.start()
     end
     numbers.start()
     tail_calls.start()
