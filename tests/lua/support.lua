@@ -12,6 +12,17 @@ if not support.compiles then
   jit.flush()
 end
 
+support.has_threads = pcall(weft.world, { threads = 2 })
+
+--- Makes a function that draws whole numbers from 1 to its argument.
+function support.random(seed)
+  seed = seed * 7919 % 2147483646 + 1
+  return function(n)
+    seed = seed * 48271 % 2147483647
+    return seed % n + 1
+  end
+end
+
 support.build_dir = os.getenv("WEFT_BUILD_DIR") or "build"
 
 function support.native(symbol)

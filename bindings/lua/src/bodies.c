@@ -35,7 +35,7 @@ static int report_overflow(weft_context *context, lua_State *lua) {
   return weft_context_fail(context, "stack overflow", NULL);
 }
 
-/* Calls a function of runner.lua. Returns what a body would. */
+/* Calls a function of runner.lua. Returns what a body would. Without a context, it cannot fail. */
 static int serve(weft_context *context, weft_lua_vm *vm, int service, int id, void *argument) {
   lua_State *lua = vm->thread;
   lua_pushvalue(vm->store, STORE_HANDLER);
@@ -43,8 +43,9 @@ static int serve(weft_context *context, weft_lua_vm *vm, int service, int id, vo
   lua_xmove(vm->store, lua, 2);
   lua_pushinteger(lua, id);
   lua_pushlightuserdata(lua, argument);
-  int status = lua_pcall(lua, 2, 0, -4) == 0 ? 0 : report(context, lua);
-  lua_pop(lua, 1);
+  int handler = lua_gettop(lua) - 3;
+  int status = lua_pcall(lua, 2, 0, handler) == 0 || context == NULL ? 0 : report(context, lua);
+  lua_settop(lua, handler - 1);
   return status;
 }
 
@@ -78,17 +79,23 @@ static inline int push_driver(weft_lua_vm *vm, int id) {
   return -2;
 }
 
+static bool may_have_changed_copies(const weft_lua_body *body, const weft_lua_watch *watch) {
+  return watch->has_refused ||
+         weft_lua_find_suspect(watch, body->mask | watch->common_mask, 0) >= 0;
+}
+
 /* `result` is NULL for a body, and receives the number that a hook's driver returns. */
 static inline int enter(weft_context *context, double *result) {
   weft_lua_body *body = context->user;
   weft_lua_vm *vm = body->vm;
   weft_lua_slot *slot = body->slots;
-  bool stale = false;
+  const weft_lua_inbox *inbox = NULL;
   if (vm == NULL) {
     vm = &body->runtime->workers[context->thread_index];
     slot += context->thread_index;
-    stale = body->channel->seen[context->thread_index] != body->channel->version;
+    inbox = &body->channel->inboxes[context->thread_index];
   }
+  bool stale = inbox != NULL && inbox->seen != body->channel->version;
   if (stale || slot->generation != vm->generation) {
     int status = bring_up_to_date(context, body, vm, slot);
     if (status != 0) {
@@ -118,6 +125,11 @@ static inline int enter(weft_context *context, double *result) {
   }
   if (handler != STORE_HANDLER) {
     lua_pop(lua, 1);
+  }
+  if (inbox != NULL && may_have_changed_copies(body, inbox->watch)) {
+    /* After a failure too, since that also puts the copies back. */
+    int verdict = serve(status == 0 ? context : NULL, vm, SERVICE_VERIFY, body->id, body);
+    status = status != 0 ? status : verdict;
   }
   return status;
 }

@@ -126,7 +126,7 @@ static int code_key(lua_State *lua) {
   return 1;
 }
 
-/* (cdata) returns where its contents are kept. */
+/* (cdata or table) returns where its contents are kept. */
 static int contents_of(lua_State *lua) {
   lua_pushlightuserdata(lua, weft_lua_struct_at(lua, 1));
   return 1;
@@ -146,6 +146,5 @@ const luaL_Reg weft_lua_call_functions[] = {
     {"is_in_finalizer", is_in_finalizer},
     {"code_key", code_key},
     {"contents_of", contents_of},
-    {"open_counter", weft_lua_open_counter},
     {NULL, NULL},
 };

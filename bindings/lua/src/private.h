@@ -10,7 +10,14 @@
 /* The stack of a VM's `store`. Its `thread` starts with the first two as well. */
 enum { STORE_HANDLER = 1, STORE_DRIVERS, STORE_SERVICES };
 /* The list of functions that runner.lua gives. */
-enum { SERVICE_PREPARE = 1, SERVICE_ABANDON, SERVICE_SYNC, SERVICE_FORGET, SERVICE_ADVICE };
+enum {
+  SERVICE_PREPARE = 1,
+  SERVICE_ABANDON,
+  SERVICE_SYNC,
+  SERVICE_FORGET,
+  SERVICE_ADVICE,
+  SERVICE_VERIFY
+};
 
 typedef struct weft_lua_source {
   const char *module;
@@ -28,11 +35,14 @@ extern const void *const weft_lua_functions;
 
 /* The functions of the built-in module "weft.glue". */
 extern const luaL_Reg weft_lua_call_functions[];
+extern const luaL_Reg weft_lua_order_functions[];
 extern const luaL_Reg weft_lua_service_functions[];
+extern const luaL_Reg weft_lua_table_functions[];
 extern const luaL_Reg weft_lua_vm_functions[];
 
-/* (counter, holder, whether references have 64 bits) returns a value for the caller to anchor. */
-int weft_lua_open_counter(lua_State *lua);
+/* (weft_lua_watched pointer, table, shadow, image, former values or nil, whether the layout is
+ * known) brings the shadow and the image up to date, and returns the changed keys and the image. */
+int weft_lua_compare_table(lua_State *lua);
 
 /* Pushes one of the built-in modules. */
 void weft_lua_require(lua_State *lua, const char *name);

@@ -14,7 +14,9 @@ static int require_function(lua_State *lua) {
 static void push_glue(lua_State *lua) {
   lua_newtable(lua);
   luaL_register(lua, NULL, weft_lua_call_functions);
+  luaL_register(lua, NULL, weft_lua_order_functions);
   luaL_register(lua, NULL, weft_lua_service_functions);
+  luaL_register(lua, NULL, weft_lua_table_functions);
   luaL_register(lua, NULL, weft_lua_vm_functions);
   lua_pushlightuserdata(lua, (void *)weft_lua_functions);
   lua_setfield(lua, -2, "functions");

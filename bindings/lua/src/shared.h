@@ -62,6 +62,27 @@ typedef struct weft_lua_message {
   uint32_t length;
 } weft_lua_message;
 
+/* A table or cdata that is compared with an image of its memory (luajit/watch.lua). */
+typedef struct weft_lua_watched {
+  const void *object;
+  const void *image; /* NULL: it may have changed */
+  int32_t size;      /* of cdata; -1 for a table */
+  int32_t mask;
+} weft_lua_watched;
+
+typedef struct weft_lua_watch {
+  weft_lua_watched *items;
+  int32_t count;
+  int32_t common_mask; /* in a worker, of what any body can reach */
+  bool has_refused;    /* in a worker, a body has done what it may not, and may have caught that */
+} weft_lua_watch;
+
+/* What one thread has of a channel. */
+typedef struct weft_lua_inbox {
+  double seen;           /* the version */
+  weft_lua_watch *watch; /* over its copies */
+} weft_lua_inbox;
+
 /* The captures of some worker bodies, as a log that each thread replays when it next enters one of
  * them. The owner writes it only while none of them runs. Message 0 is a snapshot of version
  * `base`, and message k leads to version base + k. */
@@ -70,7 +91,7 @@ typedef struct weft_lua_channel {
   double version;
   double base;
   weft_lua_message *messages;
-  double *seen; /* per thread */
+  weft_lua_inbox *inboxes; /* per thread */
 } weft_lua_channel;
 
 typedef struct weft_lua_body {
@@ -78,8 +99,9 @@ typedef struct weft_lua_body {
   weft_lua_vm *vm;      /* NULL: the worker VM of the calling thread */
   weft_lua_slot *slots; /* one, or one per thread */
   weft_lua_channel *channel;
-  const char *spec; /* of a worker body, as body/specs.lua writes it */
+  weft_lua_message spec; /* of a worker body, encoded */
   int32_t id;
+  int32_t mask; /* of the copies that a worker body can reach */
 } weft_lua_body;
 
 /* The core has one `user` for both hooks, of which each may be Lua or native. */
@@ -102,10 +124,11 @@ typedef struct weft_lua_objects {
   uint32_t unused; /* the head of that list, or 0 */
 } weft_lua_objects;
 
-typedef struct weft_lua_counter {
-  void *thread;       /* a coroutine that never runs, with the holder on its stack */
-  const void *holder; /* NULL unless tables are known to be laid out as keys.c expects */
-} weft_lua_counter;
+/* How compiled code hands a table to C: as item 1 of another table. */
+typedef struct weft_lua_holder {
+  void *thread;      /* a coroutine that never runs, with that other table on its stack */
+  const void *table; /* the same; NULL unless tables are laid out as luajit/layout.h says */
+} weft_lua_holder;
 
 typedef struct weft_lua_text {
   char *data;
@@ -129,8 +152,11 @@ int weft_lua_hook_prepare(weft_context *context, int64_t *chunks);
 
 /* Ends the views of a slot. */
 void weft_lua_expire(weft_lua_slot *slot);
-/* The number of keys in the table that is item 1 of the counter's holder. */
-int32_t weft_lua_count_keys(const weft_lua_counter *counter);
+/* About the held table: see luajit/tables.lua. */
+int32_t weft_lua_count_keys(const weft_lua_holder *holder);
+double weft_lua_fingerprint_keys(const weft_lua_holder *holder);
+/* The index of the next item that shares a bit with the mask and may have changed, or -1. */
+int32_t weft_lua_find_suspect(const weft_lua_watch *watch, int32_t mask, int32_t first);
 /* A weft_count_fn for a weft_lua_objects. */
 void weft_lua_count_object(void *user, uint32_t slot, int32_t change);
 /* Takes a slot whose count is still 0 off the list. Returns 0 when there is none. */

@@ -155,8 +155,9 @@ luajit.on_full(on_full)
 --- Sets the JIT of a realm's VM up, and starts to watch the realm's bodies.
 ---@param realm weft.Realm
 function advice.watch(realm)
-  local is_worker, compiles = realm.thread_index ~= nil, realm.runtime.compile
-  realm.advice, realms[realm] = { list = {} }, true
+  local is_worker, compiles = realm.thread_index ~= nil and not realm.debug, realm.runtime.compile
+  -- For a debugger, bodies are interpreted on purpose.
+  realm.advice, realms[realm] = { list = {} }, not realm.debug or nil
   luajit.start(compiles, is_worker)
   if is_worker and compiles and build.has_jit and not luajit.makes_code() then
     local text = "the VM of thread %d cannot make machine code, so its bodies run far slower; "

@@ -1,10 +1,9 @@
 -- Checks on the Lua types of arguments and options. Their meaning is the core's to check.
 
 local C = require("weft.core")
-local count_keys = require("weft.keys").count
+local count_keys = require("weft.luajit.tables").count
 local errors = require("weft.errors")
 local ffi = require("ffi")
-local unwrap = require("weft.capture.proxy").unwrap
 
 local abs, expected, next, type = math.abs, errors.expected, next, type
 
@@ -56,7 +55,6 @@ function arguments.options(value, known, owner)
   if type(value) == "nil" then
     return NONE
   end
-  value = unwrap(value)
   if type(value) ~= "table" then
     expected("the options of " .. owner, "a table", value)
   end
@@ -75,7 +73,6 @@ end
 ---@param what string
 ---@return any[]
 function arguments.list(value, what)
-  value = unwrap(value)
   if type(value) ~= "table" or errors.handles[getmetatable(value) or NONE] then
     expected(what, "a list", value)
   end

@@ -145,7 +145,8 @@ end
 ---@param key "#shape"|"#writable"
 ---@return any answer nil unless the value is one of Weft's
 function errors.ask(value, key)
-  if type(value) ~= "cdata" then
+  -- A C type converts to a number too. It would pass itself to the __index of its values.
+  if type(value) ~= "cdata" or tonumber(value) then
     return nil
   end
   local known, answer = pcall(index, value, key)

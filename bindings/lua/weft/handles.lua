@@ -1,11 +1,10 @@
--- How Weft's own values cross to a worker VM: as a little text, from which the worker makes its own
--- handle for the same thing.
+-- How Weft's own values cross to a worker VM: as a little plain data, from which the worker makes
+-- its own handle for the same thing.
 
 local context = require("weft.body.context")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local natives = require("weft.natives")
-local source = require("weft.source")
 local terms = require("weft.data.terms")
 local token = require("weft.token")
 local types = require("weft.data.types")
@@ -62,7 +61,7 @@ end
 ---@param realm weft.Realm
 ---@param anchors table<any, true> receives what must live as long as the workers' copies
 ---@param value any
----@return string|false|nil text
+---@return table|false|nil description
 ---@return string? advice
 function handles.encode(realm, anchors, value)
   if errors.ask(value, "#shape") ~= nil then
@@ -70,12 +69,11 @@ function handles.encode(realm, anchors, value)
   elseif type(value) == "function" then
     for name, member in pairs(weft) do
       if rawequal(member, value) then
-        return source.write({ "module", name })
+        return { "module", name }
       end
     end
   elseif type(value) == "table" then
-    local description, advice = describe_table(realm, anchors, value)
-    return description and source.write(description), advice
+    return describe_table(realm, anchors, value)
   end
   return nil
 end
@@ -96,12 +94,12 @@ function DECODE.module(_, name)
 end
 
 function DECODE.type(realm, id)
-  return types.by_id(realm, id).handle
+  return types.by_id(realm, id).handle, id - 2 ^ 32
 end
 
 function DECODE.term(realm, term)
   for index, id in ipairs(term) do
-    term[index] = DECODE.type(realm, id)
+    term[index] = (DECODE.type(realm, id))
   end
   return terms.new(term)
 end
@@ -128,10 +126,10 @@ end
 
 --- The `decode` of a capture receiver.
 ---@param realm weft.Realm
----@param text string
----@return any
-function handles.decode(realm, text)
-  local description = source.read(text)
+---@param description table
+---@return any handle
+---@return number? rank among a table's keys; types go by the order of their declarations
+function handles.decode(realm, description)
   return DECODE[description[1]](realm, description[2], description[3], description[4])
 end
 

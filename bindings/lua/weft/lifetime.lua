@@ -179,7 +179,7 @@ function methods.close(world)
   end
 end
 
-local OPTIONS = arguments.set("threads seed checks log share_always")
+local OPTIONS = arguments.set("threads seed checks log share_always debug")
 
 local function describe(options)
   ---@type any
@@ -192,6 +192,8 @@ local function describe(options)
   else
     desc.threads = arguments.optional_integer(threads, "threads", 1, C.WEFT_MAX_THREADS)
   end
+  -- Bodies run in the owner VM then, which only this thread may enter.
+  desc.threads = arguments.flag(options.debug, "debug") and 1 or desc.threads
   local seed = options.seed
   if not ffi.istype("uint64_t", seed) then
     seed = ffi.cast("int64_t", arguments.optional_integer(seed, "seed", -2 ^ 53, 2 ^ 53))
@@ -209,6 +211,7 @@ local function new_state(options)
   state.scripts, state.tables, state.closers, state.logged, state.advised = {}, {}, {}, {}, {}
   state.objects, state.loop_body = Objects.new(), loops.body
   state.log = options.log ~= nil and arguments.callback(options.log, "log") or nil
+  state.debug = options.debug
   state.runtime = ffi.new("weft_lua_runtime") --[[@as any]]
   state.runtime.checks = options.checks == nil or arguments.flag(options.checks, "checks")
   state.runtime.compile, state.runtime.owner.generation = jit.status(), 1

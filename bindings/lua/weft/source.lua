@@ -72,31 +72,6 @@ function source.fill(template, parts)
   return table.concat(filled)
 end
 
---- Plain data as an expression, for another VM.
----@param value table|string|number|boolean
----@return string
-function source.write(value)
-  if type(value) == "string" then
-    return ("%q"):format(value)
-  elseif type(value) == "number" then
-    return ("%.17g"):format(value)
-  elseif type(value) ~= "table" then
-    return tostring(value)
-  end
-  local items = {}
-  for key, item in next, value do
-    items[#items + 1] = "[" .. source.write(key) .. "]=" .. source.write(item)
-  end
-  table.sort(items)
-  return "{" .. table.concat(items, ",") .. "}"
-end
-
----@param text string from source.write
----@return any
-function source.read(text)
-  return assert(loadstring("return " .. text, "=[weft/data]"))()
-end
-
 jit.off(true, true)
 
 return source

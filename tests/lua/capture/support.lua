@@ -1,87 +1,18 @@
--- Joins a sender in this VM to receivers in real VMs of their own, without the engine.
+-- Runs pieces of Lua in worker bodies, and brings their results back as text.
 
-package.path = "bindings/lua/?.lua;bindings/lua/?/init.lua;" .. package.path
+local general = require("tests.lua.support")
 
-local capture = require("weft.capture")
-local ffi = require("ffi")
+local support = { compiles = general.compiles }
 
-local support = { compiles = os.getenv("WEFT_TEST_JIT") ~= "off" }
+local ROOM = 65536
 
-if not support.compiles then
-  jit.off()
-end
-
-ffi.cdef([[
-  void *luaL_newstate(void);
-  void luaL_openlibs(void *);
-  void lua_close(void *);
-  int luaL_loadstring(void *, const char *);
-  void lua_pushlstring(void *, const char *, size_t);
-  int lua_pcall(void *, int, int, int);
-  const char *lua_tolstring(void *, int, size_t *);
-  void lua_settop(void *, int);
-]])
-local C = ffi.C
-
-local START = [[
-  package.path = ...
-  receiver = require("weft.capture").receiver({
-    decode = function(text) return { handle = text } end,
-    random = function(m, n) return ("random(%s, %s)"):format(m, n) end,
-  })
-  function show(...)
-    local words = {}
-    for index = 1, select("#", ...) do words[index] = tostring((select(index, ...))) end
-    return table.concat(words, " ")
+--- Values joined by spaces.
+function support.show(...)
+  local words = {}
+  for index = 1, select("#", ...) do
+    words[index] = tostring((select(index, ...)))
   end
-]]
-
-local Worker = {}
-Worker.__index = Worker
-
---- Runs source in the worker with one string argument, and returns its one result as a string.
-function Worker:execute(source, argument)
-  local state, length = self.state, ffi.new("size_t[1]")
-  assert(C.luaL_loadstring(state, source) == 0, source)
-  C.lua_pushlstring(state, argument or "", #(argument or ""))
-  local failed = C.lua_pcall(state, 1, 1, 0) ~= 0
-  local text = C.lua_tolstring(state, -1, length)
-  text = text ~= nil and ffi.string(text, length[0]) or nil
-  C.lua_settop(state, 0)
-  return failed and error(text, 0) or text
-end
-
-function Worker:apply(delta)
-  self:execute("receiver:apply(...)", delta)
-end
-
---- Calls a body, and returns its results joined by spaces.
-function Worker:call(id, arguments)
-  return self:execute(("return show(receiver:get(%d)(%s))"):format(id, arguments or ""))
-end
-
-function Worker:kilobytes()
-  return tonumber(self:execute("collectgarbage() collectgarbage() return collectgarbage('count')"))
-end
-
-function support.worker()
-  local worker = setmetatable({ state = ffi.gc(C.luaL_newstate(), C.lua_close) }, Worker)
-  C.luaL_openlibs(worker.state)
-  worker:execute(support.compiles and "" or "jit.off()")
-  worker:execute(START, package.path)
-  return worker
-end
-
---- A table with `handle` stands for one of Weft's handles, and one with `world` for the world.
-function support.sender()
-  return capture.sender({
-    encode = function(value)
-      if type(value) == "table" and rawget(value, "world") then
-        return false, "use ctx"
-      end
-      return type(value) == "table" and rawget(value, "handle") or nil
-    end,
-  })
+  return table.concat(words, " ")
 end
 
 --- Runs source as the file game.lua, with globals of its own.
@@ -93,40 +24,83 @@ end
 local Link = {}
 Link.__index = Link
 
---- Sends what changed, and calls the body.
-function Link:call(arguments)
-  local delta, message = self.sender:update()
-  assert(delta ~= false, message)
-  if delta then
-    self.worker:apply(delta)
+--- Runs a tick. Returns what the function gave, or nil and the fault's message.
+function Link:try()
+  local done, fault = self.schedule:run(1)
+  if not done then
+    self.schedule:reset()
+    return nil, fault.errors[1].message
   end
-  return self.worker:call(self.id, arguments)
+  local bytes, codes = self.world:read(self.Text), {}
+  while bytes[#codes] >= 0 do
+    codes[#codes + 1] = string.char(bytes[#codes])
+  end
+  return table.concat(codes)
 end
 
---- Ships the first result of a script, and returns the link and its other results.
+function Link:call()
+  return assert(self:try())
+end
+
+function Link:fault()
+  local result, message = self:try()
+  assert(not result, "the body did not fail, and gave " .. tostring(result))
+  return message
+end
+
+--- A system "move" whose body calls `fn`.
+function support.link(fn, options)
+  local world, schedule = general.scene(options)
+  local Text, show = world:buffer("Text", "int16_t", ROOM), support.show
+  schedule:chunked_system("move", {
+    chunks = 1,
+    writes = { Text },
+    execute = function(ctx)
+      local text, bytes = show(fn(ctx)), ctx:write(Text)
+      for index = 0, #text do
+        bytes[index] = text:byte(index + 1) or -1
+      end
+    end,
+  })
+  return setmetatable({ world = world, schedule = schedule, Text = Text }, Link)
+end
+
+--- Links the first result of a script, and returns its other results too.
 function support.ship(source, ...)
   local results = { support.script(source, ...) }
-  local link = setmetatable({ sender = support.sender(), worker = support.worker() }, Link)
-  link.id = assert(link.sender:add(results[1], 'system "move"'))
-  return link, unpack(results, 2)
+  return support.link(results[1]), unpack(results, 2)
 end
 
 function support.result(source, ...)
   return support.ship(source, ...):call()
 end
 
---- The message with which a script's body is refused.
-function support.refusal(source, ...)
-  local id, message = support.sender():add(support.script(source, ...), 'system "move"')
-  assert(id == nil, "the body was accepted")
-  return message
+--- The result of a script's function in a worker, which must be that of plain Lua.
+function support.agreed(source, ...)
+  local fn = support.script(source, ...)
+  local plain, there = support.show(fn()), support.link(fn):call()
+  assert(plain == there, ("plain Lua gives %q, the worker %q"):format(plain, there))
+  return there
 end
 
---- The error that a script's body raises in the worker.
+--- The error that a script's function causes in a worker.
 function support.fault(source, ...)
-  local link = support.ship(source, ...)
-  local finished, message = pcall(link.call, link)
-  assert(not finished, "the body did not fail")
+  return support.ship(source, ...):fault()
+end
+
+--- A system "move" whose very body is the first result of a script.
+function support.system(source, ...)
+  local results = { support.script(source, ...) }
+  local world, schedule = general.scene()
+  schedule:chunked_system("move", { chunks = 1, execute = results[1] })
+  return schedule, world, unpack(results, 2)
+end
+
+--- The message with which the build refuses a script's function as a body.
+function support.refusal(source, ...)
+  local schedule = support.system(source, ...)
+  local built, message = pcall(schedule.build, schedule)
+  assert(not built, "the body was accepted")
   return message
 end
 

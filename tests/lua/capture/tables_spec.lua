@@ -1,3 +1,4 @@
+local general = require("tests.lua.support")
 local support = require("tests.lua.capture.support")
 
 local function with_list(expression)
@@ -23,6 +24,8 @@ describe("a captured table", function()
     ["unpack(list)"] = "10 20 30",
     ["unpack(list, 2, 2)"] = "20",
     ["table.concat(list, '-', 2), table.maxn(list), table.getn(list)"] = "20-30 3 3",
+    ["('2 4'):gsub('%d', { ['2'] = list[1] }), ('inner'):gsub('x', list)"] = "10 4 inner 0",
+    ["require('ffi').new('int[3]', list)[2]"] = "30",
     ["next(list)"] = "1 10",
     ["next(list.inner)"] = "nil",
     ["table.move(list, 1, 3, 1, {})[3]"] = "30",
@@ -54,7 +57,7 @@ describe("a captured table", function()
     "rawset(list, 1, 0)",
     "table.insert(list, 0)",
     "table.remove(list)",
-    "table.sort(list)",
+    "table.sort(list, function(a, b) return a > b end)",
     "table.move({ 1 }, 1, 1, 1, list)",
     "require('table.clear')(list)",
     "setmetatable(list, {})",
@@ -62,14 +65,71 @@ describe("a captured table", function()
   }) do
     it("refuses " .. write, function()
       local message = support.fault(with_list(write))
-      assert.matches("^game.lua:3: cannot .* captured through 'list'.*ctx.scratch", message)
+      assert.matches("^game.lua:3: .* cannot .* captured through 'list.*ctx.scratch", message)
     end)
   end
 
   it("refuses a write into a library", function()
     assert.matches("cannot set 'pi'", support.fault("return function() math.pi = 3 end"))
-    local aliased = "return function() local m = math local pi = m.pi m.pi = pi end"
-    assert.matches("cannot set 'pi'", support.fault(aliased))
+    assert.matches("cannot set 'x'", support.fault("return function() _G.x = 3 end"))
+  end)
+
+  it("names the field and the line that changed it", function()
+    local message = support.fault([[
+      local config = { limits = { speed = 1 } }
+      local function slow(limits)
+        limits.speed = 0
+      end
+      return function() slow(config.limits) end]])
+    local expected = "game.lua:3: system \"move\", through 'slow', cannot set 'speed' in a table "
+    assert.matches(expected .. "captured through 'config.limits'", message, 1, true)
+  end)
+
+  it("is whole again after a body has changed it", function()
+    local link, set = support.ship([[
+      local list, spoils = { 1, 2, name = "a" }, true
+      return function()
+        if spoils then
+          for index = 1, 100 do list[index] = 0 end
+          list.name, list.extra = nil, true
+          setmetatable(list, {})
+          error("and then it fails")
+        end
+        return #list, list[2], list.name, list.extra, getmetatable(list)
+      end, function(new) spoils = new end]])
+    assert.matches("and then it fails", link:fault())
+    set(false)
+    assert.equal("2 2 a nil nil", link:call())
+  end)
+
+  it("may be changed for a moment, as in plain Lua", function()
+    assert.equal(
+      "1 nil",
+      support.agreed([[
+      local seen = {}
+      return function()
+        seen.a = 1
+        local count = 0
+        for key in pairs(seen) do count, seen[key] = count + 1, nil end
+        return count, next(seen)
+      end]])
+    )
+  end)
+
+  it("blames the system that changed it, among many that share it", function()
+    local world, schedule = general.scene({ threads = 4 })
+    local make = support.script([[
+      local shared = { n = 0 }
+      return function(writes) return function() if writes then shared.n = 1 end end end]])
+    for index = 1, 70 do
+      schedule:chunked_system("s" .. index, { chunks = 8, execute = make(index == 40) })
+    end
+    local fault = general.faults(schedule, 'system "s40" cannot set')
+    assert.equal(1, #fault.errors)
+    assert.has_error(function()
+      world:for_each(100, make(true))
+    end)
+    world:for_each(100, make(false))
   end)
 
   it("leaves the body's own tables writable", function()
@@ -84,52 +144,13 @@ describe("a captured table", function()
     )
   end)
 
-  local LIST_KEYS = [[
-    local function list_keys(object)
-      local keys = {}
-      for key in pairs(object) do
-        keys[#keys + 1] = type(key) == "table" and key.handle or tostring(key)
-      end
-      return table.concat(keys, " ")
-    end
-  ]]
-
-  it("is iterated in sorted order", function()
-    assert.equal(
-      "-1 2.5 10 a b zz false true A B",
-      support.result(LIST_KEYS .. [[
-      local mixed = { zz = 1, b = 1, a = 1, [10] = 1, [2.5] = 1, [-1] = 1, [true] = 1, [false] = 1 }
-      mixed[{ handle = "B" }], mixed[{ handle = "A" }] = 1, 1
-      return function() return list_keys(mixed) end]])
-    )
-  end)
-
-  it("is iterated in the new order after its keys change", function()
-    local link, set = support.ship(LIST_KEYS .. [[
-      local set = { b = 1, d = 1 }
-      return function() return list_keys(set) end, set]])
-    assert.equal("b d", link:call())
-    set.a, set.c, set.d = 1, 1, nil
-    assert.equal("a b c", link:call())
-  end)
-
-  it("shares that order with a table that the body made", function()
-    assert.equal(
-      "a b c d e f g h",
-      support.result(LIST_KEYS .. [[
-      return function()
-        return list_keys({ h = 1, g = 1, f = 1, e = 1, d = 1, c = 1, b = 1, a = 1 })
-      end]])
-    )
-  end)
-
   it("keeps its methods and operators", function()
     assert.equal(
-      "4 <3> true true 10 true",
+      "4 <3> true true 10 true true true false",
       support.result(VECTOR .. [[
       return function()
         return two:twice(), one + two, one == also_one, one < two, two(5),
-          getmetatable(one) == Vector
+          getmetatable(one) == Vector, new(1) == one, new(0) < one, one < new(0)
       end]])
     )
   end)
@@ -170,11 +191,15 @@ describe("a captured table", function()
     assert.equal("nil", link:call())
   end)
 
-  it("is unwrapped for code that is not shipped", function()
-    local link = support.ship(with_list("return list"))
-    link:call()
-    local source = "local list = require('weft.capture').unwrap(receiver:get(1)()) "
-      .. "return type(list) .. #list"
-    assert.equal("table3", link.worker:execute(source))
+  it("keeps the owner's length while holes come and go", function()
+    local link, list = support.ship("local t = {} return function() return #t end, t")
+    local random = general.random(7)
+    for step = 1, 600 do
+      local size = step % 200 < 100 and 40 or 6
+      for _ = 1, random(5) do
+        list[random(size)], list["k" .. random(9)] = random(3) > 1 or nil, random(2) > 1 or nil
+      end
+      assert.equal(tostring(#list), link:call())
+    end
   end)
 end)

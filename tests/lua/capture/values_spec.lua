@@ -1,3 +1,4 @@
+local general = require("tests.lua.support")
 local support = require("tests.lua.capture.support")
 local result = support.result
 
@@ -24,6 +25,18 @@ describe("what a body captures", function()
       a.self = a
       return function() return a.self.self == a, b[a.shared], next(b).n end]])
     )
+  end)
+
+  it("may be nested to any depth", function()
+    local source = [[
+      local list
+      for index = 1, 20000 do list = { next = list, index } end
+      return function()
+        local sum, at = 0, list
+        while at do sum, at = sum + at[1], at.next end
+        return sum
+      end]]
+    assert.equal("200010000", result(source))
   end)
 
   it("includes recursive and mutually recursive functions", function()
@@ -63,14 +76,6 @@ describe("what a body captures", function()
     )
   end)
 
-  it("takes a name that a strict environment refuses for nil", function()
-    assert.equal(
-      "nil",
-      result([[
-      return setfenv(function() return LATER end, setmetatable({}, { __index = error }))]])
-    )
-  end)
-
   it("takes the standard libraries and their functions by name", function()
     assert.equal(
       "3 4 0.5 8 2 function",
@@ -103,50 +108,45 @@ describe("what a body captures", function()
     )
   end)
 
-  it("passes handles through encode and decode", function()
-    assert.equal(
-      "Position true",
-      result([[
-      local Position = { handle = "Position", unshippable = io.stdout }
-      local by_type = { [Position] = true }
-      return function() return Position.handle, by_type[Position] end]])
-    )
+  it("includes handles, also as keys", function()
+    local world, schedule, Position, Velocity = general.scene()
+    local speeds = { [Velocity] = 2, [Position] = 1 }
+    schedule:chunked_system("use", {
+      chunks = 1,
+      execute = function()
+        local first, speed = next(speeds)
+        general.expect(first == Position and speed == 1 and speeds[Velocity] == 2)
+      end,
+    })
+    general.run(schedule)
+    assert.same({}, world:advice())
   end)
 
-  describe("a C function of the host", function()
-    before_each(function()
-      _G.host_noise = coroutine.wrap(function() end)
-    end)
-    after_each(function()
+  it("has a fault for a C function of the host that the worker lacks", function()
+    _G.host_noise = coroutine.wrap(function() end)
+    finally(function()
       _G.host_noise = nil
     end)
-
-    it("is the worker's own of the same name", function()
-      local link = support.ship("local noise = host_noise return function() return noise(-2) end")
-      link.worker:execute("host_noise = math.abs")
-      assert.equal("2", link:call())
-    end)
-
-    it("may exist in the workers only", function()
-      local link = support.ship("return function() return worker_only(-2) end")
-      link.worker:execute("worker_only = math.abs")
-      assert.equal("2", link:call())
-    end)
-
-    it("is a fault that names it if the worker has none", function()
-      local message = support.fault("return function() host_noise() end")
-      assert.matches("game.lua:1: the C function host_noise cannot be used", message, 1, true)
-    end)
+    local message = support.fault("return function() host_noise() end")
+    assert.matches("game.lua:1: the C function host_noise cannot be used", message, 1, true)
   end)
 
-  it("routes math.random to the receiver's stream", function()
-    assert.equal(
-      "random(nil, nil) random(1, 6)",
-      result([[
-      local random = math.random
-      return function() return math.random(), random(1, 6) end]])
-    )
+  it("routes math.random to the body's stream", function()
+    local drawn = result("local random = math.random return function() return random(1e9) end")
+    assert.equal(drawn, result("return function(ctx) return ctx:random(1e9) end"))
     assert.matches("seed", support.fault("return function() math.randomseed(1) end"))
+  end)
+
+  it("can require a module that the owner has loaded", function()
+    package.loaded.spec_helpers = { answer = 42 }
+    finally(function()
+      package.loaded.spec_helpers = nil
+    end)
+    assert.equal(
+      "42",
+      support.agreed("return function() return require('spec_helpers').answer end")
+    )
+    assert.equal("true", result("return function() return require('math') == math end"))
   end)
 
   it("can require LuaJIT's modules, but no file", function()
@@ -155,24 +155,12 @@ describe("what a body captures", function()
     assert.matches("game.lua:1: cannot require 'helpers' in a worker body", message, 1, true)
   end)
 
-  it("gets a warning for each line with ^", function()
-    local link = support.ship([[
-      local function square(x) return x ^ 2 end
-      return function(x)
-        return square(x) + x ^ 3 + x ^ 4 + 2 ^ 8
-      end]])
-    local warnings = link.sender:warnings()
-    assert.equal(2, #warnings)
-    assert.matches([[game.lua:1: system "move", through 'square', uses ^]], warnings[1], 1, true)
-    assert.matches('^game.lua:3: system "move" uses %^.*x %* x', warnings[2])
-  end)
-
   it("gets a warning when it is large enough to slow each tick", function()
     local link = support.ship([[
       local map = { tiles = {} }
       for index = 1, 20000 do map.tiles[index] = index end
       return function() return map.tiles[20000] end]])
     assert.equal("20000", link:call())
-    assert.matches("^game.lua:3: .*'map.tiles'.*buffer", link.sender:warnings()[1])
+    assert.matches("^game.lua:3: .*'map.tiles'.*buffer", link.schedule:warnings()[1])
   end)
 end)

@@ -160,8 +160,9 @@ describe("the weft command", function()
 
   it("check prints the warnings and runs nothing", function()
     assert.equal("args: \ngame.lua: ok", output("check game.lua"))
-    folder:write("power.lua", (GAME:gsub("%* ctx.dt", "^ 2")))
-    assert.matches("warning: power.lua:7: .*%^.*ok, with 1 warning$", output("check power.lua"))
+    local large = "local big = {} for i = 1, 20000 do big[i] = i end "
+    folder:write("large.lua", large .. GAME:gsub("%* ctx.dt", "* big[1]"))
+    assert.matches("warning: large.lua:7: .*'big'.*ok, with 1 warning$", output("check large.lua"))
   end)
 
   it("graph prints DOT alone, with names escaped and a reason on each edge", function()

@@ -54,6 +54,7 @@ end
 ---@field sync? fun(id: integer, channel: lightuserdata)
 ---@field forget? fun(id: integer) a channel, or for 0 all, before the VM is replaced
 ---@field advice? fun(): string?
+---@field verify? fun(id: integer, body: lightuserdata) raises if the body changed what it captures
 
 --- Completes a realm that has `pointer`, `runtime` and `vm`, and lets C run bodies in it.
 ---@param realm weft.Realm
@@ -84,7 +85,8 @@ function runner.start(realm, services)
   end
 
   -- In the order of the SERVICE_ constants of src/private.h.
-  local list = { prepare_body, abandon, services.sync, services.forget, services.advice }
+  local list =
+    { prepare_body, abandon, services.sync, services.forget, services.advice, services.verify }
   realm.anchors = { glue.attach(realm.vm, handler, realm.drivers, list) }
 end
 

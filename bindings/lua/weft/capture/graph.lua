@@ -1,231 +1,350 @@
--- The owner's record of what the workers have: a node for each shipped thing, holding a shadow of
--- its shipped contents. Every change to a shadow is written to the wire as it is made.
+-- The owner's record of what the workers have: a node for each shipped thing, with its shipped
+-- contents. Every change to a node is written to the wire as it is made.
+--
+-- Each body has a bit, and a node's mask has the bits of the bodies that may reach it. So a search
+-- for changes can leave out what one body cannot reach. Masks only grow, and a node that nothing
+-- reaches any more stays until the next sweep; both cost time, but never change a result.
 
-local compare = require("weft.capture.compare")
+local Watch = require("weft.luajit.watch")
+local bit = require("bit")
+local classify = require("weft.capture.classify")
+local limits = require("weft.capture.limits")
+local needs = require("weft.capture.needs")
+local records = require("weft.capture.records")
+local tables = require("weft.luajit.tables")
+local variables = require("weft.capture.variables")
 local wire = require("weft.capture.wire")
 
-local same, is_simple = compare.same, compare.is_simple
+local band, same = bit.band, variables.same
+
+---@class weft.capture.Node: weft.luajit.Watched
+---@field operation? integer the one that makes it; a slot has none
+---@field id integer
+---@field mask integer
+---@field data? any for the operation
+---@field home? table the index that finds the node, under `identity`
+---@field identity? any
+---@field edges? weft.capture.Node[] what it needs, other than its contents
+---@field read? fun(): any, string? of a cell or slot; `value` and `raises` are as shipped
+---@field is_filled? boolean its contents have been sent
+---@field [string] any what its kind needs
 
 ---@class weft.capture.Graph
----@field encode fun(value: any): string|false|nil, string?
+---@field encode fun(value: any): table|false|nil, string?
+---@field writer weft.capture.Writer
 ---@field objects table<any, weft.capture.Node> by the value
 ---@field cells table<userdata, weft.capture.Node> by upvalue id
----@field scopes table<table, weft.capture.Node> by environment or library
----@field modules table<string, any> the game's modules that bodies require, by name
----@field codes table<weft.capture.Scan, weft.capture.Node>
----@field shipped weft.capture.Node[] in an order that makes each after its parts
----@field writer weft.capture.Writer
----@field stamp integer of the latest traversal
----@field version integer raised when lists of reached nodes go out of date
----@field last_id integer
----@field values integer entries in all shadows
----@field sweep_at integer the weight at which a sweep is worth its cost
+---@field scopes table<table|string, weft.capture.Node> by environment or role
+---@field codes table<weft.luajit.Scan, weft.capture.Node>
+---@field mentioned table<string, true> the string constants of the shipped code
+---@field is_recurring boolean whether new closures are likely to be replaced by others like them
+---@field refusals integer how often a stand-in has been sent
+---@field values integer the weight of all that is watched
+---@field large? any the value that brought that past the advised number
+---@field excess? { value: any, problem: string } what passed a limit; the graph is unusable then
+---@field package watch weft.luajit.Watch
+---@field package variables weft.capture.Node[]
+---@field package partial weft.capture.Node[]
+---@field package shipped weft.capture.Node[] in an order that makes each after its parts
+---@field package queue weft.capture.Node[] those whose mask has grown
+---@field package last_id integer
+---@field package sweep_at integer the weight at which a sweep is worth its cost
 local Graph = {}
 Graph.__index = Graph
 
 local SWEEP_SLACK = 256
+local PRIMITIVE = { number = true, string = true, boolean = true, ["nil"] = true }
 
-local length_of = rawget(_G, "rawlen") or function(object)
-  return #object
-end
-
+---@param encode fun(value: any): table|false|nil, string?
 ---@return weft.capture.Graph
 function Graph.new(encode)
-  local objects = {}
-  return setmetatable({
-    encode = encode,
-    objects = objects,
-    cells = {},
-    scopes = {},
-    codes = {},
-    modules = {},
-    shipped = {},
-    writer = wire.writer(objects),
-    stamp = 0,
-    version = 0,
-    last_id = 0,
-    values = 0,
-    sweep_at = SWEEP_SLACK,
-  }, Graph)
+  local self = setmetatable({ encode = encode, watch = Watch.new(), is_recurring = false }, Graph)
+  self.objects, self.cells, self.scopes, self.codes, self.mentioned = {}, {}, {}, {}, {}
+  self.variables, self.partial, self.shipped, self.queue = {}, {}, {}, {}
+  self.last_id, self.refusals, self.values = 0, 0, 0
+  self.writer = wire.writer(self.objects)
+  self.writer:put(wire.RESET, 0)
+  needs.of_every_body(self)
+  return self
 end
 
-local function is_direct(scan)
-  for _, use in ipairs(scan.globals) do
-    if use.escapes and wire.DIRECT_GLOBALS[use.name] then
-      return false
-    end
-  end
-  return true
-end
-
-local function write_node(writer, node)
-  local kind = node.kind
-  if kind == "function" then
-    writer:put(wire.FUNCTION, node.id)
-    writer:node(node.code)
-    writer:node(node.scope)
-    writer:value(node.recurs)
-    writer:value(is_direct(node.code.scan))
-    writer:value(#node.cells)
-    for _, cell in ipairs(node.cells) do
-      writer:node(cell)
-    end
-  elseif kind == "cell" then
-    writer:put(wire.CELL, node.id)
-  elseif kind == "table" then
-    writer:put(wire.TABLE, node.id)
-    writer:value(node.name)
-  elseif kind == "scope" then
-    writer:put(wire.SCOPE, node.id)
-    writer:value(node.library)
-  elseif kind == "code" then
-    writer:put(wire.CODE, node.id)
-    writer:value(node.scan.bytes)
-  elseif kind ~= "slot" then
-    writer:put(kind == "handle" and wire.HANDLE or wire.NAMED, node.id)
-    writer:value(node.text)
-  end
-end
-
-local function write_variable(writer, node)
-  if node.kind == "cell" then
-    writer:put(wire.SET_CELL, node.id)
-  else
-    writer:put(wire.SET_SLOT, node.scope.id)
-    writer:value(node.identity)
-  end
-  writer:value(node.value)
-end
-
-local function write_entry(writer, node, key, value)
-  writer:put(wire.SET_ENTRY, node.id)
-  writer:value(key)
-  writer:value(value)
-end
-
--- The length goes too: with holes, `#` depends on the order in which a table was filled.
-local function write_shape(writer, node)
-  writer:put(wire.SET_SHAPE, node.id)
-  writer:value(node.length)
-  writer:value(node.metatable)
-end
-
-function Graph:sync_table(node)
-  local object, shadow, writer = node.object, node.shadow, self.writer
-  local count, added = 0, 0
-  for key, value in next, object do
-    local old = shadow[key]
-    if not same(old, value) then
-      added = type(old) == "nil" and added + 1 or added
-      shadow[key] = value
-      write_entry(writer, node, key, value)
-    end
-    count = count + 1
-  end
-  if count - added ~= node.count then
-    for key in next, shadow do
-      if type(rawget(object, key)) == "nil" then
-        shadow[key] = nil
-        write_entry(writer, node, key, nil)
-      end
-    end
-  end
-  self.values, node.count = self.values + count - node.count, count
-  local length, metatable = length_of(object), debug.getmetatable(object)
-  if length ~= node.length or not rawequal(metatable, node.metatable) then
-    node.length, node.metatable = length, metatable
-    write_shape(writer, node)
-  end
-end
-
---- Brings a node's shadow up to date. All that it now refers to must be shipped.
----@param node weft.capture.Node
-function Graph:sync(node)
-  if node.kind == "table" then
-    self:sync_table(node)
-  elseif node.read then
-    local value = node.read()
-    if not (node.synced and same(node.value, value)) then
-      node.value, node.synced = value, true
-      write_variable(self.writer, node)
-    end
-  end
-end
-
-function Graph:create(node)
+--- Ships a node, without its contents. Those follow once it has been reached.
+---@param node table
+---@param home? table
+---@param identity? any
+---@return weft.capture.Node
+function Graph:create(node, home, identity)
   self.last_id = self.last_id + 1
+  node.id, node.mask, node.home, node.identity = self.last_id, 0, home, identity
   self.shipped[#self.shipped + 1] = node
-  node.id = self.last_id
-  write_node(self.writer, node)
+  if home then
+    home[identity] = node
+  end
+  if node.read then
+    self.variables[#self.variables + 1] = node
+  end
+  records.node(self.writer, node)
+  return node
 end
 
---- Ships the result of a walk.
----@param nodes weft.capture.Node[]
----@param recurring boolean whether new closures are likely to be replaced by others like them
-function Graph:commit(nodes, recurring)
-  local outdated, is_first = false, self.last_id == 0
-  for _, node in ipairs(nodes) do
-    if node.id and not outdated and not node.private and (node.read or node.shadow) then
-      outdated = compare.is_structural(node)
-    elseif not node.id and node.kind ~= "function" then
-      self:create(node)
+---@package
+function Graph:create_value(value)
+  local operation, data = classify(value, self.encode)
+  if operation == wire.FUNCTION then
+    return self:create(needs.new_function(self, value), self.objects, value)
+  end
+  local node = { operation = operation, object = value, data = data }
+  if operation == wire.TABLE then
+    node.is_partial, node.library = records.is_partial(value), records.library_name(value)
+    node.array_room, node.hash_room = tables.room(value)
+    table.insert(node.is_partial and self.partial or {}, node)
+  end
+  if
+    operation == wire.TABLE or (operation == wire.CDATA and data.size and data.type.is_mutable)
+  then
+    self.watch:add(node)
+  end
+  return self:create(node, self.objects, value)
+end
+
+--- Notes that the bodies of a mask reach a node.
+---@param node weft.capture.Node
+---@param mask integer
+function Graph:reach(node, mask)
+  mask = bit.bor(node.mask, mask)
+  if mask ~= node.mask then
+    node.mask = mask
+    if not node.is_queued then
+      node.is_queued, self.queue[#self.queue + 1] = true, node
     end
   end
-  if outdated then
-    self.version = self.version + 1
+end
+
+--- Makes a value ready to be written, as part of what the bodies of a mask reach.
+---@param value any
+---@param mask integer
+---@return weft.capture.Node? node nil if it needs none
+function Graph:admit(value, mask)
+  if not PRIMITIVE[type(value)] then
+    local node = self.objects[value] or self:create_value(value)
+    self.refusals = self.refusals + (node.operation == wire.STAND_IN and 1 or 0)
+    self:reach(node, mask)
+    return node
+  elseif type(value) == "string" and #value > limits.string_bytes then
+    self.excess = { value = value, problem = "string" }
   end
-  for _, node in ipairs(nodes) do
-    if not node.id then
-      node.recurs = recurring and not node.private
-      self:create(node)
+  return nil
+end
+
+---@package
+---@return boolean is_within_limit
+function Graph:weigh(node, weight)
+  local before = self.values
+  self.values, node.weight = before + weight - (node.weight or 0), weight
+  if self.values > limits.values then
+    self.excess = { value = node.object, problem = "values" }
+  elseif self.values > limits.advised_values and before <= limits.advised_values then
+    self.large = node.object
+  end
+  return not self.excess
+end
+
+---@package
+function Graph:send_entry(node, key)
+  local value = node.shadow[key]
+  self:admit(key, node.mask)
+  if records.is_sent(self, node, key, value) then
+    self:admit(value, node.mask)
+  end
+  if not self.excess then
+    records.entry(self.writer, self, node, key, value)
+  end
+end
+
+---@package
+function Graph:sync_table(node)
+  local object = node.object
+  if not self:weigh(node, tables.count(object)) then
+    return
+  end
+  for _, key in ipairs(self.watch:compare_table(node)) do
+    self:send_entry(node, key)
+  end
+  local length, room, metatable =
+    tables.length(object), tables.room(object), debug.getmetatable(object)
+  if
+    length ~= node.length
+    or room ~= node.array_room
+    or not rawequal(metatable, node.metatable)
+  then
+    node.length, node.array_room, node.metatable = length, room, metatable
+    self:admit(metatable, node.mask)
+    records.shape(self.writer, node)
+  end
+end
+
+---@package
+function Graph:sync_cdata(node)
+  local weight = math.ceil(node.data.size / limits.cdata_bytes_per_value)
+  if self:weigh(node, weight) and self.watch:compare_cdata(node) then
+    records.bytes(self.writer, node)
+  end
+end
+
+---@package
+function Graph:sync_variable(node)
+  node.value, node.raises = node.read()
+  self:admit(node.value, node.mask)
+  if not self.excess then
+    records.variable(self.writer, node)
+  end
+end
+
+--- Sends what has changed in a node's contents.
+---@package
+function Graph:sync(node)
+  if node.read then
+    self:sync_variable(node)
+  elseif node.shadow then
+    self:sync_table(node)
+  elseif node.index then
+    self:sync_cdata(node)
+  elseif node.operation == wire.CDATA and node.data.size then
+    records.bytes(self.writer, node)
+  end
+end
+
+--- Notes a string constant of shipped code. It may be a key that a partial table has kept back.
+---@param text string
+function Graph:mention(text)
+  if not self.mentioned[text] then
+    self.mentioned[text] = true
+    for _, node in ipairs(self.partial) do
+      if type(node.shadow[text]) ~= "nil" then
+        self:send_entry(node, text)
+      end
     end
   end
-  for _, node in ipairs(nodes) do
+end
+
+--- Calls `visit(self, child, argument)` for each node that a node's shipped version refers to.
+---@package
+function Graph:each_child(node, visit, argument)
+  local objects = self.objects
+  local function visit_value(value)
+    local child = not PRIMITIVE[type(value)] and objects[value]
+    if child then
+      visit(self, child, argument)
+    end
+  end
+  for _, edge in ipairs(node.edges or {}) do
+    visit(self, edge, argument)
+  end
+  visit_value(node.value)
+  visit_value(node.metatable)
+  for key, value in next, node.shadow or {} do
+    visit_value(key)
+    visit_value(value)
+  end
+end
+
+--- Fills the nodes that have been reached, and passes their masks on.
+function Graph:drain()
+  local queue, position = self.queue, 1
+  while queue[position] and not self.excess do
+    local node = queue[position]
+    position, node.is_queued = position + 1, nil
+    if node.is_filled then
+      self:each_child(node, Graph.reach, node.mask)
+    else
+      node.is_filled = true
+      self:sync(node)
+      needs.add_edges(self, node)
+    end
+    if node.index then
+      self.watch:set_mask(node, node.mask)
+      records.mask(self.writer, node)
+    end
+  end
+  self.queue = {}
+end
+
+local function next_changed(list, mask, first)
+  for index = first, #list do
+    local node = list[index]
+    if band(node.mask, mask) ~= 0 then
+      local value, raises = node.read()
+      if not same(node.value, value) or raises ~= node.raises then
+        return index
+      end
+    end
+  end
+  return nil
+end
+
+--- Whether anything that the bodies of a mask reach may have changed. This runs on every tick, and
+--- makes no garbage.
+---@param mask integer
+---@return boolean
+function Graph:may_have_changed(mask)
+  return self.watch:suspect(mask) ~= nil or next_changed(self.variables, mask, 1) ~= nil
+end
+
+--- Sends those changes.
+---@param mask integer
+function Graph:refresh(mask)
+  local index = next_changed(self.variables, mask, 1)
+  while index and not self.excess do
+    self:sync(self.variables[index])
+    index = next_changed(self.variables, mask, index + 1)
+  end
+  local node = self.watch:suspect(mask)
+  while node and not self.excess do
     self:sync(node)
+    node = self.watch:suspect(mask, node)
   end
-  if is_first then
-    -- A walk has just reached all that there is.
-    self:put_off_sweep()
+  self:drain()
+end
+
+local function mark(_, node, stack)
+  if not node.is_marked then
+    node.is_marked, stack[#stack + 1] = true, node
   end
 end
 
----@private
-function Graph:put_off_sweep()
-  self.sweep_at = 2 * (#self.shipped + self.values) + SWEEP_SLACK
+---@package
+function Graph:free(node)
+  if node.home then
+    node.home[node.identity] = nil
+  end
+  if node.index then
+    self.watch:remove(node)
+  end
+  self.values = self.values - (node.weight or 0)
+  self.writer:put(wire.FREE, node.id)
 end
 
--- Follows the shadows, since those are what the workers still refer to.
-function Graph:mark(roots)
-  self.stamp = self.stamp + 1
-  local stamp, objects, stack = self.stamp, self.objects, {}
-  local function reach(node)
-    if node and node.seen ~= stamp then
-      node.seen, stack[#stack + 1] = stamp, node
+---@package
+function Graph:sweep(roots)
+  local stack, shipped = {}, self.shipped
+  mark(self, self.scopes.vm.slots.strings, stack)
+  for _, root in pairs(roots) do
+    if root.node then
+      mark(self, root.node, stack)
     end
   end
-  local function reach_value(value)
-    reach(not is_simple(value) and objects[value])
+  while stack[1] do
+    self:each_child(table.remove(stack), mark, stack)
   end
-  for _, root in pairs(roots) do
-    reach(root.node)
-  end
-  while #stack > 0 do
-    local node = table.remove(stack)
-    reach(node.scope)
-    reach(node.code)
-    reach_value(node.value)
-    if node.kind == "table" then
-      reach_value(node.metatable)
-      for key, value in next, node.shadow do
-        reach_value(key)
-        reach_value(value)
+  self.shipped, self.variables, self.partial = {}, {}, {}
+  for _, node in ipairs(shipped) do
+    if node.is_marked then
+      node.is_marked, self.shipped[#self.shipped + 1] = nil, node
+      if node.read or node.is_partial then
+        table.insert(node.read and self.variables or self.partial, node)
       end
-    elseif node.kind == "function" then
-      for _, edges in ipairs({ node.cells, node.edges }) do
-        for _, edge in ipairs(edges) do
-          reach(edge)
-        end
-      end
+    else
+      self:free(node)
     end
   end
 end
@@ -233,47 +352,30 @@ end
 --- Frees the nodes that no root reaches, once enough has been shipped to pay for finding them.
 ---@param roots table<integer, weft.capture.Root>
 function Graph:collect(roots)
-  if #self.shipped + self.values < self.sweep_at then
-    return
+  local is_due = self.sweep_at and #self.shipped + self.values >= self.sweep_at
+  if is_due then
+    self:sweep(roots)
   end
-  self:mark(roots)
-  local kept = {}
-  for _, node in ipairs(self.shipped) do
-    if node.seen == self.stamp then
-      kept[#kept + 1] = node
-    else
-      if node.home then
-        node.home[node.identity] = nil
-      end
-      self.values = self.values - (node.count or 0)
-      self.writer:put(wire.FREE, node.id)
-    end
+  if is_due or not self.sweep_at then
+    self.sweep_at = 2 * (#self.shipped + self.values) + SWEEP_SLACK
   end
-  if #kept < #self.shipped then
-    self.version = self.version + 1
-  end
-  self.shipped = kept
-  self:put_off_sweep()
 end
 
---- Writes every node as it is shadowed.
+--- Writes every node as it was shipped.
 ---@param writer weft.capture.Writer
 function Graph:write_all(writer)
   for _, node in ipairs(self.shipped) do
-    write_node(writer, node)
+    records.node(writer, node)
   end
   for _, node in ipairs(self.shipped) do
-    if node.kind == "table" then
-      for key, value in next, node.shadow do
-        write_entry(writer, node, key, value)
-      end
-      write_shape(writer, node)
-    elseif node.read then
-      write_variable(writer, node)
-    end
+    records.contents(writer, self, node)
   end
 end
 
-jit.off(true, true) -- see init.lua
+for name, method in pairs(Graph) do
+  if type(method) == "function" and name ~= "may_have_changed" then
+    jit.off(method, true)
+  end
+end
 
 return Graph

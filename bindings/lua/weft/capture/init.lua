@@ -4,8 +4,10 @@
 -- them is strings: a receiver applies either every delta in order, or a snapshot and then the
 -- deltas that follow it. Deltas may be concatenated, and one that is already applied is skipped.
 --
--- Code that builds or changes the graph is kept from the JIT. It would gain little, and LuaJIT of
--- 2022 miscompiles it: `#` goes stale in a loop that appends, and `next` may skip entries.
+-- A worker has plain copies, so they act as the originals do. Both sides watch their tables: the
+-- sender to find what to send, and the receiver to catch a body that changed its copy.
+--
+-- Code that builds or changes the graph is kept from the JIT, which would gain little there.
 
 local capture = {}
 
@@ -20,9 +22,5 @@ end
 function capture.receiver(options)
   return require("weft.capture.receiver").new(options)
 end
-
--- In a worker VM a captured table is a userdata to all but the shipped code. Whatever takes a table
--- from a body passes it, and each table inside it, through this, and only reads the result.
-capture.unwrap = require("weft.capture.proxy").unwrap
 
 return capture

@@ -1,89 +1,151 @@
--- One order of keys for every worker VM. LuaJIT's own depends on addresses and on a random seed.
+-- `pairs` and `next` for worker bodies, in an order that follows from the keys alone. LuaJIT's own
+-- depends on addresses, on a random seed and on the sizes that a table once had.
+--
+-- Sorting for each loop would be slow, but most tables have the keys of an earlier one. So an
+-- iterator is made once for a set of keys, and found again by their fingerprint.
+
+local build = require("weft.luajit.build")
+local glue = require("weft.glue")
+local tables = require("weft.luajit.tables")
+
+local next, pairs, rawget, type = next, pairs, rawget, type
+local fingerprint_of, ONLY_ARRAY, UNKNOWN = tables.fingerprint, tables.ONLY_ARRAY, tables.UNKNOWN
 
 local order = {}
 
-local next, rawget, type = next, rawget, type
-
---- What sorts a key that is no primitive: a handle's text, or a node's id.
----@type table<any, string|integer>
+--- What sorts the copied tables and functions: a number that all workers agree on. Only a negative
+--- one is also the same in every run.
+---@type table<any, number>
 order.ranks = setmetatable({}, { __mode = "k" })
+local ranks = order.ranks
 
-local CLASSES = { number = 1, string = 2, boolean = 3 }
+--- Called when a loop's order may differ between runs, as its keys are tables or functions.
+---@type fun()?
+order.on_unordered = nil
 
-local function sort_key(key)
-  local class = CLASSES[type(key)]
-  if class == CLASSES.boolean then
-    return class, key and 1 or 0
-  elseif class then
-    return class, key
+local function note(is_unordered)
+  if is_unordered and order.on_unordered then
+    order.on_unordered()
   end
-  local rank = order.ranks[key] or math.huge
-  return type(rank) == "string" and 4 or 5, rank
 end
 
-local function precedes(left, right)
-  local left_class, left_rank = sort_key(left)
-  local right_class, right_rank = sort_key(right)
-  if left_class ~= right_class then
-    return left_class < right_class
-  end
-  return left_rank < right_rank
-end
+-- An iterator keeps its keys alive, so their fingerprint stays theirs for as long as it is here.
+---@type table<number, function>
+local iterators = setmetatable({}, { __mode = "v" })
 
-local function sorted_keys(object)
-  local keys = {}
-  for key in next, object do
-    keys[#keys + 1] = key
-  end
-  table.sort(keys, precedes)
-  return keys
-end
-jit.off(sorted_keys) -- see init.lua
-
---- `next` for a captured table.
----@param record weft.capture.Record
-function order.next(record, key)
-  local keys = record.keys
-  if not keys then
-    keys, record.positions = sorted_keys(record.__index), {}
-    for position, each in ipairs(keys) do
-      record.positions[each] = position
+local function new_iterator(first, after)
+  local function step(object, key)
+    if type(key) == "nil" then
+      key = first
+    else
+      key = after[key]
     end
-    record.keys = keys
-  end
-  local position = type(key) == "nil" and 0 or record.positions[key]
-  if not position then
-    error("invalid key to 'next'", 2)
-  elseif position == #keys then
-    return nil
-  end
-  key = keys[position + 1]
-  return key, record.__index[key]
-end
-
-local function step(state)
-  local key, value
-  repeat
-    state.position = state.position + 1
-    key = state.keys[state.position]
     if type(key) == "nil" then
       return nil
     end
-    value = rawget(state.object, key)
-  until type(value) ~= "nil"
-  return key, value
+    local value = rawget(object, key)
+    if type(value) == "nil" then
+      -- The loop has removed it.
+      return step(object, key)
+    end
+    return key, value
+  end
+  return step
 end
 
---- `pairs` for a table that a body made. Numbers hash alike in every VM, so only other keys cost a
---- sort.
----@param object table
-function order.pairs(object)
-  for key in next, object do
-    if type(key) ~= "number" then
-      return step, { object = object, keys = sorted_keys(object), position = 0 }, nil
-    end
+-- Compiled code is tied to a closure until its prototype has three.
+for _ = 1, 3 do
+  new_iterator(nil, {})
+end
+
+local function new_noted_iterator(first, after, is_unordered)
+  note(is_unordered)
+  return new_iterator(first, after)
+end
+jit.off(new_noted_iterator)
+jit.off(new_iterator)
+
+local function iterator_of(object)
+  local fingerprint = fingerprint_of(object)
+  if fingerprint == ONLY_ARRAY then
+    return next
   end
-  return next, object, nil
+  local iterator = iterators[fingerprint]
+  if not iterator then
+    iterator = glue.link_keys(object, ranks, new_noted_iterator)
+    iterators[fingerprint] = fingerprint ~= UNKNOWN and iterator or nil
+  end
+  return iterator
+end
+
+--- The same order, for Weft's own use.
+---@param object table
+function order.pairs_quietly(object)
+  return glue.link_keys(object, ranks, new_iterator), object, nil
+end
+
+local has_52_compat, metatable_of = build.has_52_compat, debug.getmetatable
+
+function order.pairs(object)
+  if type(object) ~= "table" then
+    return pairs(object)
+  elseif has_52_compat and metatable_of(object) and rawget(metatable_of(object), "__pairs") then
+    return pairs(object)
+  end
+  return iterator_of(object), object, nil
+end
+
+-- The iterator of each table that `next` is going through.
+local walks = setmetatable({}, { __mode = "kv" })
+
+-- `next(t)` mostly asks whether t is empty, which should not take a look at each key. So the first
+-- key of a large copy is kept until the receiver changes that copy.
+local firsts, LARGE = setmetatable({}, { __mode = "kv" }), 32
+
+---@param copy table
+function order.forget(copy)
+  firsts[copy] = nil
+end
+
+local function first_key(object)
+  local key = firsts[object]
+  if type(key) ~= "nil" and type(rawget(object, key)) ~= "nil" then
+    return key
+  end
+  local fingerprint = fingerprint_of(object)
+  if fingerprint == ONLY_ARRAY then
+    return (next(object))
+  elseif tables.count(object) <= LARGE then
+    return (iterator_of(object)(object, nil))
+  end
+  local is_unordered
+  key, is_unordered = glue.first_key(object, ranks)
+  note(is_unordered)
+  firsts[object] = ranks[object] and key
+  return key
+end
+
+function order.next(object, key)
+  if type(object) ~= "table" then
+    return next(object, key)
+  elseif type(key) == "nil" then
+    if walks[object] then
+      walks[object] = nil
+    end
+    key = first_key(object)
+    if type(key) == "nil" then
+      return nil
+    end
+    return key, rawget(object, key)
+  end
+  local iterator = walks[object]
+  if not iterator then
+    -- The loop may have removed the key that it is at, which must still have its place.
+    iterator = type(rawget(object, key)) ~= "nil" and iterator_of(object)
+      or glue.link_keys(object, ranks, new_noted_iterator, key)
+    walks[object] = iterator
+  end
+  return iterator(object, key)
 end
 
 return order

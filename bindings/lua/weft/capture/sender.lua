@@ -1,333 +1,282 @@
 -- The owner's side: the bodies to ship, and the deltas that keep the workers' copies up to date.
+--
+-- Whatever cannot cross is shipped as a stand-in, which faults if it is used. So a body is refused
+-- only for what it does itself, for what it holds as plain data, or for passing a limit.
 
 local Graph = require("weft.capture.graph")
-local compare = require("weft.capture.compare")
-local limits = require("weft.capture.limits")
-local names = require("weft.capture.names")
-local new_node = require("weft.capture.node")
-local util = require("jit.util")
+local bit = require("bit")
+local builtins = require("weft.luajit.builtins")
+local instructions = require("weft.luajit.instructions")
+local messages = require("weft.capture.messages")
+local needs = require("weft.capture.needs")
+local scan = require("weft.luajit.scan")
+local trail = require("weft.capture.trail")
 local variables = require("weft.capture.variables")
-local walk = require("weft.capture.walk")
 local wire = require("weft.capture.wire")
 
 ---@class weft.capture.SenderOptions
----@field encode fun(value: any): string|false|nil, string? a handle's text, or false and advice
+---@field encode fun(value: any): table|false|nil, string? a handle as data, or false and advice
+
+---@class weft.capture.Root: weft.capture.Body
+---@field id integer
+---@field node? weft.capture.Node nil until it is in the graph
+---@field prototype? userdata of a transient one
+
+--- Bodies that are updated together.
+---@class weft.capture.Party
+---@field roots weft.capture.Root[]
+---@field mask integer
+---@field checked? integer the graph's `refusals` when the roots were last found acceptable
 
 ---@class weft.capture.Sender
----@field private graph weft.capture.Graph
----@field private roots table<integer, weft.capture.Root>
----@field private lasting { roots: weft.capture.Root[], watch: weft.capture.Watch? }
----@field private by_function table<function, weft.capture.Root>
----@field private by_prototype table<any, weft.capture.Root>
----@field private transient_count integer
----@field private last_root integer
----@field private pending string[] segments that no update has returned yet
----@field private serial integer
----@field private changed weft.capture.Node[]
----@field private warned table<string, string>
----@field private torn boolean an error, such as out of memory, cut a change short
+---@field package encode fun(value: any): table|false|nil, string?
+---@field package graph? weft.capture.Graph nil after an error or a limit cut a change short
+---@field package roots table<integer, weft.capture.Root>
+---@field package lasting weft.capture.Party
+---@field package transient table<integer, weft.capture.Party> by the id of its one root
+---@field package by_function table<function, weft.capture.Root>
+---@field package by_prototype table<userdata, weft.capture.Root>
+---@field package last_root integer
+---@field package pending string[] segments that no update has returned yet
+---@field package serial integer
+---@field warning? string about what is allowed but probably a mistake
 local Sender = {}
 Sender.__index = Sender
 
 -- Code that is loaded anew for each for_each must not pile up.
-local MAX_TRANSIENT_ROOTS = 1024
+local KEPT_TRANSIENT_ROOTS = 1024
 
 ---@param options weft.capture.SenderOptions
 ---@return weft.capture.Sender
 function Sender.new(options)
-  return setmetatable({
-    graph = Graph.new(options.encode),
-    roots = {},
-    lasting = { roots = {} },
-    by_function = {},
-    by_prototype = {},
-    transient_count = 0,
-    last_root = 0,
-    pending = {},
-    serial = 0,
-    changed = {},
-    warned = {},
-    torn = false,
-  }, Sender)
+  local self = { encode = options.encode, last_root = 0, serial = 0, pending = {} }
+  self.roots, self.by_function, self.by_prototype, self.transient = {}, {}, {}, {}
+  self.lasting = { roots = {}, mask = -1 }
+  return setmetatable(self, Sender)
 end
 
----@private
-function Sender:begin_change()
-  if self.torn then
-    -- The shadows are ahead of what was written, so the workers need all of them again.
-    self.graph.writer:clear()
-    self.graph.version, self.serial = self.graph.version + 1, self.serial + 1
-    self.pending = { self:snapshot() }
+local function write_root(writer, root)
+  writer:put(wire.SET_ROOT, root.id)
+  if root.node then
+    writer:node(root.node)
+  else
+    writer:value(nil)
   end
-  self.torn = true
 end
 
--- Each change is a segment of its own, so that a receiver whose snapshot has it can skip it.
----@private
-function Sender:end_change()
-  local graph = self.graph
+local function plant(graph, root)
+  if root.prototype then
+    root.node = graph:create(needs.new_function(graph, root.fn, true))
+    graph:reach(root.node, wire.bit_of(root.id))
+  else
+    root.node = graph:admit(root.fn, wire.bit_of(root.id))
+  end
+  write_root(graph.writer, root)
+end
+
+---@package
+function Sender:new_graph()
+  self.pending, self.lasting.checked = {}, nil
+  for id, root in pairs(self.roots) do
+    root.node = nil
+    if root.prototype then
+      self.transient[id].checked = nil
+    end
+  end
+  return Graph.new(self.encode)
+end
+
+--- Brings the graph up to date for a party, as a segment of its own.
+---@package
+---@return string? failure
+function Sender:send_changes(party)
+  local is_fresh = not self.graph
+  local graph = self.graph or self:new_graph()
+  self.graph, graph.is_recurring = nil, not is_fresh
+  graph:refresh(party.mask)
+  graph.is_recurring = party ~= self.lasting
+  for _, root in ipairs(party.roots) do
+    if not root.node then
+      plant(graph, root)
+    end
+  end
+  graph:drain()
+  if graph.excess then
+    -- Nodes that nothing reaches any more count too, and a fresh graph has none.
+    return is_fresh and messages.excess(party.roots, graph.excess) or self:send_changes(party)
+  elseif graph.large then
+    self.warning = self.warning or messages.large(party.roots, graph.large, graph.values)
+    graph.large = nil
+  end
   graph:collect(self.roots)
   if not graph.writer:is_empty() then
     self.pending[#self.pending + 1] = graph.writer:finish(self.serial + 1)
     self.serial = self.serial + 1
   end
-  self.torn = false
+  self.graph = graph
 end
 
---- Walks, and starts a change if all can cross.
----@private
----@return weft.capture.Node[]? nodes
----@return string? message
-function Sender:ship(roots, shallow, recurring)
-  local nodes, result = walk(self.graph, roots, shallow)
-  if not nodes then
-    return nil, result --[[@as string]]
+-- A module or an instance of a class may hold what only code that never runs would use.
+local function is_plain_data(node)
+  if not (node and node.shadow) or node.library or node.is_partial or node.metatable then
+    return false
   end
-  for cause, text in
-    pairs(result --[[@as table]])
-  do
-    self.warned[cause] = self.warned[cause] or text
+  for _, value in next, node.shadow do
+    if type(value) == "function" then
+      return false
+    end
   end
-  self:begin_change()
-  self.graph:commit(nodes, recurring)
-  return nodes
+  return true
 end
 
----@private
-function Sender:forget(root)
-  self.roots[root.id], self.by_prototype[root.prototype] = nil, nil
-  self.transient_count = self.transient_count - 1
-  self.graph.writer:put(wire.SET_ROOT, root.id)
-  self.graph.writer:value(nil)
+---@return string? refusal
+local function check(graph, root)
+  local objects = graph.objects
+  local function cannot_cross(value)
+    return objects[value] and objects[value].operation == wire.STAND_IN
+  end
+  local function may_enter(value)
+    return is_plain_data(objects[value])
+  end
+  local place = graph.refusals > 0 and trail.find(root.fn, cannot_cross, may_enter)
+  return place and messages.refusal(root, place, objects[place.value].data) or root.node.failure
 end
 
--- A root's node is its own, even if the same function is also captured as a value.
-local function new_root(fn, label, prototype)
-  local root = { label = label, prototype = prototype }
-  root.node, root.roots = new_node("function", prototype and root), { root }
-  root.node.object = fn
-  return root
+---@package
+---@return string? failure
+function Sender:refresh(party)
+  local failure = self:send_changes(party)
+  local graph = self.graph
+  if graph and party.checked ~= graph.refusals then
+    for _, root in ipairs(party.roots) do
+      failure = failure or check(graph, root)
+    end
+    party.checked = not failure and graph.refusals or nil
+  end
+  return failure
 end
 
-local function refuse_native(label)
-  return nil, label .. " is a C function, which cannot cross to a worker VM; use native ="
+---@param body weft.capture.Body
+---@return string? refusal
+local function check_code(body)
+  if builtins.is_native(body.fn) then
+    return body.title .. " is a C function, which cannot cross to a worker VM; use native ="
+  end
+  local assignment = scan(body.fn).assignments[1]
+  return assignment and messages.assignment(body, body.fn, assignment)
 end
 
----@private
-function Sender:enrol(root)
+---@package
+---@return weft.capture.Root
+function Sender:new_root(body)
   self.last_root = self.last_root + 1
-  root.id = self.last_root
-  self.graph.writer:put(wire.SET_ROOT, root.id)
-  self.graph.writer:node(root.node)
-  self.roots[root.id] = root
-  if not root.prototype then
-    self.by_function[root.node.object], self.lasting.watch = root, nil
-    table.insert(self.lasting.roots, root)
+  self.roots[self.last_root] = { id = self.last_root, fn = body.fn, title = body.title }
+  return self.roots[self.last_root]
+end
+
+---@package
+function Sender:forget(root)
+  self.roots[root.id], self.transient[root.id], root.node = nil, nil, nil
+  if root.prototype then
+    self.by_prototype[root.prototype] = nil
+  else
+    self.by_function[root.fn] = nil
+  end
+  if self.graph then
+    write_root(self.graph.writer, root)
   end
 end
 
----@private
-function Sender:watch(group, nodes)
-  local watch = { version = self.graph.version, variables = {}, tables = {} }
-  for _, node in ipairs(nodes) do
-    if node.read or node.shadow then
-      table.insert(node.read and watch.variables or watch.tables, node)
-    end
-  end
-  group.watch = watch
-end
-
----@private
-function Sender:add_root(fn, label, prototype)
-  local root = new_root(fn, label, prototype)
-  local nodes, message = self:ship(root.roots, true, prototype ~= nil)
-  if not nodes then
-    return nil, message
-  end
-  self:enrol(root)
-  if prototype then
-    local is_full = self.transient_count >= MAX_TRANSIENT_ROOTS
-    for _, other in pairs(self.by_prototype) do
-      local is_old = other.id <= root.id - MAX_TRANSIENT_ROOTS / 2
-      if other.prototype == prototype or (is_full and is_old) then
-        self:forget(other)
-      end
-    end
-    self.by_prototype[prototype], self.transient_count = root, self.transient_count + 1
-  end
-  self:end_change()
-  return root.id
-end
-
--- The worker's function stays the same object, so its compiled code stays valid.
----@private
-function Sender:rebind(root, fn)
-  local structural = false
-  for index, cell in ipairs(root.node.cells) do
-    cell.read = variables.upvalue(fn, index)
-    structural = structural or compare.is_structural(cell)
-  end
-  root.node.object = fn
-  if structural then
-    root.watch = nil
-    local nodes, message = self:ship(root.roots, true, true)
-    if not nodes then
-      root.node.object = nil
-      return nil, message
-    end
-    self:end_change()
-  end
-  return root.id
-end
-
---- Adds a body. The next update carries it.
----@param fn function
----@param label string starts the messages about it, as in `system "move"`
----@param transient? boolean it takes the place of the last closure of the same code, and only an
---- update that names its id looks at it
----@return integer? id
----@return string? message
-function Sender:add(fn, label, transient)
-  local root = self.by_function[fn]
-  if root then
-    return root.id
-  end
-  local prototype = util.funcinfo(fn).proto
-  root = self.by_prototype[prototype]
-  if transient and root and root.node.environment == getfenv(fn) then
-    root.label = label
-    if root.node.object == fn then
-      return root.id
-    end
-    return self:rebind(root, fn)
-  elseif names.is_native(fn) then
-    return refuse_native(label)
-  end
-  return self:add_root(fn, label, transient and prototype or nil)
-end
-
---- Adds lasting bodies, all or none. One walk serves them all, and the next update too.
----@param bodies { fn: function, title: string }[]
+--- Adds bodies for every update without an id, all or none. The next such update carries them.
+---@param bodies weft.capture.Body[]
 ---@return integer[]? ids
 ---@return string? message
 function Sender:add_all(bodies)
-  local is_first, added, by_function = not self.lasting.roots[1], {}, {}
-  for _, body in ipairs(bodies) do
-    local fn = body.fn
-    if not (self.by_function[fn] or by_function[fn]) then
-      if names.is_native(fn) then
-        return refuse_native(body.title)
-      end
-      by_function[fn] = new_root(fn, body.title)
-      added[#added + 1] = by_function[fn]
-    end
-  end
-  local nodes, message = self:ship(added, not is_first, false)
-  if not nodes then
-    return nil, message
-  end
-  for _, root in ipairs(added) do
-    self:enrol(root)
-  end
-  self:end_change()
-  if is_first then
-    self:watch(self.lasting, nodes)
-  end
-  local ids = {}
+  local lasting, ids, failure = self.lasting, {}, nil
+  local before = #lasting.roots
   for index, body in ipairs(bodies) do
+    failure = failure or check_code(body)
+    if not self.by_function[body.fn] then
+      self.by_function[body.fn] = self:new_root(body)
+      table.insert(lasting.roots, self.by_function[body.fn])
+    end
     ids[index] = self.by_function[body.fn].id
   end
-  return ids
+  lasting.checked = nil
+  failure = failure or self:refresh(lasting)
+  while failure and #lasting.roots > before do
+    self:forget(table.remove(lasting.roots))
+  end
+  return not failure and ids or nil, failure
 end
 
----@private
----@return string? failure
-function Sender:rewalk(group)
-  group.watch = nil
-  local nodes, message = self:ship(group.roots, false, true)
-  if not nodes then
-    return message
-  end
-  self:end_change()
-  self:watch(group, nodes)
-end
-
----@private
----@return string? failure
-function Sender:refresh(group, count)
-  local changed, structural = self.changed, false
-  for index = 1, count do
-    structural = structural or compare.is_structural(changed[index])
-  end
-  if not structural then
-    self:begin_change()
-  end
-  for index = 1, count do
-    if not structural then
-      self.graph:sync(changed[index])
+--- Adds a body that only an update with its id looks at. It takes the place, and the id, of the
+--- last closure of the same code: the worker's function stays the same, and so stays compiled.
+---@param body weft.capture.Body
+---@return integer? id
+---@return string? message
+function Sender:add_transient(body)
+  local fn, prototype = body.fn, instructions.prototype(body.fn)
+  local root = self.by_prototype[prototype]
+  if root and getfenv(root.fn) == getfenv(fn) then
+    root.fn = fn
+    for index, cell in ipairs(root.node and root.node.cells or {}) do
+      cell.read, root.node.object = variables.upvalue(fn, index), fn
     end
-    changed[index] = nil
+    return root.id
   end
-  if not structural then
-    self:end_change()
+  local failure = check_code(body)
+  if failure then
+    return nil, failure
   end
-  if structural or self.graph.values > limits.values then
-    return self:rewalk(group)
+  local replaced = root or self.roots[self.last_root + 1 - KEPT_TRANSIENT_ROOTS]
+  if replaced and replaced.prototype then
+    self:forget(replaced)
   end
+  root = self:new_root(body)
+  root.prototype, self.by_prototype[prototype] = prototype, root
+  self.transient[root.id] =
+    { roots = { root }, mask = bit.bor(wire.bit_of(root.id), wire.STRINGS_BIT) }
+  return root.id
 end
 
 --- Compares what the bodies capture with what the workers have.
----@param id? integer only what this body reaches; default: all that are not transient
+---@param id? integer of a transient body; default: all the others
 ---@return string|false|nil delta nil if there is nothing to send
 ---@return string? message
 function Sender:update(id)
-  local group = id and self.roots[id] or self.lasting
-  local watch, failure = group.watch, nil
-  if watch and watch.version == self.graph.version and not self.torn then
-    local count = compare.poll(watch, self.changed)
-    if count > 0 then
-      failure = self:refresh(group, count)
+  local party, graph = id and self.transient[id] or self.lasting, self.graph
+  if not graph or party.checked ~= graph.refusals or graph:may_have_changed(party.mask) then
+    local failure = self:refresh(party)
+    if failure then
+      return false, failure
     end
-  else
-    failure = self:rewalk(group)
   end
   local pending = self.pending
-  if failure then
-    return false, failure
-  elseif not pending[1] then
+  if not pending[1] then
     return nil
   end
-  local delta = pending[2] and table.concat(pending) or pending[1]
-  for index = #pending, 1, -1 do
-    pending[index] = nil
-  end
-  return delta
+  self.pending = {}
+  return pending[2] and table.concat(pending) or pending[1]
 end
 
 --- Gives a string that brings any receiver, new or behind, up to the latest update.
 ---@return string
 function Sender:snapshot()
-  local writer = wire.writer(self.graph.objects)
+  local graph = self.graph
+  if not graph then
+    -- The next delta will be a snapshot itself.
+    return ""
+  end
+  local writer = wire.writer(graph.objects)
   writer:put(wire.RESET, 0)
-  self.graph:write_all(writer)
-  for id, root in pairs(self.roots) do
-    writer:put(wire.SET_ROOT, id)
-    writer:node(root.node)
+  graph:write_all(writer)
+  for _, root in pairs(self.roots) do
+    write_root(writer, root)
   end
   return writer:finish(self.serial)
 end
 
---- Lists what is allowed but probably a mistake, each with its file and line.
----@return string[]
-function Sender:warnings()
-  local list = {}
-  for _, text in pairs(self.warned) do
-    list[#list + 1] = text
-  end
-  table.sort(list)
-  return list
-end
-
-jit.off(true, true) -- see init.lua
+jit.off(true, true)
 
 return Sender

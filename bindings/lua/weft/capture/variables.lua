@@ -1,4 +1,4 @@
--- Readers for the variables that a closure sees: upvalues, globals and fields of libraries.
+-- Readers for the variables that a closure sees: its upvalues, and the slots of scopes.
 -- They are closures because debug.getupvalue does not compile, and a call of these does.
 
 local variables = {}
@@ -19,21 +19,33 @@ local function index(scope, name)
   return scope[name]
 end
 
----@param scope table an environment or a library
----@param name string
----@return fun(): any
+--- The reader gives the value, or nil and the message if reading it raises, as a guard on undefined
+--- globals does.
+---@param scope table
+---@param name any
+---@return fun(): any, string?
 function variables.slot(scope, name)
   return function()
     local value = rawget(scope, name)
-    if type(value) == "nil" and getmetatable(scope) then
-      -- A strict environment raises for a name that is not set yet.
-      local found, inherited = pcall(index, scope, name)
-      if found then
-        return inherited
-      end
+    if type(value) ~= "nil" or not getmetatable(scope) then
+      return value
     end
-    return value
+    local found, inherited = pcall(index, scope, name)
+    if found then
+      return inherited
+    end
+    return nil, type(inherited) == "string" and inherited or ("'%s' is not defined"):format(name)
   end
+end
+
+--- Whether a worker could tell two values apart. Unlike `==` it calls no metamethod, keeps the sign
+--- of zero, and takes NaN for unchanged.
+---@return boolean
+function variables.same(old, new)
+  if rawequal(old, new) then
+    return not rawequal(new, 0) or 1 / old == 1 / new
+  end
+  return type(old) == "number" and type(new) == "number" and old ~= old and new ~= new
 end
 
 -- Compiled code assumes that a prototype with fewer than three closures has constant upvalues.

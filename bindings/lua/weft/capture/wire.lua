@@ -1,4 +1,4 @@
--- The strings that go from a sender to its receivers. They never leave the process.
+-- The one encoding of values that cross VMs. Its strings never leave the process.
 --
 -- A string is a run of segments. A segment is doubles (its serial, its count of words, its count of
 -- bytes, then the words), followed by the bytes of the strings that those words mention.
@@ -7,27 +7,42 @@ local ffi = require("ffi")
 
 local wire = {}
 
--- Operations, with their operands. Nodes are made before anything refers to them.
-wire.RESET = 1 -- the segment is a snapshot: nodes that it does not make are gone
-wire.TABLE = 2 -- id, name
+-- What a sender tells its receivers, with the operands. Nodes are made before anything refers to
+-- them. classify.lua says what the data of each kind of node is.
+wire.RESET = 1 -- 0: the segment is a snapshot, and all earlier nodes are gone
+wire.TABLE = 2 -- id, the room in its array and hash parts, a library's name
 wire.CELL = 3 -- id
-wire.SCOPE = 4 -- id, a library's name, "require" for modules, or nil for an environment
+wire.SCOPE = 4 -- id, its role, or nil for an environment
 wire.CODE = 5 -- id, dump
-wire.HANDLE = 6 -- id, text
-wire.NAMED = 7 -- id, names
-wire.FUNCTION = 8 -- id, code, scope, whether it recurs, whether it is direct, count, cells
-wire.SET_ENTRY = 9 -- table, key, value
-wire.SET_SHAPE = 10 -- table, length, metatable
-wire.SET_CELL = 11 -- cell, value
-wire.SET_SLOT = 12 -- scope, name, value
-wire.SET_ROOT = 13 -- root, function or nil
-wire.FREE = 14 -- id
+wire.FUNCTION = 6 -- id, code, scope, whether it recurs, count, cells
+wire.HANDLE = 7 -- id, data
+wire.NATIVE = 8 -- id, data
+wire.CDATA = 9 -- id, data
+wire.STAND_IN = 10 -- id, data
+wire.SET_ENTRY = 11 -- table, key, value
+wire.HIDE_ENTRY = 12 -- table, key, the type of its value
+wire.SET_SHAPE = 13 -- table, length, the room in its array part, metatable
+wire.SET_BYTES = 14 -- cdata, bytes
+wire.SET_MASK = 15 -- table or cdata, mask
+wire.SET_CELL = 16 -- cell, value
+wire.SET_SLOT = 17 -- scope, name, value, what reading it raises
+wire.SET_ROOT = 18 -- root, function or nil
+wire.FREE = 19 -- id
 
--- A function is direct if all it does with these globals is to read their fields. It cannot write
--- to them, so it may skip their proxies, which saves a few percent in a body full of math.sqrt.
-wire.DIRECT_GLOBALS = { math = true, bit = true }
+-- In a mask, the bit of what the strings' metatable leads to. Bodies share the other bits.
+wire.STRINGS_BIT = -2 ^ 31
 
-local NIL, FALSE, TRUE, NUMBER, STRING, NODE = 0, 1, 2, 3, 4, 5
+--- The bit of a root's body.
+---@param id integer
+---@return integer
+function wire.bit_of(id)
+  return 2 ^ (id % 31)
+end
+
+-- The global that shipped code reads where it had an assignment, by its kind and name.
+wire.ASSIGNMENT_NAME, wire.ASSIGNMENT_PATTERN = "\0%s %s", "^%z(%a+) (.*)"
+
+local NIL, FALSE, TRUE, NUMBER, STRING, NODE, RECORD = 0, 1, 2, 3, 4, 5, 6
 local HEADER, WORD = 3, 8
 local FIRST_CAPACITY, KEPT_CAPACITY = 256, 65536
 local words_type, words_pointer = ffi.typeof("double[?]"), ffi.typeof("const double *")
@@ -91,6 +106,20 @@ function Writer:value(value)
   end
 end
 
+--- Writes plain data: a value that needs no node, or a tree of tables of those.
+---@param value any
+function Writer:data(value)
+  if type(value) ~= "table" then
+    return self:value(value)
+  end
+  self:put(RECORD, 0)
+  for key, item in next, value do
+    self:value(key)
+    self:data(item)
+  end
+  self:put(NIL, 0)
+end
+
 ---@param node { id: integer }
 function Writer:node(node)
   self:put(NODE, node.id)
@@ -116,7 +145,7 @@ function Writer:finish(serial)
 end
 
 ---@class weft.capture.Reader
----@field private nodes table<integer, any>
+---@field nodes table<integer, any>
 ---@field private text string
 ---@field private words ffi.cdata*
 ---@field private at integer the next word
@@ -162,6 +191,7 @@ function Reader:take()
   return self.words[at], self.words[at + 1]
 end
 
+--- Reads a value, or plain data.
 ---@return any
 function Reader:value()
   local tag, payload = self:take()
@@ -174,11 +204,40 @@ function Reader:value()
     return self.text:sub(self.byte - payload + 1, self.byte)
   elseif tag == NIL then
     return nil
+  elseif tag == RECORD then
+    local record = {}
+    for key in self.value, self do
+      record[key] = self:value()
+    end
+    return record
   end
   return tag == TRUE
 end
 
--- Its one caller is not compiled, so its traces would end at each return.
+local NO_NODES = {}
+local data_writer
+
+--- Plain data as a string for another VM.
+---@param data any
+---@return string
+function wire.encode(data)
+  data_writer = data_writer or wire.writer(NO_NODES)
+  data_writer:clear()
+  data_writer:data(data)
+  return data_writer:finish(0)
+end
+
+---@param text string from wire.encode
+---@return any
+function wire.decode(text)
+  local reader = wire.reader(NO_NODES)
+  reader:open(text)
+  reader:segment()
+  return reader:value()
+end
+
+-- Their callers are not compiled, so their traces would end at each return.
 jit.off(Reader.value)
+jit.off(Writer.data)
 
 return wire

@@ -1,11 +1,10 @@
 -- Writes Lua values into C memory, with checks.
 
 local arguments = require("weft.arguments")
-local count_keys = require("weft.keys").count
+local count_keys = require("weft.luajit.tables").count
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local source = require("weft.source")
-local unwrap = require("weft.capture.proxy").unwrap
 
 local cast, fill, next, type = ffi.cast, ffi.fill, next, type
 local BYTES = ffi.typeof("uint8_t *")
@@ -99,7 +98,6 @@ end
 ---@param value any
 ---@param mask? any a uint8_t pointer
 function write(shape, address, value, mask)
-  value = unwrap(value)
   if type(value) ~= "table" or shape.kind == "scalar" then
     write_whole(shape, address, value)
     if mask then
@@ -122,7 +120,6 @@ local function slowly(value, defaults)
 end
 return function(value, defaults)
   if defaults then copy(data, defaults, $size) else fill(mask, $size) end
-  value = unwrap(value)
   if type(value) ~= "table" then return slowly(value, defaults) end
   local whole, found, item = $whole, 0, nil
   $fields
@@ -166,7 +163,7 @@ local function make_packer(shape)
   local size = shape.size
   local memory = ffi.new("uint64_t[?]", math.ceil(size * 3 / 8))
   local data = cast(BYTES, memory)
-  local values = { shape = shape, data = data, mask = data + size, write = write, unwrap = unwrap }
+  local values = { shape = shape, data = data, mask = data + size, write = write }
   values.cast, values.copy, values.fill, values.type = cast, ffi.copy, fill, type
   values.count_keys, values.rawget = count_keys, rawget
   local fields = {}

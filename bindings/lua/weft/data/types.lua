@@ -13,6 +13,7 @@ local store = require("weft.data.store")
 ---@field runtime any
 ---@field vm any
 ---@field thread_index? integer in a worker VM
+---@field debug? boolean shipped bodies run in the owner VM
 ---@field checks boolean
 ---@field types table<table, weft.TypeInfo> by handle
 ---@field infos table<integer, weft.TypeInfo> by id

@@ -2,13 +2,12 @@
 -- The results are in shared memory, and last until the next call.
 
 local C = require("weft.core")
-local count_keys = require("weft.keys").count
+local count_keys = require("weft.luajit.tables").count
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local reentry = require("weft.reentry")
 local source = require("weft.source")
 local types = require("weft.data.types")
-local unwrap = require("weft.capture.proxy").unwrap
 
 local info_of, OF_ENTITY, type = types.info, types.OF.entity, type
 
@@ -102,7 +101,7 @@ local function with_inherited(realm, given)
   end
   for _ = 1, MOST_ANCESTORS do
     local metatable = debug.getmetatable(ancestor)
-    ancestor = metatable and unwrap(rawget(metatable, "__index"))
+    ancestor = metatable and rawget(metatable, "__index")
     if type(ancestor) ~= "table" then
       break
     end
@@ -126,7 +125,6 @@ end
 ---@param given any
 ---@return integer
 function values.all(realm, given)
-  given = unwrap(given)
   if type(given) == "nil" then
     return 0
   elseif type(given) ~= "table" or types.is_handle(given) then

@@ -4,6 +4,7 @@
 -- reload keeps seeing its own modules, and two worlds may each have a module of the same name.
 
 local File = require("weft.loader.file")
+local c_types = require("weft.loader.c_types")
 local global_require = require("weft.loader.global_require")
 local names = require("weft.capture.names")
 local searchers = require("weft.loader.searchers")
@@ -144,7 +145,7 @@ end
 function Generation:run_module(script, name, path, chunk)
   local before = package.loaded[name]
   self.values[path], package.loaded[name] = RUNNING, nil
-  local finished, value = pcall(chunk, name)
+  local finished, value = c_types.pcall(chunk, name)
   -- A module that is cut short often still compiles.
   if finished and value == nil and self.previous and self.previous.returned[path] then
     finished, value = false, path .. ": the module no longer returns a value; is it half saved?"

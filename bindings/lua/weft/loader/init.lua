@@ -2,6 +2,7 @@
 
 local File = require("weft.loader.file")
 local Generation = require("weft.loader.generation")
+local c_types = require("weft.loader.c_types")
 local disk = require("weft.loader.disk")
 local searchers = require("weft.loader.searchers")
 local sources = require("weft.loader.sources")
@@ -151,13 +152,14 @@ function Scripts:transaction(body, is_reload)
       end
     end
   end
-  local restore_searchers = searchers.save()
+  local restore_searchers, finish_c_types = searchers.save(), c_types.begin()
   sources.forget_macros()
   self.loading = new
-  local done, message = pcall(body, function(script, ...)
+  local done, message = c_types.pcall(body, function(script, ...)
     return new:run(script, ...)
   end)
   new.previous, self.loading = nil, nil
+  finish_c_types(done)
   if done then
     self.generation = new
     return true

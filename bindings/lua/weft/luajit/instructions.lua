@@ -22,15 +22,17 @@ local OP = {
   CALLT = sample("return a()", 2),
   FNEW = sample("a = function() end"),
   FORI = sample("for _ = 1, 2 do end", 4),
+  GGET = sample("a = g"),
+  GSET = sample("g = a"),
   ISTC = sample("a = b or c"),
   JMP = sample("a = b or c", 2),
   KSHORT = sample("a = 1"),
+  KSTR = sample("a = ''"),
   LEN = sample("a = #b"),
   MODVV = sample("a = b % c"),
   POW = sample("a = b ^ c"),
   TGETV = sample("a = b[c]"),
   TSETV = sample("a[b] = c"),
-  UCLO = sample("a = function() end", 2),
   VARG = sample("a = ..."),
 }
 -- The variants of one operation have kept their order since LuaJIT 2.0.
@@ -39,6 +41,8 @@ OP.MODVN, OP.MODNV = OP.MODVV - 10, OP.MODVV - 5
 OP.CALLMT, OP.KNUM = OP.CALLT - 1, OP.KSHORT + 1
 OP.JFORI, OP.FORL = OP.FORI + 1, OP.FORI + 2
 OP.TSETS, OP.TSETB = OP.TSETV + 1, OP.TSETV + 2
+OP.UCLO, OP.UGET = OP.FNEW - 1, OP.FNEW - 6
+OP.USETV, OP.USETS, OP.USETN, OP.USETP = OP.UCLO - 4, OP.UCLO - 3, OP.UCLO - 2, OP.UCLO - 1
 instructions.OP = OP
 
 --- A set of opcodes.

@@ -19,8 +19,10 @@ end
 ---@param replacements table<function, function> by the original
 local function sweep(replacements)
   local queue, seen, budget = {}, { [replacements] = true }, MOST_VALUES
-  for _, replacement in pairs(replacements) do
-    seen[replacement] = true
+  -- A replacement must keep its original. The search may meet its own tables on the stack.
+  seen[queue], seen[seen] = true, true
+  for original, replacement in pairs(replacements) do
+    seen[original], seen[replacement] = true, true
   end
 
   local function visit(value)

@@ -226,9 +226,7 @@ function schedules.warnings(self)
     list[#list + 1] = line
   end
   for _, group in ipairs(self.groups) do
-    for _, warning in ipairs(group.channel and group.channel.sender:warnings() or {}) do
-      list[#list + 1] = warning
-    end
+    list[#list + 1] = group.channel and group.channel.sender.warning
   end
   return list
 end

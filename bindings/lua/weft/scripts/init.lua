@@ -43,7 +43,7 @@ local function begin(state, is_reload)
   local stage = { is_reload = is_reload, type_count = type_count, changes = {}, made = {} }
   stage.queries, stage.readers, stage.tables, stage.closers = {}, {}, {}, {}
   state.stage = stage
-  if state.workers_open then
+  if state.workers_open and not state.debug then
     glue.load_spares(state.runtime)
   end
   return stage

@@ -12,7 +12,7 @@ local handles = require("weft.handles")
 ---@field sender weft.capture.Sender
 ---@field private world weft.WorldState
 ---@field private messages any
----@field private seen any
+---@field private inboxes any
 ---@field private texts table<integer, string>
 ---@field private bytes integer
 local Channel = {}
@@ -34,8 +34,8 @@ function Channel.new(world)
   })
   world.last_id = world.last_id + 1
   self.messages = ffi.new("weft_lua_message[?]", MOST_MESSAGES + 1)
-  self.seen = ffi.new("double[?]", world.runtime.thread_count)
-  self.struct = ffi.new("weft_lua_channel", world.last_id, 0, 0, self.messages, self.seen)
+  self.inboxes = ffi.new("weft_lua_inbox[?]", world.runtime.thread_count)
+  self.struct = ffi.new("weft_lua_channel", world.last_id, 0, 0, self.messages, self.inboxes)
   return self
 end
 
@@ -78,13 +78,17 @@ end
 --- Makes the worker VMs, unless they are there.
 ---@param world weft.WorldState
 function Channel.open_workers(world)
-  if not world.workers_open then
+  if world.workers_open then
+    return
+  elseif world.debug then
+    world.own_worker = require("weft.worker.realm").in_owner(world.runtime)
+  else
     local reason = glue.open_workers(world.runtime)
     if reason then
       errors.fail("cannot make a worker VM: %s", reason)
     end
-    world.workers_open = true
   end
+  world.workers_open = true
 end
 
 return Channel

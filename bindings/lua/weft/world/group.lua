@@ -4,8 +4,8 @@
 local Channel = require("weft.world.channel")
 local ffi = require("ffi")
 local runner = require("weft.body.runner")
-local specs = require("weft.body.specs")
 local states = require("weft.world.state")
+local wire = require("weft.capture.wire")
 
 ---@class weft.Group
 ---@field channel? weft.Channel once it has a worker body
@@ -62,8 +62,15 @@ end
 ---@param body weft.Body
 ---@param capture integer the sender's id for its function
 function Group.describe(body, capture)
-  body.text = specs.write(body.spec, capture)
-  body.struct.spec = body.text
+  local spec, struct = body.spec, body.struct
+  body.text = wire.encode({
+    kind = spec.kind,
+    title = spec.title,
+    capture = capture,
+    context = spec.context,
+    arguments = spec.arguments,
+  })
+  struct.spec.text, struct.spec.length, struct.mask = body.text, #body.text, wire.bit_of(capture)
 end
 
 --- Leaves a worker body for the next `ship`, since what it captures may not be assigned yet.

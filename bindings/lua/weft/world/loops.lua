@@ -14,9 +14,9 @@ local states = require("weft.world.state")
 
 local loops = {}
 
-local function add(state, own, fn)
+local function add(own, fn)
   local channel = own.group:open_channel()
-  local capture, message = channel.sender:add(fn, "for_each", true)
+  local capture, message = channel.sender:add_transient({ fn = fn, title = "for_each" })
   if not capture then
     -- The sender may have let go of the closure that it had for this code.
     own.latest = {}
@@ -27,9 +27,6 @@ local function add(state, own, fn)
     own.latest = {}
     own.bodies[capture] = own.group:worker_body({ kind = "item", title = "for_each" })
     Group.describe(own.bodies[capture], capture)
-    for _, warning in ipairs(channel.sender:warnings()) do
-      states.log(state, "warning", warning)
-    end
   end
   own.bodies[capture].spec.fn = fn
   return capture
@@ -45,11 +42,15 @@ function loops.body(state, fn)
   local own, key = assert(state.loops), glue.code_key(fn)
   local capture = own.latest[key]
   -- The sender makes garbage to recognise a closure, which the last call's needs no help with.
-  if not (capture and own.bodies[capture].spec.fn == fn) then
-    capture = add(state, own, fn)
+  local is_new = not (capture and own.bodies[capture].spec.fn == fn)
+  if is_new then
+    capture = add(own, fn)
     own.latest[key] = capture
   end
   own.group.channel:publish(capture)
+  if is_new and own.group.channel.sender.warning then
+    states.log(state, "warning", own.group.channel.sender.warning)
+  end
   return own.bodies[capture].struct
 end
 

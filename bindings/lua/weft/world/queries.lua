@@ -10,6 +10,7 @@ local parameters = require("weft.body.parameters")
 local source = require("weft.source")
 local states = require("weft.world.state")
 local terms = require("weft.data.terms")
+local wire = require("weft.capture.wire")
 
 local check = errors.check
 
@@ -177,7 +178,7 @@ local queries = {}
 function queries.query(world, list)
   local state = states.of(world)
   local items, given = terms.compile(state, list, "the query")
-  local key = source.write({ items, given })
+  local key = wire.encode({ items, given })
   if not state.query_handles[key] then
     ---@type any
     local made = ffi.new("weft_query *[1]")

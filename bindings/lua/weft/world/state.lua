@@ -16,6 +16,7 @@ local type = type
 ---@field last_id integer of bodies and channels
 ---@field workers any the weft_lua_vm array
 ---@field workers_open boolean
+---@field own_worker? weft.WorkerRealm with `debug`, what stands in for the worker VMs
 ---@field schedules weft.ScheduleState[]
 ---@field schedule_handles table<weft.ScheduleState, table> weak
 ---@field query_handles table<string, table> by their terms
