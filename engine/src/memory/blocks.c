@@ -127,8 +127,16 @@ static weft_slab find_slab(weft_memory *memory, weft_depot *depot, size_t least,
   return slab;
 }
 
+/* Slabs double, unless more is expected. Touching a huge page for the first time costs about as
+ * much as a sixth of its small pages, so much that is expected gets whole ones. */
+static size_t next_slab_size(const weft_blocks *blocks) {
+  size_t lacking = blocks->expected - WEFT_MIN_OF(blocks->expected, blocks->total);
+  lacking = lacking >= WEFT_HUGE_PAGE / 4 ? weft_align_up(lacking, WEFT_HUGE_PAGE) : lacking;
+  return WEFT_MIN_OF(WEFT_MAX_OF(SMALLEST_SLAB + blocks->total, lacking), (size_t)LARGEST_SLAB);
+}
+
 static WEFT_NOINLINE bool add_slab(weft_memory *memory, weft_blocks *blocks, size_t size) {
-  size_t room = WEFT_MAX_OF(size, WEFT_MIN_OF(SMALLEST_SLAB + blocks->total, (size_t)LARGEST_SLAB));
+  size_t room = WEFT_MAX_OF(size, next_slab_size(blocks));
   if (!WEFT_RESERVE_MORE(memory, blocks->slabs, 1)) {
     return false;
   }

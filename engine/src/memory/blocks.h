@@ -33,6 +33,7 @@ typedef struct weft_blocks {
   weft_slabs slabs; /* by address */
   char *next;
   size_t left, total;
+  size_t expected; /* a hint of what `total` is about to reach, or 0 */
   /* Kept apart from the blocks, so that a script's write through a stale row cannot break them. */
   struct {
     WEFT_ARRAY(void *) free;

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { SMALLEST_SAVE = sizeof(weft_save_header) + sizeof(uint64_t), FIRST_READ = 64 << 10 };
+enum { SMALLEST_SAVE = sizeof(weft_save_header) + sizeof(uint64_t), PIECE = 64 << 10 };
 
 /* Clusters have room for more rows than a save holds. A small save must not claim much that way. */
 enum { FREE_SPARE_ROOM = 16 << 20, SPARE_ROOM_PER_BYTE = 16 };
@@ -69,13 +69,20 @@ static void find_chunk(weft_input *frame) {
   weft_expect_known(frame, !(header.flags & WEFT_CHUNK_NEEDED), "a kind of data");
 }
 
-static void find_chunks(weft_decoder *decoder, const weft_save_header *header) {
-  const weft_bytes *file = &decoder->snapshot->state.file;
-  weft_input frame = {decoder, file->items + sizeof *header,
-                      file->items + file->count - sizeof(uint64_t)};
+/* A whole save in the snapshot's `file`. */
+typedef struct whole_save {
+  weft_save_header header;
+  char *start;
+  weft_checksum checksum; /* of all but its last word */
+} whole_save;
+
+static void find_chunks(weft_decoder *decoder, whole_save *save) {
+  const weft_save_header *header = &save->header;
+  weft_input frame = {decoder, save->start + sizeof *header,
+                      save->start + header->size - sizeof(uint64_t)};
   uint64_t checksum;
   memcpy(&checksum, frame.end, sizeof checksum);
-  weft_expect(&frame, checksum == weft_checksum_of(file->items, file->count - sizeof checksum),
+  weft_expect(&frame, checksum == weft_checksum_finish(&save->checksum),
               "its checksum does not match its bytes");
   weft_expect_known(&frame, header->flags <= WEFT_SAVE_MID_TICK, "a flag");
   for (weft_chunk chunk = 0; chunk < WEFT_CHUNKS; chunk++) {
@@ -87,11 +94,12 @@ static void find_chunks(weft_decoder *decoder, const weft_save_header *header) {
   decoder->has_books = weft_input_has_more(&decoder->chunks[WEFT_CHUNK_BOOKS]);
 }
 
-static weft_status decode(weft_snapshot *snapshot, const weft_save_header *header) {
+static weft_status decode(weft_snapshot *snapshot, whole_save *save) {
+  const weft_save_header *header = &save->header;
   weft_decoder decoder = {.snapshot = snapshot,
                           .spare_room = FREE_SPARE_ROOM + SPARE_ROOM_PER_BYTE * header->size};
   snapshot->state.mid_tick = header->flags & WEFT_SAVE_MID_TICK;
-  find_chunks(&decoder, header);
+  find_chunks(&decoder, save);
   for (weft_chunk chunk = 0; chunk < WEFT_CHUNKS && decoder.status == WEFT_OK; chunk++) {
     weft_input *in = &decoder.chunks[chunk];
     weft_chunk_kinds[chunk].decode(in);
@@ -110,7 +118,7 @@ static weft_status read_up_to(weft_snapshot *snapshot, weft_read_fn read, void *
                               uint64_t wanted) {
   weft_bytes *file = &snapshot->state.file;
   while (file->count < wanted) {
-    if (!WEFT_RESERVE(snapshot->memory, *file, WEFT_MAX_OF(file->count + 1, (size_t)FIRST_READ))) {
+    if (!WEFT_RESERVE(snapshot->memory, *file, WEFT_MAX_OF(file->count + 1, (size_t)PIECE))) {
       return no_memory();
     }
     size_t room = (size_t)WEFT_MIN_OF((uint64_t)file->capacity, wanted) - file->count;
@@ -128,21 +136,35 @@ static weft_status read_up_to(weft_snapshot *snapshot, weft_read_fn read, void *
 
 static weft_status read_stream(weft_snapshot *snapshot, weft_read_fn read, void *user) {
   const weft_bytes *file = &snapshot->state.file;
-  weft_save_header header;
-  WEFT_TRY(read_up_to(snapshot, read, user, sizeof header));
-  WEFT_TRY(check_header(file->items, file->count, &header));
-  WEFT_TRY(read_up_to(snapshot, read, user, header.size + 1));
-  WEFT_TRY(check_size(&header, file->count));
-  return decode(snapshot, &header);
+  whole_save save = {0};
+  WEFT_TRY(read_up_to(snapshot, read, user, sizeof save.header));
+  WEFT_TRY(check_header(file->items, file->count, &save.header));
+  WEFT_TRY(read_up_to(snapshot, read, user, save.header.size + 1));
+  WEFT_TRY(check_size(&save.header, file->count));
+  save.start = file->items;
+  weft_checksum_add(&save.checksum, save.start, file->count - sizeof(uint64_t));
+  return decode(snapshot, &save);
 }
 
+/* A large copy fills whole huge pages, which are far cheaper to touch for the first time. Each
+ * piece is summed while it is still in the cache. */
 static weft_status read_memory(weft_snapshot *snapshot, const char *bytes, size_t size) {
-  weft_save_header header;
-  WEFT_TRY(check_header(bytes, size, &header));
-  WEFT_TRY(check_size(&header, size));
-  return WEFT_APPEND(snapshot->memory, snapshot->state.file, bytes, size)
-             ? decode(snapshot, &header)
-             : no_memory();
+  weft_bytes *file = &snapshot->state.file;
+  whole_save save = {0};
+  WEFT_TRY(check_header(bytes, size, &save.header));
+  WEFT_TRY(check_size(&save.header, size));
+  size_t page = size >= WEFT_HUGE_PAGE ? WEFT_HUGE_PAGE : sizeof(uint64_t);
+  if (!WEFT_RESERVE(snapshot->memory, *file, weft_align_up(size, page) + page)) {
+    return no_memory();
+  }
+  save.start = file->items + (0 - (uintptr_t)file->items) % page;
+  size_t summed = size - sizeof(uint64_t);
+  for (size_t done = 0; done < summed; done += PIECE) {
+    size_t piece = WEFT_MIN_OF(summed - done, (size_t)PIECE);
+    weft_checksum_add(&save.checksum, memcpy(save.start + done, bytes + done, piece), piece);
+  }
+  memcpy(save.start + summed, bytes + summed, size - summed);
+  return decode(snapshot, &save);
 }
 
 static weft_status begin(bool has_source, const weft_allocator *allocator,

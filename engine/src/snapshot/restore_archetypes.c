@@ -44,6 +44,14 @@ static weft_status add_source(weft_restore *restore, const weft_saved_archetype 
   return WEFT_RESERVE(memory, target->clusters, source->clusters) ? WEFT_OK : WEFT_NO_MEMORY();
 }
 
+static size_t rows_of(const weft_saved_state *saved, const weft_saved_archetype *archetype) {
+  size_t rows = 0;
+  for (size_t c = 0; c < archetype->clusters.count; c++) {
+    rows += saved->clusters.items[saved->listed.items[archetype->clusters.first + c]].count;
+  }
+  return rows;
+}
+
 weft_status weft_restore_prepare_archetypes(weft_restore *restore) {
   weft_world *world = restore->world;
   if (!WEFT_EXTEND(&world->memory, restore->archetype_sources, world->state.archetypes.count)) {
@@ -54,6 +62,9 @@ weft_status weft_restore_prepare_archetypes(weft_restore *restore) {
     weft_archetype *target;
     WEFT_TRY(find_target(restore, archetype, &target));
     WEFT_TRY(add_source(restore, archetype, target));
+    if (!restore->same_world) {
+      weft_columns_expect(world, target, rows_of(restore->saved, archetype));
+    }
   }
   return WEFT_OK;
 }
@@ -123,6 +134,7 @@ static void put_in_order(weft_restore *restore) {
 
 void weft_restore_clean_archetypes(weft_restore *restore, bool committed) {
   weft_world *world = restore->world;
+  weft_columns_forget_hints(world);
   if (committed) {
     put_in_order(restore);
   } else if (world->state.archetypes.count > restore->old_archetypes) {

@@ -22,6 +22,19 @@ void weft_column_give(weft_world *world, weft_column_block block) {
                   column_size(&block.column, block.capacity), block.column.alignment);
 }
 
+void weft_columns_expect(weft_world *world, const weft_archetype *archetype, size_t rows) {
+  for (uint32_t index = WEFT_COLUMN_ENTITIES; index < weft_columns_end(archetype); index++) {
+    const weft_column *column = weft_column_at(archetype, index);
+    pool_of(world, column)->expected += rows * column->size;
+  }
+}
+
+void weft_columns_forget_hints(weft_world *world) {
+  for (size_t i = 0; i < WEFT_COLUMN_POOLS; i++) {
+    world->column_pools[i].expected = 0;
+  }
+}
+
 void weft_outgrown_release(weft_world *world) {
   while (world->scratch.outgrown.count > 0) {
     weft_column_give(world, world->scratch.outgrown.items[--world->scratch.outgrown.count]);

@@ -60,6 +60,10 @@ static inline weft_column_block weft_cluster_block(const weft_cluster *cluster,
 weft_column_block weft_column_take(weft_world *world, const weft_column *column, uint32_t capacity);
 void weft_column_give(weft_world *world, weft_column_block block);
 void weft_outgrown_release(weft_world *world);
+/* A hint that the world is about to hold that many rows of the archetype, so that their memory can
+ * come in few large pieces. Hints add up until they are forgotten. */
+void weft_columns_expect(weft_world *world, const weft_archetype *archetype, size_t rows);
+void weft_columns_forget_hints(weft_world *world);
 
 /* An empty cluster, or NULL. With a capacity of 0 it has no columns, and frees none. */
 weft_cluster *weft_cluster_create(weft_world *world, weft_archetype *archetype, uint32_t cell,
