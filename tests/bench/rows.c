@@ -33,6 +33,10 @@ enum { MILLION = 1000000, LATTICE = 1024 * 1024, VERTICES = 100 * 5184 };
 #define MEMORY(n, sum) .meter = BENCH_RESIDENT, .count = (n), .unit = "B/entity", .result = (sum)
 #define STEADY(what) .meter = BENCH_COUNTER, .count = 50000, .unit = (what), \
   .settle = 5000, .steps = 20, .slow = true
+#define CRATES .count = 100000, .unit = "ns/entity", .settle = 3, .warm = 2, .steps = 3
+#define COPY(label) {.open = bench_copy_crates, .name = (label)}
+#define TENFOLD(function) {.open = (function), .copies = 10}, \
+  {.open = (function), .name = AT_A_MILLION}, .count = MILLION, .unit = "ns/entity", .slow = true
 #define BUILT .meter = BENCH_DURATION, .count = 1000, .unit = "ms", .fresh = true
 
 /* The checksum is the world's hash. Settling lets the entities spread from where they start. Rounds
@@ -152,6 +156,27 @@ const bench_row bench_rows[] = {
   {"26a", "the colony, 100,000 ants", 1.3, COLONY(8, 2, ON_TWO_THREADS)},
   {"26b", "boids, 50,000", 1.3, BOIDS(8, 2, ON_TWO_THREADS)},
   {"26c", "survivors, 20,000 enemies", 1.3, SURVIVORS(8, 2, ON_TWO_THREADS)},
+
+  {"29a", "snapshot 100,000 of 100 bytes", 1.5, {.open = bench_snapshot}, COPY("memcpy"), CRATES},
+  {"29b", "restore 100,000 of 100 bytes", 2, {.open = bench_restore}, COPY("memcpy"), CRATES},
+  {"30a", "snapshot with 1% of clusters written", 0.1, {.open = bench_snapshot, .mode = "few"},
+   {.open = bench_snapshot, .name = "row 29a"}, CRATES},
+  {"30b", "restore with 1% of clusters written", 0.1, {.open = bench_restore, .mode = "few"},
+   {.open = bench_restore, .name = "row 29b"}, CRATES},
+  {"31a", "100,000 of 100 bytes to bytes", 0.7,
+   {.open = bench_save}, ENTT(bench_entt_save, ), CRATES},
+  {"31b", "the same from bytes into a new world", 0.4,
+   {.open = bench_load}, ENTT(bench_entt_load, ), .count = 100000, .unit = "ns/entity",
+   .fresh = true},
+  {"31c", "the size of those bytes", 1.15, {.open = bench_save}, COPY("the data"),
+   .meter = BENCH_COUNTER, .count = 100000, .unit = "B", .slow = true},
+  {"31d", "time per entity at 10M: snapshot", 1.5, TENFOLD(bench_snapshot), .settle = 1},
+  {"31e", "time per entity at 10M: restore", 1.5, TENFOLD(bench_restore)},
+  {"31f", "time per entity at 10M: to bytes", 1.5, TENFOLD(bench_save)},
+  {"31g", "time per entity at 10M: from bytes", 1.5, TENFOLD(bench_load), .fresh = true},
+  {"31h", "memory per entity at 10M: with a snapshot", 1.5,
+   {.open = bench_snapshot, .copies = 10}, {.open = bench_snapshot, .name = AT_A_MILLION},
+   MEMORY(MILLION, NULL)},
 };
 /* clang-format on */
 

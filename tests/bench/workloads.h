@@ -35,6 +35,13 @@ bench_side bench_skinning(const bench_setup *setup);
 
 bench_side bench_steady(const bench_setup *setup);
 
+/* Modes of these two: "" for a tick that writes every cluster, or "few" for one in a hundred. */
+bench_side bench_snapshot(const bench_setup *setup);
+bench_side bench_restore(const bench_setup *setup);
+bench_side bench_save(const bench_setup *setup);
+bench_side bench_load(const bench_setup *setup);
+bench_side bench_copy_crates(const bench_setup *setup);
+
 #ifdef BENCH_HAS_LUA
 /* These load the setup's script, which gets the count and the mode as its arguments. */
 bench_side bench_script(const bench_setup *setup);
@@ -60,10 +67,14 @@ bench_side bench_bare(const bench_setup *setup);
 bench_side bench_entt_spawn(const bench_setup *setup);
 bench_side bench_entt_destroy(const bench_setup *setup);
 bench_side bench_entt_toggle(const bench_setup *setup);
+bench_side bench_entt_save(const bench_setup *setup);
+bench_side bench_entt_load(const bench_setup *setup);
 #else
 #define bench_entt_spawn NULL
 #define bench_entt_destroy NULL
 #define bench_entt_toggle NULL
+#define bench_entt_save NULL
+#define bench_entt_load NULL
 #endif
 
 #ifdef BENCH_HAS_TBB

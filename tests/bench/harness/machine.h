@@ -2,7 +2,9 @@
 #ifndef BENCH_MACHINE_H
 #define BENCH_MACHINE_H
 
-#include <stddef.h>
+#include "weft/base.h"
+
+WEFT_BEGIN_DECLS
 
 /* Without mapped files, so that the program's own code does not count. */
 double bench_resident_bytes(void);
@@ -12,4 +14,5 @@ double bench_cpu_seconds(void);
 void bench_return_free_memory(void);
 void bench_processor_name(char *name, size_t size);
 
+WEFT_END_DECLS
 #endif
