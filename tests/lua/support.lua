@@ -6,7 +6,7 @@ local weft = require("weft")
 local support = {}
 
 -- Worker VMs follow the owner's setting.
-support.compiles = os.getenv("WEFT_TEST_JIT") ~= "off"
+support.compiles = os.getenv("WEFT_TEST_JIT") ~= "off" and jit.opt ~= nil
 if not support.compiles then
   jit.off()
   jit.flush()

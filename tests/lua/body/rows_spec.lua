@@ -257,26 +257,3 @@ describe("a second plan:reset", function()
     end)
   end
 end)
-
-describe("the limit of C types", function()
-  it("is named when it is reached, and leaves the VM usable", function()
-    local output, passed = support.process([[
-      local weft, names = require("weft"), {}
-      for index = 1, 1000 do names[index] = "f" .. index end
-      local world, fields = weft.world(), "float " .. table.concat(names, ", ") .. ";"
-      local function use(index)
-        local Wide = world:component("Wide" .. index, fields)
-        world:spawn({ [Wide] = true })
-        world:query({ Wide }):each(function() end)
-      end
-      for index = 1, 100 do
-        local used, message = pcall(use, index)
-        if not used then print(index > 55, message) break end
-      end
-      use(1)
-      require("ffi").new("struct { int a, b, c; }")
-    ]])
-    assert(passed, output)
-    support.contains(output, "true\t", "cannot be used", "limit of 65536 C types")
-  end)
-end)

@@ -17,7 +17,9 @@ local SQUARES = [[
   for _ = 1, 500 do odd = odd + (list[1] ^ 2 == square and 0 or 1) end
 ]]
 
-describe("another handler of the JIT's events", function()
+local describe_compiler = jit.opt and describe or pending
+
+describe_compiler("another handler of the JIT's events", function()
   for _, event in ipairs({ "trace", "record" }) do
     for _, when in ipairs({ "before", "after" }) do
       it(
@@ -35,7 +37,7 @@ describe("another handler of the JIT's events", function()
   end
 end)
 
-describe("the JIT's options", function()
+describe_compiler("the JIT's options", function()
   it("are as the user set them after each trace, but for narrowing", function()
     local program = [[
       jit.opt.start("-fold", "-narrow")
@@ -60,6 +62,7 @@ describe("a stack overflow", function()
         schedule:query_system("deep", { query = { Row }, parallel = padding % 3 > 0, each = each })
         local _, fault = schedule:run(1)
         assert(fault.errors[1].message:find("stack overflow"), fault.errors[1].message)
+        schedule:close() world:close()
       end
     ]]
     assert.equal("", output_of(program))

@@ -9,8 +9,8 @@
 -- it has seen the object before.
 
 local ffi = require("ffi")
-local glue = require("weft.glue")
 local instructions = require("weft.luajit.instructions")
+local references = require("weft.luajit.references")
 local replacements = require("weft.luajit.minmax").replacements
 
 local cursors = {}
@@ -21,6 +21,9 @@ local MOST_FUNCTIONS = 64
 ---@param body function
 ---@return boolean
 function cursors.are_needed(body)
+  if not references.can_move then
+    return false
+  end
   local found, seen = { body }, { [body] = true }
   for _, replacement in pairs(replacements) do
     seen[replacement] = true
@@ -61,8 +64,7 @@ cursors.TURN = "local turn = band(turns[0] + 1, 0xffff) turns[0] = turn turn = b
 ---@param pointer ffi.ctype*
 function cursors.add(values, index, pointer)
   for position = 2 * index, 2 * index + 1 do
-    values.cursors[position] = ffi.cast(pointer, 0)[0]
-    values.places[position] = glue.contents_of(values.cursors[position])
+    values.cursors[position], values.places[position] = references.new(pointer)
   end
 end
 

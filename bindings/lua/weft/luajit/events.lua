@@ -157,6 +157,10 @@ local function on_record(trace, fn, position, depth)
   if position >= 0 then
     if waiting then
       tell_waiting()
+      -- The place that is to blame is the one before.
+      if recording.refusal then
+        return
+      end
     end
     event = funcbc(fn, position) % 256
     recording.depth, recording.previous_op, recording.op = depth, recording.op, event

@@ -103,14 +103,25 @@ INEXACT[32 * DOUBLE + UINT64] = true
 
 local before_store = 0
 
--- A store is the last instruction, and its conversion is among those that came with it.
+-- A store is the last instruction, and its conversion is among those that came with it. Some
+-- releases of 2026 lose that conversion, and then the store's value still has the old type.
+local function is_inexact_store(trace)
+  local _, store, _, value = util.traceir(trace, util.traceinfo(trace).nins)
+  if not value or value <= 0 or util.traceinfo(trace).nins <= before_store then
+    return false
+  end
+  local modes, source, _, kind = util.traceir(trace, value)
+  if not modes then
+    return false
+  elseif value > before_store and modes % 128 == REFERENCE_AND_LITERAL and INEXACT[kind % 1024] then
+    return true
+  end
+  return store % 32 == FLOAT and INEXACT[32 * FLOAT + source % 32]
+end
+
 local function refuse_inexact_store(recording)
-  local _, _, _, value = util.traceir(recording.trace, util.traceinfo(recording.trace).nins)
-  if value and value > before_store then
-    local modes, _, _, kind = util.traceir(recording.trace, value)
-    if modes and modes % 128 == REFERENCE_AND_LITERAL and INEXACT[kind % 1024] then
-      events.refuse("it stores a 64-bit integer in a float or a double; call tonumber on it first")
-    end
+  if is_inexact_store(recording.trace) then
+    events.refuse("it stores a 64-bit integer in a float or a double; call tonumber on it first")
   end
 end
 
