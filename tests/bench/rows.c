@@ -157,6 +157,14 @@ const bench_row bench_rows[] = {
   {"26b", "boids, 50,000", 1.3, BOIDS(8, 2, ON_TWO_THREADS)},
   {"26c", "survivors, 20,000 enemies", 1.3, SURVIVORS(8, 2, ON_TWO_THREADS)},
 
+  {"27", "steer 100,000 with a table vector class, Lua", 1.3,
+   LUA("vectors", ), BARE("plain LuaJIT", "vectors", ), MOVERS(100000), .settle = 5, .warm = 1},
+  {"28a", "read 1,000 events, Lua", 3, LUA("events", ), BARE("bare FFI", "events", ),
+   .count = 100000, .unit = "ns/event", .result = "Total", .settle = 300, .warm = 2, .steps = 2},
+  {"28b", "Lua garbage from reading 1,000 events", 0,
+   {.open = bench_script_garbage, .script = "tests/bench/lua/events.lua"}, .meter = BENCH_COUNTER,
+   .count = 100000, .unit = "B/tick", .settle = 1000, .steps = 20, .slow = true},
+
   {"29a", "snapshot 100,000 of 100 bytes", 1.5, {.open = bench_snapshot}, COPY("memcpy"), CRATES},
   {"29b", "restore 100,000 of 100 bytes", 2, {.open = bench_restore}, COPY("memcpy"), CRATES},
   {"30a", "snapshot with 1% of clusters written", 0.1, {.open = bench_snapshot, .mode = "few"},

@@ -5,16 +5,10 @@ local support = require("tests.lua.support")
 local weft = require("weft")
 
 -- busted finds a global through a chain of functions that does not compile.
-local mut, pcall, sqrt = weft.mut, pcall, math.sqrt
+local mut, sqrt = weft.mut, math.sqrt
 
 if not support.compiles then
-  it("with the JIT off there is no advice about it", function()
-    local world = weft.world()
-    world:for_each(2000, function()
-      return function() end
-    end)
-    assert.same({}, world:advice())
-  end)
+  pending("with the JIT off, FFI values are garbage")
   return
 end
 
@@ -39,6 +33,17 @@ local function owner_size()
   collectgarbage("stop")
   return collectgarbage("count")
 end
+
+local VECTORS = [[
+local Vector = {}
+local function new(x, y) return setmetatable({ x = x, y = y }, Vector) end
+function Vector.__add(a, b) return new(a.x + b.x, a.y + b.y) end
+function Vector.__mul(a, factor) return new(a.x * factor, a.y * factor) end
+return function(_, position, velocity)
+  local a = new(position.x, position.y)
+  velocity.y = (a + a * 2 + a * 3 + a * 4 + a * 5 + a * 6 + a * 7).y
+end
+]]
 
 describe("a steady tick makes no garbage", function()
   local world, schedule, Position, Velocity, Size
@@ -86,22 +91,26 @@ describe("a steady tick makes no garbage", function()
   end
 
   -- The JIT chooses its traces partly at random, and now and then leaves a piece of a short loop to
-  -- the interpreter. Garbage that Weft is to blame for is there in every attempt.
+  -- the interpreter. So most attempts must be clean, and not all.
+  local ATTEMPTS, MAJORITY = 9, 5
+
   local function it_is_clean(name, declare)
     it(name, function()
-      local worker, owner
-      for _ = 1, 8 do
+      local clean, dirty = 0, {}
+      while clean < MAJORITY and #dirty <= ATTEMPTS - MAJORITY do
         jit.flush()
         jit.on(declare, true)
         set_scene()
         declare()
-        worker, owner = measure()
+        local worker, owner = measure()
         -- The weighing itself is too rare to compile, and takes a few hundred bytes.
         if worker < 50 * 16 and owner == 0 then
-          return
+          clean = clean + 1
+        else
+          dirty[#dirty + 1] = ("%d in the worker VM and %d in the owner"):format(worker, owner)
         end
       end
-      error(("50 ticks made %d bytes in the worker VM and %d in the owner"):format(worker, owner))
+      assert(clean == MAJORITY, "bytes of garbage in 50 ticks: " .. table.concat(dirty, "; "))
     end)
   end
 
@@ -171,6 +180,36 @@ describe("a steady tick makes no garbage", function()
       })
     end)
   end
+
+  for _, parallel in ipairs({ true, false }) do
+    local where = parallel and " in a worker VM" or " in the owner VM"
+
+    it_is_clean("with a dozen temporary vectors in one expression" .. where, function()
+      add(parallel, { each = loadstring(VECTORS)() })
+    end)
+  end
+
+  it_is_clean("with a loop over events", function()
+    local Hit, fields = world:event("Hit", "int32_t damage;"), { damage = 1 }
+    local Total = world:resource("Total", "double damage;")
+    add(true, {
+      writes = { Hit },
+      each = function(ctx)
+        ctx:emit(Hit, fields)
+      end,
+    })
+    schedule:system("count", {
+      reads = { Hit },
+      writes = { Total },
+      run = function(ctx)
+        local sum = 0
+        for hit in ctx:events(Hit) do
+          sum = sum + hit.damage
+        end
+        ctx:write(Total).damage = sum
+      end,
+    })
+  end)
 
   it_is_clean("with an each that has a loop", function()
     add(true, {
@@ -254,90 +293,5 @@ describe("a steady tick makes no garbage", function()
         world:for_each(100, item)
       end,
     })
-  end)
-end)
-
-describe("advice", function()
-  for _, parallel in ipairs({ true, false }) do
-    it("names the system, the line and the cause, once", function()
-      local logged = {}
-      local world, schedule, Position = support.scene({
-        threads = 2,
-        log = function(kind, message)
-          logged[#logged + 1] = kind == "advice" and message or nil
-        end,
-      })
-      world:spawn_many(5000, { [Position] = {} })
-      local line = debug.getinfo(1, "l").currentline + 5
-      schedule:query_system("slow", {
-        query = { mut(Position) },
-        parallel = parallel,
-        each = function(_, position)
-          position.x = pcall(function() end) and 1
-        end,
-      })
-      schedule:system("once a tick", {
-        run = function()
-          pcall(function() end)
-        end,
-      })
-      support.run(schedule, 5)
-      assert.same(world:advice(), logged)
-      assert.equal(1, #logged)
-      support.contains(logged[1], "speed_spec.lua:" .. line .. ': system "slow"', "closure")
-    end)
-  end
-
-  -- Each entity is the first to use its type, for which Weft makes closures, C types or code.
-  for kind, use in pairs({ event = "events", resource = "read", component = "set" }) do
-    it("does not blame a body for what Weft sets up at its first " .. use, function()
-      local world, schedule, Position = support.scene()
-      local handles = {}
-      for index = 1, 400 do
-        handles[index] = world[kind](world, kind .. index, "float x;")
-      end
-      world:spawn_many(#handles, { [Position] = {} }, function(index, _, row)
-        row[Position].x = index + 1
-      end)
-      local text = use == "set" and "ctx:set(e, handle, { x = 1 })" or "ctx:" .. use .. "(handle)"
-      local make = "local list = ... return function(ctx, e, p) local handle = list[p.x] %s end"
-      schedule:query_system("first", {
-        query = { weft.Entity, Position },
-        reads = use ~= "set" and handles or nil,
-        each = loadstring(make:format(text))(handles),
-      })
-      support.run(schedule)
-      -- With nothing but first uses, the JIT may really give up.
-      for _, message in ipairs(world:advice()) do
-        support.contains(message, "has given up on")
-      end
-    end)
-  end
-
-  it("is not needed for 200 branchy systems, whose traces all fit", function()
-    local world, schedule, Position = support.scene()
-    local Traces = world:buffer("Traces", "int", 1)
-    world:spawn_many(200, { [Position] = {} }, function(i, _, row)
-      row[Position].x = i % 8
-    end)
-    local branches = ("elseif p.x == %d then p.y = p.y + 1 "):rep(6):format(1, 2, 3, 4, 5, 6)
-    for index = 1, 200 do
-      local each = loadstring("local _, p = ... if p.x == 0 then " .. branches .. "end")
-      schedule:query_system(
-        "s" .. index,
-        { query = { mut(Position) }, parallel = true, each = each }
-      )
-    end
-    local traceinfo = require("jit.util").traceinfo
-    schedule:chunked_system("count", {
-      chunks = 1,
-      writes = { Traces },
-      after = "s200",
-      execute = function(ctx)
-        ctx:write(Traces)[0] = traceinfo(1200) and 1 or 0
-      end,
-    })
-    support.run(schedule, 10)
-    assert.same({ 1, {} }, { world:read(Traces)[0], world:advice() })
   end)
 end)

@@ -1,6 +1,6 @@
 -- The random movers of native/movers.c, number for number, so that checksums agree with C's.
 
-local data = { FIELD_SIDE = 2048 }
+local data = { FIELD_SIDE = 2048, READERS = 100 }
 
 local TOP_SPEED = 20.48
 

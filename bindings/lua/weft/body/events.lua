@@ -2,7 +2,8 @@
 --
 -- A loop's variable is a row, and the JIT has to allocate one that lives across a branch. The
 -- core's events are at other addresses in each tick, so rows for them cannot be kept. Instead a
--- body's events are copied into a block of its own, whose rows are made once.
+-- body's events are copied into a block whose rows are made once. Bodies use it in turn, so it
+-- stays in the processor's cache, and only one that runs inside another needs a second.
 
 local errors = require("weft.errors")
 local ffi = require("ffi")
@@ -17,8 +18,9 @@ local BYTES, VOID = ffi.typeof("const uint8_t *"), ffi.typeof("void *")
 -- Past these, the events are read in place.
 local MOST_ROWS, MOST_BYTES = 65536, 4 * 2 ^ 20
 
---- One body's events of one type.
+--- The events of one type, for one body at a time.
 ---@class weft.Window
+---@field holder? table the `events` of the body that opened it last
 ---@field info weft.TypeInfo
 ---@field view any a marker with the events, in the block or in the core
 ---@field rows any[] of the block, from 1
@@ -78,6 +80,17 @@ local function grow(window, count)
   table.insert(window.blocks, block)
 end
 
+local function free_window(info)
+  local windows, index = info.windows, 1
+  while windows[index] and windows[index].view["#live"] ~= 0 do
+    index = index + 1
+  end
+  if not windows[index] then
+    windows[index] = new_window(info)
+  end
+  return windows[index]
+end
+
 ---@type any
 local found = ffi.new("weft_events")
 
@@ -86,8 +99,8 @@ local function open(state, handle)
   c.calls.events(c, info.id, found)
   local data, count, shape = cast(VOID, found.data), found.count, info.shape
   states.check(c)
-  local window = state.events[handle] or new_window(info)
-  state.events[handle], window.step = window, window.in_place
+  local window = free_window(info)
+  state.events[handle], window.holder, window.step = window, state.events, window.in_place
   if count <= MOST_ROWS and count * shape.size <= MOST_BYTES and shape.alignment <= 8 then
     if count > #window.rows or not window.blocks[1] then
       grow(window, count)
@@ -106,7 +119,7 @@ end
 return function(ctx, handle)
   local state = states.of(ctx)
   local window = state.events[handle]
-  if not window or window.view["#live"] == 0 then
+  if not window or window.holder ~= state.events or window.view["#live"] == 0 then
     window = open(state, handle)
   end
   window.hint[0] = 0

@@ -36,7 +36,8 @@ local store = require("weft.data.store")
 ---@field shape weft.Shape nil for a tag or an object
 ---@field defaults any the core's
 ---@field places table<boolean, weft.Place>
----@field packer weft.Packer made on first use, as are the next three
+---@field packer weft.Packer made on first use, as are the next four
+---@field windows weft.Window[] of an event
 ---@field row_pointer ffi.ctype*
 ---@field raw_pointer ffi.ctype*
 ---@field const_pointer ffi.ctype*
@@ -94,6 +95,9 @@ function types.is_handle(value)
 end
 
 local MAKERS = {
+  windows = function()
+    return {}
+  end,
   packer = function(info)
     return store.packer(info.shape)
   end,
