@@ -26,7 +26,7 @@ local found, length = ffi.new("const void *[1]"), ffi.new("uint32_t[1]")
 
 local function new_entry(state, info, writable)
   if info.kind == "buffer" then
-    local view = views.new(info.shape, writable, state.realm.checks)
+    local view = views.new(info.shape, writable, state.realm.checks, state.lender)
     return { view = view, value = view }
   end
   local pointer = writable and info.row_pointer or info.const_pointer

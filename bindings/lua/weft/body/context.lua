@@ -9,6 +9,7 @@ local arguments = require("weft.arguments")
 local commands = require("weft.body.commands")
 local errors = require("weft.errors")
 local for_each = require("weft.body.for_each")
+local lending = require("weft.body.lending")
 local neighbors = require("weft.body.neighbors")
 local new_table = require("table.new")
 local rows = require("weft.data.rows")
@@ -105,7 +106,8 @@ function fields.context(c, state)
     local info = types.by_id(state.realm, spec.context)
     state.bound = rows.keeper(spec.capture and info.const_pointer or info.row_pointer, true)
   end
-  return (state.bound(c.bound))
+  local row = state.bound(c.bound)
+  return state.lender and state.lender.lend(row) or row
 end
 
 ---@return any never
@@ -159,6 +161,9 @@ function context.new(realm, slot, spec)
     ctx[name] = method
   end
   state.ctx = setmetatable(ctx, Context)
+  if realm.debug then
+    lending.start(state)
+  end
   return state
 end
 jit.off(context.new)

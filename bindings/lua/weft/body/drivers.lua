@@ -31,7 +31,7 @@ end
 
 function CODE.chunk(state, values)
   values.record, values.state = states.record, state
-  return "body(ctx, record(state))"
+  return state.lender and "body(ctx, lender.lend(record(state)))" or "body(ctx, record(state))"
 end
 
 function CODE.item(state, values)
@@ -42,7 +42,7 @@ function CODE.item(state, values)
 end
 
 function CODE.run()
-  return "body(ctx)"
+  return loops.LEAD_IN .. "body(ctx)"
 end
 
 function CODE.observer(_, values)
@@ -81,8 +81,8 @@ end
 ---@return function
 function drivers.new(state, body)
   local values = { body = body, ctx = state.ctx, slot = state.slot, rawset = rawset, anchors = {} }
-  state.anchors = values.anchors
-  local code = CODE[state.spec.kind](state, values)
+  state.anchors, values.lender = values.anchors, state.lender
+  local code = CODE[state.spec.kind](state, values) .. loops.end_of_call(values)
   return source.run("driver", values, text_of(state.spec.kind, code))
 end
 

@@ -20,7 +20,7 @@ end
 
 -- The JIT begins a trace at a loop that repeats often, or at a function's start if no loop follows.
 -- With a single unit neither works. But it compiles whatever follows the exit of a compiled loop.
-local LEAD_IN = "for _ = 1, 6 do end\n"
+loops.LEAD_IN = "for _ = 1, 6 do end\n"
 
 --- Code that runs `code` for as long as the expression `advance` is true.
 ---@param kind string of the body. An `each` has a loop over its rows, and needs no other to lead in
@@ -28,7 +28,15 @@ local LEAD_IN = "for _ = 1, 6 do end\n"
 ---@param code string
 ---@return string
 function loops.pull(kind, advance, code)
-  return (kind == "each" and "" or LEAD_IN) .. source.fill(PULL, { advance = advance, code = code })
+  local loop = source.fill(PULL, { advance = advance, code = code })
+  return kind == "each" and loop or loops.LEAD_IN .. loop
+end
+
+--- The code that follows a call of the script's function.
+---@param values table has a `lender` if rows are leased
+---@return string
+function loops.end_of_call(values)
+  return values.lender and " lender.expire()" or ""
 end
 
 -- The columns go through memory at a fixed address. As locals they would be allocated for each
@@ -43,7 +51,7 @@ do
 end
 for i = 0, n - 1 do
   $loads
-  body($arguments)
+  body($arguments)$finish
 end
 ]]
 
@@ -63,10 +71,11 @@ local function provide(realm, values, index, argument)
   if values.cursors then
     cursors.add(values, index, values[name])
   end
-  return values.cursors and "cursor" or "row"
+  return values.cursors and "cursor" or values.lender and "leased" or "row"
 end
 
 local ROWS = { entity = "tonumber(%s[i])", tag = "true", object = "objects[%s[i]]", row = "%s[i]" }
+ROWS.leased = "lender.lend(%s[i])"
 
 local function load_of(way, index, argument)
   local column = ("cast(type%d, columns[%d])"):format(index, index)
@@ -85,8 +94,8 @@ local function address_of(argument)
   return argument.column and ("batch.columns[%d]"):format(argument.column) or "batch.entities"
 end
 
-local function write_each(list, ways, start, batch, first)
-  local copies, loads, names = {}, { start }, { first }
+local function write_each(list, ways, values, batch, first)
+  local copies, loads, names = {}, { values.cursors and cursors.TURN }, { first }
   for index, argument in ipairs(list) do
     copies[index] = ("columns[%d] = %s"):format(index, address_of(argument))
     loads[#loads + 1] = load_of(ways[index], index, argument)
@@ -96,6 +105,7 @@ local function write_each(list, ways, start, batch, first)
     batch = batch,
     copies = table.concat(copies, "\n"),
     loads = table.concat(loads, "\n"),
+    finish = loops.end_of_call(values),
     arguments = table.concat(names, ", "),
   })
 end
@@ -112,10 +122,11 @@ local written = {}
 ---@return string
 function loops.each(realm, list, values, batch, first)
   -- The owner's code can keep a row in a variable, and would be surprised to see it change.
-  if realm.thread_index and cursors.are_needed(values.body) then
+  if realm.thread_index and not values.lender and cursors.are_needed(values.body) then
     cursors.start(values, #list)
   end
   local ways, key = {}, batch .. (first or "") .. (values.cursors and "+" or "")
+  key = key .. loops.end_of_call(values)
   for index, argument in ipairs(list) do
     ways[index] = provide(realm, values, index, argument)
     key = key .. (argument.optional and "?" or " ") .. ways[index] .. (argument.column or "")
@@ -124,8 +135,7 @@ function loops.each(realm, list, values, batch, first)
   table.insert(values.anchors, memory)
   values.cast, values.tonumber, values.tally = ffi.cast, tonumber, advice.tally
   values.columns = ffi.cast(COLUMNS, memory)
-  written[key] = written[key]
-    or write_each(list, ways, values.cursors and cursors.TURN, batch, first)
+  written[key] = written[key] or write_each(list, ways, values, batch, first)
   return written[key]
 end
 
@@ -137,7 +147,7 @@ do
   tally[0] = tally[0] + n
   $binds
 end
-body($arguments)
+body($arguments)$finish
 ]]
 
 --- Code that calls `body` once for a batch. `values.slot` is where its views expire.
@@ -148,7 +158,7 @@ function loops.batch(realm, list, values, batch, first)
   names[#names + 1] = "n"
   for index, argument in ipairs(list) do
     local text = "a%d = bind(column%d, %s, n, slot)"
-    values["column" .. index] = views.column(realm, argument)
+    values["column" .. index] = views.column(realm, argument, values.lender)
     declarations[index] = ", a" .. index
     binds[index] = text:format(index, index, address_of(argument))
     names[#names + 1] = "a" .. index
@@ -158,6 +168,7 @@ function loops.batch(realm, list, values, batch, first)
     batch = batch,
     declarations = table.concat(declarations),
     binds = table.concat(binds, "\n"),
+    finish = loops.end_of_call(values),
     arguments = table.concat(names, ", "),
   })
 end

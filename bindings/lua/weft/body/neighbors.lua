@@ -76,7 +76,7 @@ local function new_walk(state, handle)
   local function new_columns()
     local columns = {}
     for index, argument in ipairs(query.arguments) do
-      columns[index] = views.column(realm, argument)
+      columns[index] = views.column(realm, argument, state.lender)
     end
     return columns
   end

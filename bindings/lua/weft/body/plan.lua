@@ -29,7 +29,7 @@ local function new_records(state)
   return {
     size = shape.size,
     first = views.marker(),
-    view = checks and views.new(shape, true, checks) or nil,
+    view = checks and views.new(shape, true, checks, state.lender) or nil,
     keeper = not checks and rows.keeper(rows.raw_pointer(shape, true, false)) or nil,
   }
 end

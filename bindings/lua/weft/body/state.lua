@@ -33,6 +33,7 @@ local type = type
 ---@field bound? function
 ---@field record? function
 ---@field records? weft.Records
+---@field lender? weft.Lender with `debug = true`
 ---@field suspicion? weft.Suspicion
 ---@field anchors? any[] memory that the driver points to
 

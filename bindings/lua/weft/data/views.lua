@@ -31,10 +31,9 @@ local function slow_index(view, label, index)
   return (rows.index(label, index, view["#length"]))
 end
 
-local view_type = rows.derive("view", function(shape, writable, checked)
+local function new_metatable(shape, writable, checked)
   local label, accepts, wrap = shape.label, shape.accepts, shape.wrap
-  local pointer = rows.pointer(shape, writable, checked)
-  return ffi.metatype(rows.struct(shape, "view of " .. label, MEMBERS, pointer, unpack(NAMES)), {
+  return {
     __index = function(view, index)
       if type(index) ~= "number" or (checked and not (index >= 0 and index < view["#length"])) then
         index = slow_index(view, label, index)
@@ -62,15 +61,42 @@ local view_type = rows.derive("view", function(shape, writable, checked)
     end,
     __pairs = members.elements,
     __ipairs = members.elements,
-  })
+  }
+end
+
+local function new_type(shape, writable, checked, metatable)
+  local pointer = rows.pointer(shape, writable, checked)
+  local ctype = rows.struct(shape, "view of " .. shape.label, MEMBERS, pointer, unpack(NAMES))
+  return ffi.metatype(ctype, metatable or new_metatable(shape, writable, checked))
+end
+
+local view_type = rows.derive("view", new_type)
+
+---@type table<any, weft.Lender> by view
+local lenders = setmetatable({}, { __mode = "k" })
+
+local lending_view_type = rows.derive("lending view", function(shape, writable, checked)
+  local metatable = new_metatable(shape, writable, checked)
+  local row_at = metatable.__index
+  function metatable.__index(view, index)
+    check_live(view, shape.label)
+    return (lenders[view].lend(row_at(view, index)))
+  end
+  return new_type(shape, writable, checked, metatable)
 end)
 
 ---@param shape weft.Shape of an element
 ---@param writable boolean
 ---@param checked boolean
+---@param lender? weft.Lender that leases the rows
 ---@return any
-function views.new(shape, writable, checked)
-  return view_type(shape, writable, checked)()
+function views.new(shape, writable, checked, lender)
+  if not lender or shape.kind == "scalar" then
+    return view_type(shape, writable, checked)()
+  end
+  local view = lending_view_type(shape, writable, checked)()
+  lenders[view] = lender
+  return view
 end
 
 --- A view that shows nothing, and only tells whether its body has ended.
@@ -141,8 +167,9 @@ end
 --- What a batch body gets for one of its arguments.
 ---@param realm weft.Realm
 ---@param argument weft.Argument
+---@param lender? weft.Lender
 ---@return weft.Column
-function views.column(realm, argument)
+function views.column(realm, argument, lender)
   local info = argument.type and realm.infos[argument.type]
   local column = { optional = argument.optional }
   if not info then
@@ -152,7 +179,7 @@ function views.column(realm, argument)
   elseif info.kind == "object" then
     column.view, column.value = object_column(realm, info)
   elseif realm.checks then
-    column.view = views.new(info.shape, argument.writable, true)
+    column.view = views.new(info.shape, argument.writable, true, lender)
   else
     column.keeper = rows.keeper(rows.raw_pointer(info.shape, argument.writable, false))
   end

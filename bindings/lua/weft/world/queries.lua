@@ -5,6 +5,7 @@ local arguments = require("weft.arguments")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local glue = require("weft.glue")
+local leases = require("weft.data.leases")
 local loops = require("weft.body.loops")
 local parameters = require("weft.body.parameters")
 local source = require("weft.source")
@@ -69,6 +70,7 @@ local function new_loop(query, kind)
     slot = ffi.new("weft_lua_slot"),
     anchors = {},
   }
+  values.lender = query.world.debug and leases.lender(values.slot) or nil
   local code = loops[kind](query.world, query.arguments, values, "current[0]")
   return {
     run = source.run(

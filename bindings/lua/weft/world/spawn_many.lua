@@ -5,6 +5,7 @@ local arguments = require("weft.arguments")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local glue = require("weft.glue")
+local leases = require("weft.data.leases")
 local reentry = require("weft.reentry")
 local source = require("weft.source")
 local states = require("weft.world.state")
@@ -32,7 +33,8 @@ local Row = {
   __index = function(row, handle)
     local info, address, index = locate(row, handle)
     if info.kind == "component" then
-      return cast(info.row_pointer, address)[index]
+      local own, lender = cast(info.row_pointer, address)[index], row["#call"].lender
+      return lender and lender.lend(own) or own
     end
     return info.kind == "tag" or row["#call"].state.objects.values[cast(SLOT, address)[index]]
   end,
@@ -59,6 +61,21 @@ end
 -- Weak, as each reload brings new keys.
 local loops = setmetatable({}, { __mode = "v" })
 
+-- With `debug = true`. An error in `init` must end its lease too.
+local function leasing(call, init)
+  local slot = ffi.new("weft_lua_slot")
+  call.lender = leases.lender(slot)
+  return function(index, entity, row)
+    local failed, raised = glue.protect(errors.pass, function()
+      init(index, entity, row)
+    end)
+    C.weft_lua_expire(slot)
+    if failed then
+      error(raised, 0)
+    end
+  end
+end
+
 local function batch_filler(world, state, list, count, init)
   local key = glue.code_key(init)
   local loop = loops[key] or source.run("init", { tonumber = tonumber }, LOOP)
@@ -69,6 +86,7 @@ local function batch_filler(world, state, list, count, init)
   for index = 0, count - 1 do
     call.columns[types.by_id(state, list[index].type).handle] = index
   end
+  init = state.debug and leasing(call, init) or init
   local row = setmetatable({ ["#call"] = call }, Row)
   return cursor,
     function(first, batch)
