@@ -12,7 +12,7 @@ add_custom_command(OUTPUT ${embedded}
   COMMENT "Embedding the command's Lua sources"
   VERBATIM)
 
-add_executable(weft_cli src/interrupt.c src/main.c ${embedded})
+add_executable(weft_cli src/interrupt.c src/main.c src/vms.c ${embedded})
 weft_configure_target(weft_cli)
 target_include_directories(weft_cli PRIVATE src)
 target_link_libraries(weft_cli PRIVATE weft_lua_objects weft_core_static weft::luajit)

@@ -1,5 +1,6 @@
 -- Shows an example: live in a terminal, and at its end as a summary and a PNG file.
--- Clock readings stay in Lua tables and the world is only read, so none of this affects the hash.
+-- Clock readings stay in a table that snapshots leave out, and the world is only read, so none of
+-- this affects the hash or a save.
 
 local Image = require("../common/image")
 local png = require("../common/png")
@@ -21,6 +22,7 @@ local display = {}
 
 ---@param world weft.World
 local function timing_of(world)
+  world:exclude("display")
   return world:state("display", { ticks = 0, seconds = 0, started = 0, next_frame = 0 })
 end
 

@@ -3,6 +3,7 @@
 --
 --   love examples/love [--threads N] [--enemies N]
 
+local History = require("history")
 local weft = require("weft")
 
 local STEP = 1 / 60
@@ -11,9 +12,11 @@ local MOST_STEPS = 3
 
 ---@type weft.World, weft.Schedule, weft.Schedule
 local world, update, draw
+---@type History
+local history
 local backlog = 0
----@type string?, string?
-local fault, failed_reload
+---@type string?, string?, string?
+local fault, failed_reload, failed_file
 
 ---@param words string[]
 ---@return { threads: integer?, enemies: integer? }
@@ -43,13 +46,17 @@ function love.load(words)
       return info and info.modtime
     end,
   })
-  draw = args.draw
+  draw, history = args.draw, History.new(world)
+  -- A restore clears the schedules' faults.
+  world:on_restore(function()
+    fault = nil
+  end)
 end
 
 local function resume()
   update:reset()
   draw:reset()
-  fault = nil
+  fault, failed_file = nil, nil
 end
 
 ---@param schedule weft.Schedule
@@ -72,9 +79,14 @@ function love.update(dt)
   end
 
   backlog = math.min(backlog + dt, MOST_STEPS * STEP)
-  while backlog >= STEP and not fault do
+  while backlog >= STEP do
     backlog = backlog - STEP
-    run(update, STEP)
+    if love.keyboard.isScancodeDown("r") then
+      history:rewind()
+    elseif not fault then
+      history:record()
+      run(update, STEP)
+    end
   end
 end
 
@@ -98,13 +110,29 @@ function love.draw()
     show_problem("The reload failed, so the old code runs on.", failed_reload)
   elseif fault then
     show_problem("The game has stopped. Save a fix, or press Return to go on.", fault)
+  elseif failed_file then
+    show_problem("The game goes on as it was. Press Return to hide this.", failed_file)
   end
+end
+
+--- A file can be missing or damaged, and a disk can be full. Then nothing has changed.
+---@param action fun(world: weft.World, path: string)
+---@return boolean done
+local function use_the_save(action)
+  love.filesystem.createDirectory("saves")
+  local done, message = pcall(action, world, love.filesystem.getSaveDirectory() .. "/saves/quick")
+  failed_file = not done and message or nil
+  return done
 end
 
 ---@param key string
 function love.keypressed(key)
   if key == "return" then
     resume()
+  elseif key == "f6" and not fault then
+    use_the_save(world.save)
+  elseif key == "f9" and use_the_save(world.resume) then
+    history:forget()
   elseif key == "f5" then
     love.event.quit("restart")
   elseif key == "escape" then

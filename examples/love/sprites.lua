@@ -70,14 +70,24 @@ local PAINTERS = {
   },
 }
 
----@class Sprite
----@field quad any the part of the atlas
-
 ---@class Sprites
 ---@field batch any a SpriteBatch, so that the whole horde is one draw call
----@field by_name table<string, Sprite>
+---@field by_name table<string, any> each sprite is a Quad: its part of the atlas
+---@field names table<any, string> by sprite
 
 local sprites = { BREEDS = { "walker", "runner", "brute" }, CENTRE = TILE / 2 }
+
+--- The sprite of a name, which stays the same one through reloads.
+---@param kept Sprites
+---@param name string
+---@return any
+function sprites.find(kept, name)
+  if not kept.by_name[name] then
+    kept.by_name[name] = graphics.newQuad(0, 0, 0, 0, TILE, TILE)
+    kept.names[kept.by_name[name]] = name
+  end
+  return kept.by_name[name]
+end
 
 --- Paints the atlas, and points the sprites that entities already hold at it.
 ---@param kept Sprites
@@ -89,8 +99,7 @@ function sprites.paint(kept)
     graphics.origin()
     graphics.translate(left + TILE / 2, TILE / 2)
     painter[2]()
-    kept.by_name[name] = kept.by_name[name] or {}
-    kept.by_name[name].quad = graphics.newQuad(left, 0, TILE, TILE, atlas:getDimensions())
+    sprites.find(kept, name):setViewport(left, 0, TILE, TILE, atlas:getDimensions())
   end
   graphics.reset()
   kept.batch = graphics.newSpriteBatch(atlas, 4096, "stream")

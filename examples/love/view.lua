@@ -22,13 +22,24 @@ end
 ---@param types arena.Types
 return function(world, update, draw, types)
   local Position, Focus = types.Position, types.Focus
-  local Sprite = world:object("Sprite")
-  local drawable = world:query({ Position, Sprite })
-  local enemies = world:query({ types.Enemy })
 
   -- Entities outlive a reload, so the sprites that they hold must too.
   ---@type Sprites
-  local kept = world:state("sprites", { by_name = {} })
+  local kept = world:state("sprites", { by_name = {}, names = {} })
+  world:exclude("sprites")
+
+  -- A snapshot keeps the sprite itself, but a file can hold only its name.
+  local Sprite = world:object("Sprite", {
+    save = function(sprite)
+      return kept.names[sprite]
+    end,
+    load = function(name)
+      return sprites.find(kept, name)
+    end,
+  })
+  local drawable = world:query({ Position, Sprite })
+  local enemies = world:query({ types.Enemy })
+
   -- Painting waits for the first frame, since a reload that fails must leave `kept` as it was.
   local is_painted = false
   local function paint_once()
@@ -44,8 +55,7 @@ return function(world, update, draw, types)
   local function dress(component, choose)
     update:observe("add", component, function(ctx, entity)
       local name = type(choose) == "string" and choose or choose(ctx:get(entity, component))
-      kept.by_name[name] = kept.by_name[name] or {}
-      world:set(entity, Sprite, kept.by_name[name])
+      world:set(entity, Sprite, sprites.find(kept, name))
     end)
   end
   dress(types.Player, "player")
@@ -77,7 +87,7 @@ return function(world, update, draw, types)
   })
 
   local function add_to_batch(position, sprite)
-    kept.batch:add(sprite.quad, position.x - sprites.CENTRE, position.y - sprites.CENTRE)
+    kept.batch:add(sprite, position.x - sprites.CENTRE, position.y - sprites.CENTRE)
   end
 
   draw:system("sprites", {
@@ -108,7 +118,7 @@ return function(world, update, draw, types)
       graphics.print(("Score %d"):format(score.points), large, 24, 20)
       graphics.printf(("Level %d"):format(score.level), large, 24, 20, 260, "right")
       graphics.setColor(0.7, 0.72, 0.8)
-      local text = "%d enemies, %d kills, %d defeats\nArrows or WASD move, F5 restarts"
+      local text = "%d enemies, %d kills, %d defeats\nWASD move, R rewinds, F6 saves, F9 loads"
       graphics.print(text:format(enemies:count(), score.kills, score.defeats), small, 24, 88)
     end,
   })

@@ -29,11 +29,13 @@ return function(world, schedule, args)
   local types = arena.declare(world, schedule, parse(args))
   autopilot(world, schedule, types)
 
+  -- It is about this process, so a save leaves it out.
+  world:exclude("run")
   local run = world:state("run", { ticks = 0, started = weft.clock() })
   schedule:system("count ticks", {
     reads = {},
-    run = function(ctx)
-      run.ticks = ctx.tick + 1
+    run = function()
+      run.ticks = run.ticks + 1
     end,
   })
 

@@ -9,7 +9,7 @@ jobs=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 # shellcheck disable=SC2034 # These are for the scripts that source this file.
 {
   core_packages=(gcc libc6-dev cmake ninja-build pkg-config)
-  lua_packages=(luajit libluajit-5.1-dev libpng-dev)
+  lua_packages=(luajit libluajit-5.1-dev libpng-dev lua-dkjson)
   test_packages=(libcmocka-dev lua-busted lua-penlight)
   love_packages=(love libgl1-mesa-dri xvfb xauth xdotool zip)
 }
@@ -54,6 +54,7 @@ have_package() {
     libcmocka-dev) pkg-config --exists cmocka ;;
     lua-busted) have busted ;;
     lua-penlight) luajit -e 'require("pl.class")' ;;
+    lua-dkjson) luajit -e 'require("dkjson")' ;;
     abigail-tools) have abidiff ;;
     xvfb) have xvfb-run ;;
     lua-check) have luacheck ;;

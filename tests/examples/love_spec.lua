@@ -128,6 +128,33 @@ describe("the LÖVE example", function()
     walk_and_quit()
   end)
 
+  it("saves, loads after a restart, and rewinds", function()
+    start("game")
+    await_the_first_frames()
+    keys("key F9")
+    support.contains(game:await("^screen (.*)"), "goes on as it was", "cannot open")
+    keys("keydown Right")
+    game:await("^player 1 0$")
+    keys("keyup Right key F6 keydown w")
+    game:await("^player 1 %-1$")
+    keys("keyup w")
+    restart()
+    keys("key F9")
+    local saved = tonumber(game:await("^restored player 1 0 at tick (%d+), 0 without a sprite$"))
+
+    keys("keydown s")
+    game:await("^player 1 1$")
+    keys("keyup s keydown r")
+    local ticks = {}
+    repeat
+      ticks[#ticks + 1] = tonumber(game:await("^restored player .* at tick (%d+), 0 without"))
+    until ticks[#ticks] == ticks[#ticks - 1]
+    assert.is_true(ticks[#ticks] >= saved and ticks[#ticks] < ticks[1])
+    keys("keyup r keydown Escape")
+    local status, output = game:finish()
+    assert.equal(0, status, output)
+  end)
+
   it("plays from an archive, and joins its workers when it restarts", function()
     assert(succeeds(quote(folder:path("game/pack")) .. " " .. quote(folder:path("game.love"))))
     assert(succeeds("rm -r " .. quote(folder:path("game"))))

@@ -10,7 +10,7 @@ describe("the module", function()
       names[#names + 1] = name
     end
     table.sort(names)
-    local expected = "Entity any clock mut native optional token version with without world"
+    local expected = "Entity any clock diff mut native optional snapshot token version with without world"
     assert.equal(expected, table.concat(names, " "))
     assert.is_nil(package.loaded["weft.core"])
     assert.matches("^%d+%.%d+%.%d+$", weft.version)
@@ -34,6 +34,7 @@ describe("the module", function()
       World = world,
       Schedule = schedule,
       Token = weft.token(),
+      Snapshot = world:snapshot(),
       Query = world:query({}),
       Reader = world:reader(world:event("Ping", "int n;")),
     }) do

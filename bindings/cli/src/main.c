@@ -1,15 +1,14 @@
 /* The weft command. Its logic is in ../weft/cli; this file starts that, and lends it the system. */
 #define _XOPEN_SOURCE 700
+#include <fcntl.h>
 #include <lauxlib.h>
-#include <lualib.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "interrupt.h"
 #include "module.h"
-#include "sources.h"
+#include "vms.h"
 
 typedef struct command {
   const char *program;
@@ -39,7 +38,10 @@ static int divert(lua_State *lua) {
   fflush(stdout);
   if (lua_toboolean(lua, 1)) {
     self->diverted_output = dup(STDOUT_FILENO);
-    dup2(STDERR_FILENO, STDOUT_FILENO);
+    bool is_silent = strcmp(luaL_checkstring(lua, 1), "nowhere") == 0;
+    int target = is_silent ? open("/dev/null", O_WRONLY) : dup(STDERR_FILENO);
+    dup2(target, STDOUT_FILENO);
+    close(target);
   } else {
     dup2(self->diverted_output, STDOUT_FILENO);
     close(self->diverted_output);
@@ -48,54 +50,18 @@ static int divert(lua_State *lua) {
   return 0;
 }
 
-static void preload_sources(lua_State *lua) {
-  lua_getglobal(lua, "package");
-  lua_getfield(lua, -1, "preload");
-  lua_pushcfunction(lua, luaopen_weft);
-  lua_setfield(lua, -2, "weft");
-  lua_pushcfunction(lua, weft_lua_open_nearest);
-  lua_setfield(lua, -2, "weft.cli.nearest");
-  for (const cli_source *source = cli_sources; source->module != NULL; source++) {
-    if (luaL_loadbuffer(lua, (const char *)source->text, source->length, source->chunk_name) != 0) {
-      lua_error(lua);
-    }
-    lua_setfield(lua, -2, source->module);
-  }
-  lua_pop(lua, 2);
-}
-
-/* Puts the module folder of this installation, or build tree, first on package.cpath. */
-static void add_own_modules(lua_State *lua, const char *program) {
-  char *path = realpath("/proc/self/exe", NULL);
-  path = path == NULL && strchr(program, '/') != NULL ? realpath(program, NULL) : path;
-  if (path == NULL) {
-    return;
-  }
-  *strrchr(path, '/') = '\0';
-  lua_getglobal(lua, "package");
-  lua_pushfstring(lua, "%s/../lib/lua/5.1/?.so;", path);
-  free(path);
-  lua_getfield(lua, -2, "cpath");
-  lua_concat(lua, 2);
-  lua_setfield(lua, -2, "cpath");
-  lua_pop(lua, 1);
-}
-
 static int run_command(lua_State *lua) {
   static const luaL_Reg system[] = {{"sleep", sleep_for}, {"watch", watch}, {NULL, NULL}};
   command *self = lua_touserdata(lua, 1);
-  luaL_openlibs(lua);
-  preload_sources(lua);
-  add_own_modules(lua, self->program);
-  lua_getglobal(lua, "require");
-  lua_pushliteral(lua, "weft.cli");
-  lua_call(lua, 1, 1);
+  vm_start(lua, self->program, "weft.cli");
 
   lua_newtable(lua);
   luaL_register(lua, NULL, system);
   lua_pushlightuserdata(lua, self);
   lua_pushcclosure(lua, divert, 1);
   lua_setfield(lua, -2, "divert");
+  vm_push_opener(lua, self->program);
+  lua_setfield(lua, -2, "open");
   luaL_checkstack(lua, self->word_count, "too many arguments");
   for (int index = 0; index < self->word_count; index++) {
     lua_pushstring(lua, self->words[index]);

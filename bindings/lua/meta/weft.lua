@@ -15,6 +15,13 @@
 ---@class weft.Type
 ---@field name string
 ---@field kind "component"|"tag"|"object"|"resource"|"buffer"|"event"|"context"
+---@field fields weft.FieldInfo[] as they were last declared
+
+---@class weft.FieldInfo
+---@field name string
+---@field type string such as "float", or the name of a nested struct
+---@field count integer the elements of an array, or 1
+---@field fields? weft.FieldInfo[] of a nested struct
 
 ---@class weft.Term
 ---@class weft.Native
@@ -96,8 +103,9 @@ function World:tag(name) end
 
 --- A component that holds any Lua value. Only the owner VM can use it.
 ---@param name string
+---@param options? { save: (fun(value: any): any), load: (fun(saved: any): any) } convert its values for saves
 ---@return weft.Type
-function World:object(name) end
+function World:object(name, options) end
 
 ---@param name string
 ---@param fields string
@@ -320,6 +328,82 @@ function World:stop_trace() end
 
 --- Joins the workers and frees all. Close the schedules first.
 function World:close() end
+
+--- The handle of every declaration, in their order.
+---@return weft.Type[]
+function World:types() end
+
+--- The handles of an entity's components, tags and objects.
+---@param entity weft.Entity
+---@return weft.Type[]
+function World:components(entity) end
+
+--- The open schedules, from the oldest.
+---@return weft.Schedule[]
+function World:schedules() end
+
+--- A component as a plain table, which `set` takes back; nil if it is absent.
+---@param entity weft.Entity
+---@param component weft.Type
+---@return any
+function World:copy(entity, component) end
+
+--- A world's whole state between two ticks.
+---@class weft.Snapshot
+local Snapshot = {}
+
+--- The bytes of a save. It raises, with the path, for a Lua value that no save can hold.
+---@return string
+function Snapshot:bytes() end
+
+--- Reads the bytes of a save, which need not be trusted.
+---@param bytes string
+---@return weft.Snapshot
+function weft.snapshot(bytes) end
+
+---@class weft.Difference
+---@field kind "entity"|"component"|"value"|"link"|"length"|"object"|"state"|"course"
+---@field entity? weft.Entity
+---@field type? string the name of a declaration, or of a state
+---@field index? integer of a buffer's element, an event or a schedule
+---@field field? string a path, such as "path[2].x"
+---@field before any
+---@field after any
+
+--- What differs between two snapshots; empty if they are equal.
+---@param before weft.Snapshot
+---@param after weft.Snapshot
+---@return weft.Difference[]
+function weft.diff(before, after) end
+
+---@param old? weft.Snapshot is overwritten and returned, which copies only what changed
+---@return weft.Snapshot
+function World:snapshot(old) end
+
+---@class weft.RestoreOptions
+---@field drop? boolean leaves out the data of types that the world lacks
+
+--- Puts a snapshot of any world in place, all or nothing.
+---@param snapshot weft.Snapshot
+---@param options? weft.RestoreOptions
+function World:restore(snapshot, options) end
+
+--- Writes a save. If that fails, the old file is whole.
+---@param path string
+function World:save(path) end
+
+--- Restores a save from a file.
+---@param path string
+---@param options? weft.RestoreOptions
+function World:resume(path, options) end
+
+--- Leaves a resource, a buffer or the state of that name out of snapshots and restores.
+---@param what weft.Type|string
+function World:exclude(what) end
+
+--- Has a function called after each restore.
+---@param fn fun(world: weft.World)
+function World:on_restore(fn) end
 
 ---@class weft.Reader
 local Reader = {}

@@ -47,6 +47,11 @@ int weft_lua_open_nearest(lua_State *lua) {
   return 1;
 }
 
+int weft_lua_open_snapshot_tools(lua_State *lua) {
+  weft_lua_require(lua, "weft.snapshot.tools");
+  return 1;
+}
+
 void weft_lua_configure(lua_State *lua, const weft_lua_options *options) {
   if (options == NULL) {
     lua_pushnil(lua);

@@ -22,6 +22,8 @@ __attribute__((visibility("default")))
 /* Pushes the function of the module's own "did you mean": (word, table) returns the key that is
  * nearest, or nil. */
 int weft_lua_open_nearest(lua_State *lua);
+/* Pushes the table of weft/snapshot/tools.lua. */
+int weft_lua_open_snapshot_tools(lua_State *lua);
 
 typedef struct weft_lua_options {
   weft_allocator allocator;

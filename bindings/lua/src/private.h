@@ -38,6 +38,7 @@ extern const luaL_Reg weft_lua_call_functions[];
 extern const luaL_Reg weft_lua_order_functions[];
 extern const luaL_Reg weft_lua_service_functions[];
 extern const luaL_Reg weft_lua_table_functions[];
+extern const luaL_Reg weft_lua_snapshot_functions[];
 extern const luaL_Reg weft_lua_vm_functions[];
 
 /* (weft_lua_watched pointer, table, shadow, image, former values or nil, whether the layout is

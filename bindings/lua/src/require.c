@@ -17,6 +17,7 @@ static void push_glue(lua_State *lua) {
   luaL_register(lua, NULL, weft_lua_order_functions);
   luaL_register(lua, NULL, weft_lua_service_functions);
   luaL_register(lua, NULL, weft_lua_table_functions);
+  luaL_register(lua, NULL, weft_lua_snapshot_functions);
   luaL_register(lua, NULL, weft_lua_vm_functions);
   lua_pushlightuserdata(lua, (void *)weft_lua_functions);
   lua_setfield(lua, -2, "functions");

@@ -142,6 +142,39 @@ typedef struct weft_lua_events {
   double length, lost;
 } weft_lua_events;
 
+/* The `user` of a world's snapshot hooks, and of its probes. */
+typedef struct weft_lua_snapshot_hooks {
+  void *thread; /* the coroutine that they run on */
+  void *store;  /* a coroutine that never runs, with their Lua function on its stack */
+} weft_lua_snapshot_hooks;
+
+typedef enum weft_lua_snapshot_event {
+  WEFT_LUA_ON_SNAPSHOT,
+  WEFT_LUA_BEFORE_RESTORE,
+  WEFT_LUA_ON_RESTORE,
+  WEFT_LUA_ON_PROBE
+} weft_lua_snapshot_event;
+
+/* What restores have dropped. Lua reads the flag without making garbage, as it cannot a size_t. */
+typedef struct weft_lua_report {
+  weft_lua_text text;
+  bool is_written;
+} weft_lua_report;
+
+/* A weft_difference. Its type, its field and its two sides follow it, each padded to 8 bytes. */
+typedef struct weft_lua_difference {
+  double entity, index;
+  int32_t kind, scalars[2];
+  uint32_t sizes[4];
+  bool present[4];
+} weft_lua_difference;
+
+typedef struct weft_lua_differences {
+  weft_lua_text text;
+  double room; /* for how many more */
+  bool failed;
+} weft_lua_differences;
+
 /* For the core to call, with a weft_lua_body as the context's `user`. */
 int weft_lua_run_body(weft_context *context);
 int weft_lua_run_should_run(weft_context *context, bool *run);
@@ -171,5 +204,13 @@ void *weft_lua_file_open(const char *path);
 /* A weft_write_fn for such a file. */
 bool weft_lua_file_write(void *user, const char *text, size_t length);
 bool weft_lua_file_close(void *file);
+/* A weft_write_fn for a weft_lua_report. */
+bool weft_lua_report_write(void *user, const char *text, size_t length);
+/* A weft_difference_fn for a weft_lua_differences. */
+bool weft_lua_note_difference(void *user, const weft_difference *difference);
+/* A weft_probe_fn for a weft_lua_snapshot_hooks. */
+void weft_lua_probe(void *user, const char *system, weft_probe_point point);
+/* Whether a snapshot has objects, or a section of Lua values. */
+bool weft_lua_has_values(const void *snapshot);
 
 #endif

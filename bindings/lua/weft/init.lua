@@ -7,6 +7,8 @@ local weft = require("weft.common")
 
 weft.world = lifetime.new_world
 weft.native = natives.load
+weft.snapshot = require("weft.snapshot.record").from_bytes
+weft.diff = require("weft.snapshot.diff").all
 
 function weft.token()
   return token.new()

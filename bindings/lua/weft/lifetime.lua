@@ -10,21 +10,26 @@ local errors = require("weft.errors")
 local ffi = require("ffi")
 local glue = require("weft.glue")
 local loops = require("weft.world.loops")
+local plans = require("weft.snapshot.plan")
 local reentry = require("weft.reentry")
 local runner = require("weft.body.runner")
 local schedule_methods = require("weft.schedule")
 local schedules = require("weft.schedule.state")
+local snapshot_hooks = require("weft.snapshot.hooks")
 local states = require("weft.world.state")
 local weight = require("weft.world.weight")
 
 local methods = { schedule = schedule_methods.new, for_each = loops.for_each }
+methods.schedules = schedule_methods.list
 
 local PARTS = {
   require("weft.world.declarations"),
   require("weft.world.entities"),
   require("weft.world.queries"),
+  require("weft.world.reflection"),
   require("weft.world.shared"),
   require("weft.world.spawn_many"),
+  require("weft.snapshot"),
   (require("weft.scripts")),
 }
 for _, part in ipairs(PARTS) do
@@ -60,6 +65,7 @@ function methods.state(world, name, init)
       errors.expected("a state's first value", "a table, or a function that returns one", value)
     end
     state.tables[name] = value
+    plans.note_first_value(state, name, init)
     table.insert(state.stage and state.stage.tables or {}, name)
   end
   return state.tables[name]
@@ -116,10 +122,7 @@ end
 
 function methods.on_close(world, fn)
   local state = states.of(world)
-  local stage = state.stage
-  local closer = { fn = arguments.callback(fn, "the argument of on_close") }
-  closer.script = stage and stage.script
-  table.insert((stage or state).closers, closer)
+  states.add_callback(state, "closers", { fn = arguments.callback(fn, "the argument of on_close") })
 end
 
 -- If the core refuses, threads may be in the worker VMs, so those stay.
@@ -167,6 +170,8 @@ function methods.close(world)
   reentry.refuse(state, "close the world")
   if state.stage or state.closing then
     errors.fail("cannot close the world while a script is loading, or from on_close")
+  elseif state.is_planning or state.restoring > 0 then
+    errors.fail("cannot close the world in the middle of a restore")
   end
   local open = schedules.count_held(state)
   if open > 0 then
@@ -209,6 +214,8 @@ local function new_state(options)
   state.schedules, state.schedule_handles = {}, setmetatable({}, { __mode = "v" })
   state.query_handles, state.dropped_readers = {}, {}
   state.scripts, state.tables, state.closers, state.logged, state.advised = {}, {}, {}, {}, {}
+  state.restorers, state.converters, state.first_values, state.excluded = {}, {}, {}, {}
+  state.copies, state.restoring = setmetatable({}, { __mode = "k" }), 0
   state.objects, state.loop_body = Objects.new(), loops.body
   state.log = options.log ~= nil and arguments.callback(options.log, "log") or nil
   state.debug = options.debug
@@ -246,6 +253,11 @@ function lifetime.new_world(options)
   state.workers = ffi.new("weft_lua_vm[?]", count)
   state.runtime.world, state.runtime.workers = state.pointer, state.workers
   state.runtime.thread_count = count
+  local status = snapshot_hooks.attach(state)
+  if status ~= 0 then
+    destroy(state)
+    errors.raise(status, "out of memory for a world")
+  end
   weight.add(state)
   return setmetatable({ ["#world"] = state }, World)
 end

@@ -18,12 +18,15 @@ typedef struct weft_snapshot weft_snapshot;
 
 /* Taking and restoring */
 
+#define WEFT_SAME_HANDLE UINT32_MAX
+
 typedef struct weft_restore_desc {
   bool drop;            /* leave out the data of types that the world lacks, and do not refuse it */
   weft_write_fn report; /* gets a line for each thing that was dropped, and must not call Weft */
   void *user;           /* for `report` */
   /* For bindings: the handle to store for each of weft_snapshot_objects, in that order. Without
-   * it the handles stay as they were, which is refused for counted ones of another world. */
+   * it the handles stay as they were, which is refused for counted ones of another world. So does
+   * one that is given as WEFT_SAME_HANDLE. */
   const uint32_t *handles;
   uint64_t reserved[4];
 } weft_restore_desc;

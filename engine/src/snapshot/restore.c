@@ -31,11 +31,14 @@ static const weft_declaration *declaration_of(const weft_restore *restore,
   return type ? &restore->world->state.types.items[type] : NULL;
 }
 
+static bool has_new_handle(const weft_restore *restore, size_t object) {
+  return restore->desc.handles && restore->desc.handles[object] != WEFT_SAME_HANDLE;
+}
+
 static weft_status check_objects(const weft_restore *restore) {
-  bool are_foreign = !restore->same_world && !restore->desc.handles;
-  for (size_t i = 0; are_foreign && i < restore->saved->objects.count; i++) {
+  for (size_t i = 0; !restore->same_world && i < restore->saved->objects.count; i++) {
     const weft_declaration *type = declaration_of(restore, &restore->saved->objects.items[i]);
-    if (type && type->count) {
+    if (type && type->count && !has_new_handle(restore, i)) {
       return WEFT_FAIL(WEFT_ERROR_ARGUMENT,
                        "the snapshot's handles of %s are another world's; give the restore this "
                        "world's, as `handles`",
@@ -52,8 +55,8 @@ static void count_objects(const weft_restore *restore) {
     const weft_object *object = &restore->saved->objects.items[i];
     const weft_declaration *type = declaration_of(restore, object);
     if (type) {
-      weft_count_object(type, restore->desc.handles ? &restore->desc.handles[i] : &object->handle,
-                        1);
+      weft_count_object(
+          type, has_new_handle(restore, i) ? &restore->desc.handles[i] : &object->handle, 1);
     }
   }
   for (size_t a = 0; a < world->state.archetypes.count; a++) {
@@ -69,7 +72,7 @@ static void store_handles(const weft_restore *restore) {
   for (size_t i = 0; restore->desc.handles && i < restore->saved->objects.count; i++) {
     const weft_object *object = &restore->saved->objects.items[i];
     weft_type type = restore->matches.items[object->type].type;
-    if (type) {
+    if (type && has_new_handle(restore, i)) {
       weft_place place = weft_place_of(restore->world, object->entity, type);
       weft_mark_column(restore->world, place.cluster, place.column_index);
       memcpy(weft_place_data(&place, sizeof(uint32_t)), &restore->desc.handles[i],
@@ -86,10 +89,10 @@ static void commit_watches(const weft_restore *restore) {
   for (size_t offset = 0; offset < saved->watches.count;) {
     const weft_watch *watch = (const weft_watch *)(saved->watches.items + offset);
     const weft_type_match *match = &restore->matches.items[watch->type];
-    bool has_new_handle =
+    bool may_have_new_handle =
         restore->desc.handles && saved->types.items[watch->type].kind == WEFT_KIND_OBJECT;
     size_t size = weft_watch_size(watch);
-    if (match->type && !match->converts && !has_new_handle) {
+    if (match->type && !match->converts && !may_have_new_handle) {
       weft_watch *copy = memcpy(log->items + log->count, watch, size);
       copy->type = match->type;
       copy->author.id = weft_restore_writer(restore, watch->author.id);

@@ -76,9 +76,21 @@ end
 return function(world, update, args)
   game(world, update, args)
   local said = world:state("said", {})
+  world:exclude("said")
   local Focus = world:find("Focus")
   listen_to_the_screen(said)
   ask_the_workers(world, update, said)
+
+  -- A restore is told at once, since no tick runs while the game rewinds.
+  local drawable = world:query({ world:find("Sprite") })
+  world:on_restore(function()
+    local focus, dressed = world:read(Focus), 0
+    drawable:each(function(sprite)
+      dressed = dressed + (sprite:typeOf("Quad") and select(3, sprite:getViewport()) > 0 and 1 or 0)
+    end)
+    local text = "restored player %d %d at tick %d, %d without a sprite"
+    print(text:format(sign(focus.x), sign(focus.y), update:tick(), world:count() - dressed))
+  end)
 
   update:system("report", {
     phase = "move",

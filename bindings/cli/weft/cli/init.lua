@@ -7,9 +7,24 @@ local weft = require("weft")
 ---@class weft.cli.System
 ---@field sleep fun(seconds: number)
 ---@field watch fun(world: table?, token: table?) Ctrl-C cancels the token, and looks into the world
----@field divert fun(on: boolean) sends standard output to standard error, or back
+---@field divert fun(to: "stderr"|"nowhere"|false) sends standard output there, or back
+---@field open fun(module: string): weft.cli.Vm
 
-local commands = { run = require("weft.cli.run") }
+--- Another Lua VM, with one of the command's modules in it.
+---@class weft.cli.Vm
+---@field call fun(self: weft.cli.Vm, name: string, ...: any): ...
+---@field close fun(self: weft.cli.Vm)
+
+local commands = {
+  run = require("weft.cli.run"),
+  diff = require("weft.cli.differences").command,
+  verify = require("weft.cli.verify"),
+}
+
+-- Only this command needs the JSON library.
+function commands.dump(parsed)
+  return require("weft.cli.dump")(parsed)
+end
 
 function commands.help()
   io.stdout:write(options.HELP)
@@ -40,7 +55,7 @@ end
 
 function commands.graph(parsed, system)
   -- What the script prints must not end up in the graph.
-  system.divert(true)
+  system.divert("stderr")
   local graph = load_and_build(parsed):graph()
   system.divert(false)
   io.stdout:write(graph)
@@ -55,7 +70,7 @@ return function(system, ...)
   local parsed, message = options.parse({ ... })
   if not parsed then
     report(message)
-    io.stderr:write("Usage: weft run|check|graph SCRIPT [OPTION...]; see weft --help\n")
+    io.stderr:write("Usage: weft run|check|graph|verify|dump|diff ...; see weft --help\n")
     return 2
   end
   local finished, status, last_line = pcall(commands[parsed.command], parsed, system)

@@ -10,6 +10,10 @@ Usage:
   weft run SCRIPT [OPTION...] [-- ARGS]   run a game script
   weft check SCRIPT [-- ARGS]             load and build it, and print the warnings
   weft graph SCRIPT [-- ARGS]             print its systems as a Graphviz DOT graph
+  weft verify SCRIPT --ticks N [OPTION...] [-- ARGS]
+                                          run it in several ways, and say where they part
+  weft dump FILE                          print a save as JSON
+  weft diff FILE FILE                     list the differences between two saves
   weft --help | --version
 
 Options of run:
@@ -23,10 +27,16 @@ Options of run:
   --hash             print the world's hash as the last line
   --stats            print where the time went
   --trace FILE       write Chrome trace JSON, which Perfetto opens
+  --resume FILE      start from a save; --ticks counts from there
+  --save FILE        write a save at the end, unless the run failed
+
+Options of verify: --ticks, --dt, --seed, and --threads for its run on several; default: 4
 
 ARGS go to the script, as its third parameter.
-Exit status: 0, 1 if the script or a run failed, 2 for wrong usage.
+Exit status: 0, 1 if something failed or differs, 2 for wrong usage.
 ]]
+
+options.DEFAULT_RATE = 60
 
 local MAX_THREADS, MAX_EXACT = 256, 2 ^ 53 - 1
 
@@ -45,6 +55,13 @@ local function real(low)
   end
 end
 
+local FILE = {
+  needs = "a file name",
+  parse = function(text)
+    return text ~= "" and not text:find("^%-%-") and text or nil
+  end,
+}
+
 local RUN = {
   ticks = { needs = "a whole number", parse = whole(0, MAX_EXACT) },
   seed = { needs = "a whole number below 2^53", parse = whole(0, MAX_EXACT) },
@@ -56,18 +73,19 @@ local RUN = {
       return text == "auto" and text or whole(1, MAX_THREADS)(text)
     end,
   },
-  trace = {
-    needs = "a file name",
-    parse = function(text)
-      return text ~= "" and not text:find("^%-%-") and text or nil
-    end,
-  },
+  trace = FILE,
+  resume = FILE,
+  save = FILE,
   watch = {},
   unchecked = {},
   hash = {},
   stats = {},
 }
-local COMMANDS = { run = RUN, check = {}, graph = {} }
+local VERIFY = { ticks = RUN.ticks, seed = RUN.seed, dt = RUN.dt, threads = RUN.threads }
+local COMMANDS = { run = RUN, check = {}, graph = {}, verify = VERIFY, dump = {}, diff = {} }
+local CHOICES = "run, check, graph, verify, dump or diff"
+-- The others take a script.
+local SAVES = { dump = { 1, "one file" }, diff = { 2, "two files" } }
 
 local function suggestion(word, known, prefix)
   local best = nearest(word, known)
@@ -85,7 +103,8 @@ local function parse_option(parsed, word, following)
     return nil, ("%s is an option of weft run, not of weft %s"):format(flag, parsed.command)
   elseif not option then
     local hint = suggestion((flag:gsub("^%-+", "")), COMMANDS[parsed.command], "--")
-    return nil, ("unknown option %s%s"):format(flag, hint or "; the script's own go after --")
+    local own = "; the script's own go after --"
+    return nil, ("unknown option %s%s"):format(flag, hint or (SAVES[parsed.command] and "" or own))
   elseif not option.parse then
     parsed[name] = true
     return not value and 1 or nil, flag .. " takes no value"
@@ -100,7 +119,9 @@ local function parse_option(parsed, word, following)
 end
 
 ---@class weft.cli.Options
----@field command "run"|"check"|"graph"|"help"|"version"
+---@field command "run"|"check"|"graph"|"verify"|"dump"|"diff"|"help"|"version"
+---@field words string[] the whole command line
+---@field operands string[] the script, or the saves
 ---@field script string
 ---@field args string[]
 ---@field [string] any each option, by its name
@@ -114,19 +135,19 @@ function options.parse(words)
     if word == "--" then
       break
     elseif word == "--help" or word == "-h" or command == "help" then
-      return { command = "help", script = "", args = {} }
+      return { command = "help", words = words, operands = {}, script = "", args = {} }
     elseif word == "--version" or command == "version" then
-      return { command = "version", script = "", args = {} }
+      return { command = "version", words = words, operands = {}, script = "", args = {} }
     end
   end
   if not command then
-    return nil, "a command is missing: run, check or graph"
+    return nil, "a command is missing: " .. CHOICES
   elseif not COMMANDS[command] then
     local hint = command:find("%.lua$") and ("; did you mean weft run %s?"):format(command)
       or suggestion(command, COMMANDS, "")
-    return nil, ("unknown command '%s'%s"):format(command, hint or "; use run, check or graph")
+    return nil, ("unknown command '%s'%s"):format(command, hint or ("; use " .. CHOICES))
   end
-  local parsed, index = { command = command }, 2
+  local parsed, index = { command = command, words = words, operands = {} }, 2
   while words[index] and words[index] ~= "--" do
     local word = words[index]
     if word:find("^%-.") then
@@ -135,14 +156,18 @@ function options.parse(words)
         return nil, message
       end
       index = index + used
-    elseif parsed.script then
+    elseif parsed.script and not SAVES[command] then
       return nil, ("unexpected '%s' after the script; its own arguments go after --"):format(word)
     else
-      parsed.script, index = word, index + 1
+      parsed.script, parsed.operands[#parsed.operands + 1], index = word, word, index + 1
     end
   end
-  if not parsed.script then
+  if SAVES[command] and (#parsed.operands ~= SAVES[command][1] or words[index + 1]) then
+    return nil, ("weft %s takes %s, as --save writes"):format(command, SAVES[command][2])
+  elseif not parsed.script then
     return nil, ("weft %s needs a script"):format(command)
+  elseif command == "verify" and not parsed.ticks then
+    return nil, "weft verify needs --ticks N"
   end
   parsed.args = { unpack(words, index + 1) }
   return parsed

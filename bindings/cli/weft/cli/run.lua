@@ -1,10 +1,10 @@
 -- `weft run`: the loop, its pace, and watching for saves.
 
+local DEFAULT_RATE = require("weft.cli.options").DEFAULT_RATE
 local format_stats = require("weft.cli.stats")
 local report = require("weft.cli.report")
 local weft = require("weft")
 
-local DEFAULT_RATE = 60
 -- The longest sleep, so that a signal or a save is never kept waiting.
 local NAP_SECONDS = 0.05
 -- A loop that is further behind than this gives up the lost ticks, rather than race through them.
@@ -17,6 +17,7 @@ local MAX_LAG_SECONDS = 0.25
 ---@field schedule table
 ---@field token table
 ---@field log fun(kind: string, message: string)
+---@field is_broken? boolean the latest tick failed half way
 local Game = {}
 Game.__index = Game
 
@@ -57,7 +58,9 @@ end
 ---@return any failure
 function Game:loop()
   local options, schedule = self.options, self.schedule
-  local period, run_options = 1 / (options.rate or DEFAULT_RATE), { token = self.token }
+  -- Half a tick is no state to save, so then Ctrl-C lets the tick end.
+  local run_options = { token = not options.save and self.token or nil }
+  local period = 1 / (options.rate or DEFAULT_RATE)
   local dt, ticks, due = options.dt or period, 0, weft.clock()
   while ticks < (options.ticks or math.huge) and not self:is_over() do
     if options.watch then
@@ -65,13 +68,14 @@ function Game:loop()
     end
     local returned, finished, fault = pcall(schedule.run, schedule, dt, run_options)
     io.stdout:flush()
-    ticks = ticks + 1
+    ticks, self.is_broken = ticks + 1, false
     if not returned or (not finished and (fault.errors[1] or not fault.cancelled)) then
       local failure = returned and fault or finished
       if not options.watch or ticks == options.ticks or self:is_over() then
         return failure
       end
       report(failure)
+      self.is_broken = true
       self:wait_for_a_save()
     elseif not options.ticks then
       due = self:wait_until(due + period)
@@ -93,6 +97,11 @@ function Game:finish(failure)
   end
   local stats = options.stats and attempt(self.schedule.stats, self.schedule)
   local hash = options.hash and not failure and attempt(world.hash, world)
+  if options.save and not failure and not self.is_broken then
+    attempt(world.save, world, options.save)
+  elseif options.save then
+    table.insert(failures, ("the last tick failed, so %s was not written"):format(options.save))
+  end
   local advice = attempt(world.advice, world) or {}
   if options.trace then
     attempt(world.stop_trace, world)
@@ -136,6 +145,9 @@ return function(options, system)
   if not options.watch then
     -- Otherwise the first run builds, and a failure waits for a save as a fault does.
     schedule:build()
+  end
+  if options.resume then
+    world:resume(options.resume)
   end
   schedule:measure(options.stats == true)
   if options.trace then

@@ -3,6 +3,7 @@
 local C = require("weft.core")
 local errors = require("weft.errors")
 local ffi = require("ffi")
+local fields = require("weft.data.fields")
 local rows = require("weft.data.rows")
 local shapes = require("weft.data.shapes")
 local store = require("weft.data.store")
@@ -35,6 +36,7 @@ local store = require("weft.data.store")
 ---@field checks boolean
 ---@field shape weft.Shape nil for a tag or an object
 ---@field defaults any the core's
+---@field layout any the core's
 ---@field places table<boolean, weft.Place>
 ---@field packer weft.Packer made on first use, as are the next four
 ---@field windows weft.Window[] of an event
@@ -74,12 +76,26 @@ local function refuse_data(handle)
   errors.fail("%s is a handle, and holds no data; %s", tostring(handle), mend)
 end
 
+---@type table<table, weft.Realm>
+local realms = setmetatable({}, { __mode = "kv" })
+
+local function fields_of(handle)
+  local realm = realms[handle]
+  if not (realm and realm.pointer and realm.types[handle]) then
+    errors.fail("%s is gone: its world is closed, or its script failed to load", tostring(handle))
+  end
+  return fields.of_type(realm.pointer, realm.types[handle].id)
+end
+
 local Type = {
   __tostring = function(handle)
     return handle.kind .. " " .. handle.name
   end,
   __newindex = refuse_data,
   __index = function(handle, key)
+    if key == "fields" then
+      return fields_of(handle)
+    end
     -- Test runners and inspectors probe any table for such keys.
     if type(key) == "string" and not key:find("^[_#]") then
       refuse_data(handle)
@@ -138,7 +154,7 @@ function types.refresh(realm, info)
   end
   local description, before = describe(realm, info.id), info.shape
   info.shape = shapes.of(description.layout, info.name, info.kind)
-  info.defaults = description.defaults
+  info.defaults, info.layout = description.defaults, description.layout
   for key in pairs(info.shape ~= before and MAKERS or {}) do
     info[key] = nil
   end
@@ -170,7 +186,7 @@ function types.by_id(realm, id)
       info.kind = "tag"
     end
     types.refresh(realm, setmetatable(info, Info))
-    realm.infos[id], realm.types[info.handle] = info, info
+    realm.infos[id], realm.types[info.handle], realms[info.handle] = info, info, realm
   end
   return realm.infos[id]
 end

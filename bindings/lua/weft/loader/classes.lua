@@ -9,6 +9,7 @@
 -- bytes.
 
 local errors = require("weft.errors")
+local libraries = require("weft.luajit.builtins").libraries
 
 local classes = {}
 
@@ -36,12 +37,34 @@ function classes.is_foreign(value)
     or errors.handles[debug.getmetatable(value)] ~= nil
 end
 
-local function step(holder, key)
+--- Whether a table is one of LuaJIT's standard libraries.
+---@param value table
+---@return boolean
+function classes.is_library(value)
+  return libraries[value] ~= nil
+end
+
+--- Any metatable is a class. In a field, a class has to be told from a module's data. middleclass
+--- keeps the metatable of its instances apart from the class, in __instanceDict.
+---@param value table
+---@return boolean
+function classes.looks_like_one(value)
+  return rawget(value, "__index") ~= nil
+    or rawget(value, "__instanceDict") ~= nil
+    or type(rawget(value, "new")) == "function"
+end
+
+--- What one key of a name leads to.
+---@param holder table
+---@param key string|number|true
+---@return any
+function classes.step(holder, key)
   if key == METATABLE then
     return debug.getmetatable(holder)
   end
   return rawget(holder, key)
 end
+local step = classes.step
 
 local function keys_to_tables(holder, key_type)
   local keys = {}

@@ -145,4 +145,13 @@ function schedule.new(handle)
   return schedules.handle(known)
 end
 
+--- world:schedules.
+function schedule.list(handle)
+  local list = {}
+  for index, self in ipairs(worlds.of(handle).schedules) do
+    list[index] = schedules.handle(self)
+  end
+  return list
+end
+
 return schedule

@@ -28,7 +28,7 @@ local types = require("weft.data.types")
 ---@field queries table[]
 ---@field readers weft.ReaderState[]
 ---@field tables string[] the names that world:state did not have before
----@field closers table[]
+---@field callbacks table<string, table[]> by the name of their list
 ---@field classes? weft.ClassPlan
 
 local methods = {}
@@ -41,7 +41,10 @@ local function begin(state, is_reload)
   end
   errors.check(C.weft_stage_begin(state.pointer))
   local stage = { is_reload = is_reload, type_count = type_count, changes = {}, made = {} }
-  stage.queries, stage.readers, stage.tables, stage.closers = {}, {}, {}, {}
+  stage.queries, stage.readers, stage.tables, stage.callbacks = {}, {}, {}, {}
+  for _, list in ipairs(states.CALLBACKS) do
+    stage.callbacks[list] = {}
+  end
   state.stage = stage
   if state.workers_open and not state.debug then
     glue.load_spares(state.runtime)
@@ -73,17 +76,17 @@ local function undo(state, stage)
   end
 end
 
-local function adopt_closers(state, stage)
-  local closers = {}
-  for _, closer in ipairs(state.closers) do
-    if not (stage.is_reload and closer.script and not closer.script.is_closed) then
-      closers[#closers + 1] = closer
+local function adopt_callbacks(state, stage, list)
+  local kept = {}
+  for _, callback in ipairs(state[list]) do
+    if not (stage.is_reload and callback.script and not callback.script.is_closed) then
+      kept[#kept + 1] = callback
     end
   end
-  for _, closer in ipairs(stage.closers) do
-    closers[#closers + 1] = closer
+  for _, callback in ipairs(stage.callbacks[list]) do
+    kept[#kept + 1] = callback
   end
-  state.closers = closers
+  state[list] = kept
 end
 
 -- The FFI never frees a type, nor the JIT a trace of live code, so the workers start afresh.
@@ -110,7 +113,9 @@ local function adopt(state, stage)
   for _, schedule in ipairs(state.schedules) do
     schedule.is_ready = false
   end
-  adopt_closers(state, stage)
+  for _, list in ipairs(states.CALLBACKS) do
+    adopt_callbacks(state, stage, list)
+  end
   if stage.is_reload then
     state.logged, state.advised = {}, {}
     state.advice.list = {}

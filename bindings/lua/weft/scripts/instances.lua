@@ -9,6 +9,7 @@ local classes = require("weft.loader.classes")
 local instances = {}
 
 local getmetatable, next, rawget, type = debug.getmetatable, next, rawget, type
+local looks_like_a_class = classes.looks_like_one
 
 ---@class weft.ClassPlan
 ---@field metatables table<table, table> the new class of each instance
@@ -20,14 +21,6 @@ local getmetatable, next, rawget, type = debug.getmetatable, next, rawget, type
 -- an edit is undone.
 ---@type table<table, weft.loader.ClassName>
 local left_behind = setmetatable({}, { __mode = "k" })
-
--- Any metatable is a class. In a field, a class has to be told from a module's data, which stays as
--- it is. middleclass keeps the metatable of its instances apart from the class, in __instanceDict.
-local function looks_like_a_class(value)
-  return rawget(value, "__index") ~= nil
-    or rawget(value, "__instanceDict") ~= nil
-    or type(rawget(value, "new")) == "function"
-end
 
 -- An edit may put something else in a class's place, such as a table of several classes.
 local function can_succeed(old, new)
@@ -102,6 +95,11 @@ function instances.plan(state)
   for _, root in next, state.tables do
     count = count + 1
     seen[root], pending[count] = true, root
+  end
+
+  -- So that a snapshot from before the reload does not bring the old classes back.
+  for copy in next, state.copies do
+    pending[count + 1], pending[count + 2], count = copy.shadows, copy.objects, count + 2
   end
 
   while count > 0 do

@@ -65,11 +65,22 @@ function methods.tag(world, name, extra)
   return declare(state, "tag", name, {})
 end
 
-function methods.object(world, name, extra)
-  local state = states.of(world)
-  refuse_fields("object", extra)
+local OBJECT_OPTIONS = arguments.set("save load")
+
+function methods.object(world, name, options)
+  local state, converter = states.of(world), nil
+  refuse_fields("object", type(options) == "string" and options or nil)
+  options = arguments.options(options, OBJECT_OPTIONS, "world:object")
+  if next(options) then
+    converter = { name = name, save = arguments.callback(options.save, "the object's save") }
+    converter.load = arguments.callback(options.load, "the object's load")
+  end
   local desc = { count = C.weft_lua_count_object, user = state.objects.header }
-  return declare(state, "object", name, desc)
+  local handle = declare(state, "object", name, desc)
+  if converter then
+    states.add_callback(state, "converters", converter)
+  end
+  return handle
 end
 
 function methods.buffer(world, name, element, length)

@@ -27,6 +27,14 @@ local type = type
 ---@field stage? weft.Stage
 ---@field tables table<string, table> of world:state
 ---@field closers { fn: function, script: weft.LoadedScript? }[]
+---@field restorers { fn: function, world: table, script: weft.LoadedScript? }[]
+---@field converters weft.Converter[]
+---@field excluded table<string, true> the names of world:state that snapshots leave out
+---@field first_values table<string, weft.Copy|function> how those tables began
+---@field copies table<weft.Copy, true> weak
+---@field snapshot_hooks weft.SnapshotHooks
+---@field is_planning? boolean the Lua half of a restore is being prepared
+---@field restoring integer how many restores are calling their on_restore functions
 ---@field log? fun(kind: string, message: string)
 ---@field logged table<string, true>
 ---@field advised string[]
@@ -62,6 +70,18 @@ function state.require_idle(self, action)
   if self.vm.depth > 0 or self.loops_open > 0 then
     errors.raise(C.WEFT_ERROR_STATE, "cannot %s during a run, a query loop or an observer", action)
   end
+end
+
+--- The lists of functions that a world keeps. A reload replaces those that its scripts gave.
+state.CALLBACKS = { "closers", "restorers", "converters" }
+
+--- Adds to one of them, or while a script loads, to what that adds if it succeeds.
+---@param self weft.WorldState
+---@param list string
+---@param callback table
+function state.add_callback(self, list, callback)
+  callback.script = self.stage and self.stage.script
+  table.insert(self.stage and self.stage.callbacks[list] or self[list], callback)
 end
 
 local DIRECT = {
