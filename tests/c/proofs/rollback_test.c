@@ -3,6 +3,7 @@
 
 #include "support/game.h"
 #include "support/saves.h"
+#include "support/stage.h"
 
 enum { TICKS = 12, KEPT = 3, ACTIONS = 6, SPARE_TAGS = 3 };
 
@@ -11,12 +12,38 @@ static weft_type spare_tags[SPARE_TAGS];
 static weft_reader *reader;
 static uint64_t wanted[TICKS + 1]; /* the unbroken run's deep hash, after that many ticks */
 
+static weft_schedule *sideshow;       /* a second schedule, which runs now and then */
+static atomic_uint calls_until_fault; /* or 0 */
+
+static int fail_in_time(weft_context *context, bool optional) {
+  (void)optional;
+  bool is_due = atomic_load(&calls_until_fault) > 0 && atomic_fetch_sub(&calls_until_fault, 1) == 1;
+  return is_due ? break_down(context) : 0;
+}
+
+static int shift_tiers(weft_context *context) {
+  uint32_t tier = (uint32_t)(weft_context_random(context) * 4);
+  return (int)weft_grid_set_tier(world, tier, &(weft_cell_range){0, 4, 2, 4});
+}
+
+static void close_game(void) {
+  assert_ok(weft_schedule_close(sideshow));
+  sideshow = NULL;
+}
+
 static void open_game(uint64_t seed, uint64_t world_seed, int32_t threads) {
+  close_game();
   close_fixture();
   open_fixture((weft_world_desc){threads, true, .seed = world_seed});
   assert_ok(weft_schedule_close(schedule));
   assert_ok(start_game(&play, world, seed));
   schedule = play.schedule;
+  play.checkpoint = fail_in_time;
+  assert_ok(weft_schedule_create(world, &sideshow));
+  assert_ok(weft_schedule_on_tick(sideshow, shift_tiers, NULL));
+  assert_ok(weft_schedule_add(sideshow,
+                              SYSTEM("s0", WEFT_SYSTEM_QUERY, add_point,
+                                     .query = TERMS(WRITE(HEALTH)), .changed = TYPES(POSITION))));
   for (uint32_t i = 0; i < SPARE_TAGS; i++) {
     spare_tags[i] = DECLARE((char[]){(char)('A' + i), '\0'}, .kind = WEFT_KIND_TAG);
   }
@@ -71,7 +98,7 @@ static int draw_in_item(weft_context *context) {
 static void change_world(dice *source) {
   weft_events events;
   double drawn;
-  switch (below(source, 8)) {
+  switch (below(source, 9)) {
   case 0:
     SPAWN_MANY(1 + below(source, 20), AT(below(source, 6), 2), POINTS(3));
     break;
@@ -96,6 +123,9 @@ static void change_world(dice *source) {
   case 6:
     assert_ok(weft_world_for_each(world, &(weft_for_each_desc){3, .body = draw_in_item}));
     break;
+  case 7:
+    assert_ok(weft_schedule_run(sideshow, DT));
+    break;
   default: {
     const char *name = play.systems[below(source, GAME_SYSTEMS)].name;
     assert_ok(weft_schedule_enable(schedule, name, one_in(source, 2)));
@@ -114,6 +144,23 @@ static void play_tick(uint64_t input) {
     } else {
       change_world(&source);
     }
+  }
+}
+
+/* What a restore must undo: ticks with the wrong input, a reload, and a tick that faults midway. */
+static void go_astray(dice *source) {
+  for (uint32_t left = below(source, 3); left > 0; left--) {
+    play_tick(roll(source));
+  }
+  if (one_in(source, 4)) {
+    begin_reload();
+    assert_ok(end_stage());
+  }
+  if (one_in(source, 4)) {
+    calls_until_fault = 1 + below(source, 60);
+    weft_status status = weft_schedule_run(schedule, DT);
+    assert_true(status == WEFT_OK || status == WEFT_ERROR_FAULT);
+    calls_until_fault = 0;
   }
 }
 
@@ -140,7 +187,7 @@ static void assert_matches_world(const weft_snapshot *snapshot) {
   free(direct.bytes);
 }
 
-/* It jumps both ways between a few snapshots, also after ticks with the wrong input. */
+/* It jumps both ways between a few snapshots. */
 static void roll_back_in_place(uint64_t seed) {
   dice source = {seed};
   weft_snapshot *kept[KEPT] = {0};
@@ -156,9 +203,7 @@ static void roll_back_in_place(uint64_t seed) {
     }
     which = below(&source, KEPT);
     if (kept[which] != NULL && one_in(&source, 2) && jumps++ < TICKS) {
-      for (uint32_t left = below(&source, 3); left > 0; left--) {
-        play_tick(roll(&source));
-      }
+      go_astray(&source);
       RESTORE(kept[which]);
       tick = kept_at[which];
       assert_ok(weft_world_verify(world));
@@ -173,6 +218,7 @@ static void roll_back_in_place(uint64_t seed) {
 
 TEST(a_rollback_goes_on_as_the_unbroken_run) {
   for_seeds(48, roll_back_in_place);
+  close_game();
 }
 
 /* The new worlds have other seeds and thread counts, and some have played a game of their own. */
@@ -185,9 +231,7 @@ static void move_through_bytes(uint64_t seed) {
     if (one_in(&source, 3)) {
       save moved = save_of_world();
       open_game(seed, roll(&source), counts[below(&source, COUNT_OF(counts))]);
-      for (uint32_t left = below(&source, 3); left > 0; left--) {
-        play_tick(roll(&source));
-      }
+      go_astray(&source);
       assert_ok(load_save(moved, NULL));
       free(moved.bytes);
       assert_ok(weft_world_verify(world));
@@ -199,6 +243,7 @@ static void move_through_bytes(uint64_t seed) {
 
 TEST(a_save_goes_on_in_another_world_as_the_unbroken_run) {
   for_seeds(32, move_through_bytes);
+  close_game();
 }
 
 int main(void) {

@@ -199,6 +199,22 @@ TEST(sections_have_a_limit) {
   free(bytes.bytes);
 }
 
+/* Its bytes and its columns get huge pages. */
+TEST(a_large_world_comes_back_whole) {
+  weft_type page = DECLARE("Page", .fields = "uint32_t words[251];");
+  uint32_t words[251] = {0};
+  for (uint32_t i = 0; i < 3000; i++) {
+    words[i % COUNT_OF(words)] = i;
+    SPAWN({page, words, NULL});
+  }
+  uint64_t hash = deep_hash();
+  save bytes = save_and_start_anew();
+  DECLARE("Page", .fields = "uint32_t words[251];");
+  assert_ok(load_save(bytes, NULL));
+  assert_int_equal(deep_hash(), hash);
+  free(bytes.bytes);
+}
+
 static save save_with_padding(int filler) {
   Hit hit;
   memset(&hit, filler, sizeof hit);
