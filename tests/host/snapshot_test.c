@@ -55,6 +55,49 @@ TEST(a_scripts_errors_become_statuses) {
   close_host();
 }
 
+TEST(what_no_save_can_hold_comes_back_by_reference_in_its_own_world) {
+  static const char text[] =
+      SCRIPT("local Sprite, ui = world:object('Sprite'), world:state('ui', { draw = print })\n"
+             "local sprites, image = world:query({ weft.Entity, Sprite }), newproxy()\n"
+             "schedule:startup('dress', function() world:spawn({ [Sprite] = image }) end)\n"
+             "schedule:system('kill', { run = function(ctx) sprites:each(function(e, sprite)\n"
+             "  note(tostring(sprite == image and ui.draw == print))\n"
+             "  if ctx.tick > 0 then world:destroy(e) ui.draw = nil end end) end })");
+  open_host((weft_host_desc){0});
+  load_game(text);
+  run_game(1);
+  weft_snapshot *snapshot = NULL;
+  assert_ok(weft_world_snapshot(weft_host_world(host), &snapshot));
+  run_game(2);
+  assert_ok(weft_world_restore(weft_host_world(host), snapshot, NULL));
+  run_game(2);
+  assert_notes("true true true");
+  assert_fails(weft_snapshot_save(snapshot, "never.save"), WEFT_ERROR_ARGUMENT, "is a userdata");
+  assert_fails(weft_world_restore(world, snapshot, NULL), WEFT_ERROR_ARGUMENT, "is a userdata");
+
+  assert_ok(weft_world_snapshot(weft_host_world(host), &snapshot));
+  assert_ok(weft_world_restore(world, snapshot, &(weft_restore_desc){.drop = true}));
+  assert_ok(weft_snapshot_close(snapshot));
+  close_host();
+}
+
+TEST(a_snapshot_lets_go_of_its_lua_values) {
+  open_host((weft_host_desc){0});
+  load_game(SCRIPT("local s, seen = world:state('s', {}), setmetatable({}, { __mode = 'k' })\n"
+                   "schedule:system('count', { run = function()\n"
+                   "  s.item = {} seen[s.item] = true collectgarbage() collectgarbage()\n"
+                   "  local n = 0 for _ in pairs(seen) do n = n + 1 end note(tostring(n)) end })"));
+  weft_snapshot *snapshot = NULL;
+  for (int tick = 0; tick < 4; tick++) {
+    run_game(1);
+    assert_ok(weft_world_snapshot(weft_host_world(host), &snapshot));
+  }
+  assert_ok(weft_snapshot_close(snapshot));
+  run_game(2);
+  assert_notes("1 2 3 3 3 1");
+  close_host();
+}
+
 static void ignore_count(void *user, uint32_t handle, int32_t change) {
   (void)user, (void)handle, (void)change;
 }

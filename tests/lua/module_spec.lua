@@ -10,7 +10,8 @@ describe("the module", function()
       names[#names + 1] = name
     end
     table.sort(names)
-    local expected = "Entity any clock diff mut native optional snapshot token version with without world"
+    local expected =
+      "Entity any clock diff mut native optional snapshot token version with without world"
     assert.equal(expected, table.concat(names, " "))
     assert.is_nil(package.loaded["weft.core"])
     assert.matches("^%d+%.%d+%.%d+$", weft.version)

@@ -200,6 +200,24 @@ typedef struct weft_object {
  * none. Thread: any. */
 WEFT_API const weft_object *weft_snapshot_objects(const weft_snapshot *snapshot, size_t *count);
 
+/* Values that a binding has copied in its own memory, for restores in the same world. */
+typedef struct weft_memento {
+  uint32_t handle;     /* the binding's number for them; not 0 */
+  weft_count_fn count; /* hears when the snapshot takes the handle, and when it lets go */
+  void *user;          /* for `count` */
+  /* NULL if the sections have these values too. Otherwise why they cannot, which is then the error
+   * of writing the snapshot, and of restoring it in another world. */
+  const char *refusal;
+  uint64_t reserved[4];
+} weft_memento;
+
+/* Gives a snapshot its one memento, which it counts until it is overwritten or it or its world
+ * closes. A save keeps none, and gives the refusal at once. Thread: owner, in `on_snapshot`. */
+WEFT_API weft_status weft_snapshot_set_memento(weft_snapshot *snapshot,
+                                               const weft_memento *memento);
+/* The handle of its memento if that has this `user`, or else 0. Thread: any. */
+WEFT_API uint32_t weft_snapshot_memento(const weft_snapshot *snapshot, const void *user);
+
 /* Each may be NULL, and runs on the owner thread. It returns WEFT_OK, or a status with the message
  * from weft_set_error, which the call that caused it then returns. */
 typedef struct weft_snapshot_hooks {

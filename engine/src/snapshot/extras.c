@@ -1,5 +1,8 @@
-/* What hosts and bindings add to snapshots, or keep out: sections, hooks and exclusions. */
+/* What hosts and bindings add to snapshots, or keep out: sections, mementos, hooks and exclusions.
+ */
 #include "snapshot/snapshot.h"
+
+#include <stdio.h>
 
 weft_status weft_world_exclude(weft_world *world, weft_type type, bool excluded) {
   WEFT_TRY(weft_require_idle(world, "exclude something from snapshots"));
@@ -85,4 +88,43 @@ const weft_object *weft_snapshot_objects(const weft_snapshot *snapshot, size_t *
     *count = snapshot ? snapshot->state.objects.count : 0;
   }
   return snapshot ? snapshot->state.objects.items : NULL;
+}
+
+void weft_snapshot_release_memento(weft_snapshot *snapshot) {
+  weft_memento *memento = &snapshot->memento;
+  if (memento->handle) {
+    memento->count(memento->user, memento->handle, -1);
+    memento->handle = 0;
+  }
+}
+
+weft_status weft_snapshot_require_portable(const weft_snapshot *snapshot) {
+  return snapshot->memento.refusal ? weft_set_error(WEFT_ERROR_ARGUMENT, snapshot->memento.refusal)
+                                   : WEFT_OK;
+}
+
+weft_status weft_snapshot_set_memento(weft_snapshot *snapshot, const weft_memento *memento) {
+  WEFT_TRY(weft_snapshot_require(snapshot));
+  if (!memento || !memento->handle || !memento->count) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "a memento needs a handle and a function that counts it");
+  }
+  WEFT_TRY(WEFT_CHECK_RESERVED(memento, "weft_memento"));
+  if (!snapshot->owned.world) {
+    return memento->refusal ? weft_set_error(WEFT_ERROR_ARGUMENT, memento->refusal) : WEFT_OK;
+  }
+  WEFT_TRY(weft_require_owner(snapshot->owned.world));
+  if (snapshot->memento.handle) {
+    return WEFT_FAIL(WEFT_ERROR_LIMIT, "the snapshot has a memento already");
+  }
+  snapshot->memento = *memento;
+  if (memento->refusal) {
+    (void)snprintf(snapshot->refusal, sizeof snapshot->refusal, "%s", memento->refusal);
+    snapshot->memento.refusal = snapshot->refusal;
+  }
+  memento->count(memento->user, memento->handle, 1);
+  return WEFT_OK;
+}
+
+uint32_t weft_snapshot_memento(const weft_snapshot *snapshot, const void *user) {
+  return snapshot && snapshot->memento.user == user ? snapshot->memento.handle : 0;
 }

@@ -30,6 +30,7 @@ static weft_status require_path(const char *path) {
 
 weft_status weft_snapshot_save(const weft_snapshot *snapshot, const char *path) {
   WEFT_TRY(weft_snapshot_require(snapshot));
+  WEFT_TRY(weft_snapshot_require_portable(snapshot));
   WEFT_TRY(require_path(path));
   weft_replacement replacement;
   const char *reason = weft_replacement_open(&replacement, path);

@@ -201,6 +201,7 @@ weft_status weft_world_restore(weft_world *world, const weft_snapshot *snapshot,
                      "the snapshot was taken by a probe, in the middle of a tick, "
                      "so it can be compared but not restored");
   }
+  WEFT_TRY(snapshot->owned.world == world ? WEFT_OK : weft_snapshot_require_portable(snapshot));
   WEFT_TRY(call_before(world, snapshot, &options));
   WEFT_TRY(put_back(world, snapshot, &options));
   return call_after(world, snapshot);

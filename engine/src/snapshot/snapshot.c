@@ -26,6 +26,7 @@ static void count_objects(const weft_snapshot *snapshot, int32_t change) {
 static void detach(weft_owned *owned) {
   weft_snapshot *snapshot = (weft_snapshot *)owned;
   count_objects(snapshot, -1);
+  weft_snapshot_release_memento(snapshot);
   owned->world = NULL;
   snapshot->memory = &snapshot->own;
 }
@@ -42,6 +43,8 @@ weft_snapshot *weft_snapshot_of(weft_owned *owned) {
 void weft_saved_forget_objects(weft_snapshot *snapshot) {
   count_objects(snapshot, -1);
   snapshot->state.objects.count = 0;
+  weft_snapshot_release_memento(snapshot);
+  snapshot->memento.refusal = NULL;
 }
 
 void weft_saved_forget_calls(weft_snapshot *snapshot) {

@@ -138,6 +138,8 @@ struct weft_snapshot {
   uint64_t layout_version; /* of that world, when it was taken */
   weft_memory *memory;     /* that world's, so that one lock guards the allocator; or `own` */
   weft_memory own;
+  weft_memento memento; /* its `refusal` is NULL, or points to the next */
+  char refusal[WEFT_MESSAGE_SIZE];
   weft_saved_state state;
 };
 
@@ -148,6 +150,10 @@ void weft_snapshot_attach(weft_snapshot *snapshot, weft_world *world);
 weft_snapshot *weft_snapshot_of(weft_owned *owned);
 /* Frees all that it holds, and leaves it empty. */
 void weft_snapshot_clear(weft_snapshot *snapshot);
+/* Lets go of the handle of its memento. The refusal stays. */
+void weft_snapshot_release_memento(weft_snapshot *snapshot);
+/* Refuses one whose memento has values that cannot leave its world. */
+weft_status weft_snapshot_require_portable(const weft_snapshot *snapshot);
 /* Refuses one that is NULL or empty. */
 weft_status weft_snapshot_require(const weft_snapshot *snapshot);
 

@@ -14,6 +14,7 @@ static weft_chunk_header measure(weft_output *out, const weft_chunk_kind *kind,
 weft_status weft_snapshot_write(const weft_snapshot *snapshot, weft_write_fn write, void *user) {
   WEFT_TRY(weft_snapshot_require(snapshot));
   WEFT_TRY(weft_require_little_endian());
+  WEFT_TRY(weft_snapshot_require_portable(snapshot));
   if (!write) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "writing a save needs a function for its bytes");
   }

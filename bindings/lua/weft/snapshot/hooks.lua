@@ -2,7 +2,8 @@
 --
 -- When Lua takes or restores a snapshot, it handles the Lua values around its call of the core, and
 -- the hooks have little to do. Any other snapshot may become bytes without Lua hearing of it, so it
--- gets its section at once: that is a save, or one that a C host takes.
+-- gets its section at once: that is a save, or one that a C host takes. The latter also gets a copy
+-- as its memento, which lies in a slot of the objects for as long as the core counts that.
 
 local C = require("weft.core")
 local build = require("weft.luajit.build")
@@ -27,6 +28,7 @@ local hooks = {}
 ---@field anchors any[]
 ---@field plan weft.Plan of the restore that is under way
 ---@field is_prepared? boolean Lua is calling the core, whose next hook has nothing to do
+---@field is_saving? boolean Lua is writing a save, which needs no memento
 ---@field has_failed? boolean
 ---@field failure? any what the latest hook raised
 ---@field probe? fun(system: string, point: integer)
@@ -65,19 +67,45 @@ end
 local SNAPSHOT, DESC = ffi.typeof("weft_snapshot *"), ffi.typeof("weft_restore_desc *")
 local HANDLERS = {}
 
+local function message_of(value)
+  return type(value) == "string" and value or "a script raised " .. errors.show(value)
+end
+
+local function add_section(state, snapshot, roots)
+  local options = { loader = state.loader, converters = state.converters, is_live = true }
+  format.store(snapshot, encode(snapshot, roots, options))
+end
+
+local function add_memento(state, snapshot, copy, refusal)
+  ---@type any
+  local memento = ffi.new("weft_memento", 0, C.weft_lua_count_object, state.objects.header, refusal)
+  copies.take(copy)
+  state.copies[copy] = true
+  memento.handle = state.objects:add(copy)
+  errors.check(C.weft_snapshot_set_memento(snapshot, memento))
+end
+
 HANDLERS[C.WEFT_LUA_ON_SNAPSHOT] = function(state, address)
-  if next(state.tables) or next(state.objects.values) then
-    local snapshot, roots = ffi.cast(SNAPSHOT, address), copies.new()
-    local options = { loader = state.loader, converters = state.converters, is_live = true }
-    hooks.gather_roots(state, snapshot, roots)
-    format.store(snapshot, encode(snapshot, roots, options))
+  if not (next(state.tables) or C.weft_lua_has_values(address)) then
+    return
+  end
+  local snapshot, copy = ffi.cast(SNAPSHOT, address), copies.new()
+  hooks.gather_roots(state, snapshot, copy)
+  if state.snapshot_hooks.is_saving then
+    add_section(state, snapshot, copy)
+  else
+    local is_stored, raised = pcall(add_section, state, snapshot, copy)
+    add_memento(state, snapshot, copy, not is_stored and message_of(raised) or nil)
   end
 end
 
 HANDLERS[C.WEFT_LUA_BEFORE_RESTORE] = function(state, address, desc_address)
-  local plan = state.snapshot_hooks.plan
+  local plan, slot =
+    state.snapshot_hooks.plan, C.weft_snapshot_memento(address, state.objects.header)
   plans.reset(plan)
-  if next(state.tables) or C.weft_lua_has_values(address) then
+  if slot ~= 0 then
+    plans.make(state, plan, plans.from_same_world, state.objects.values[slot])
+  elseif next(state.tables) or C.weft_lua_has_values(address) then
     ---@type any
     local desc = ffi.cast(DESC, desc_address)
     plans.make(state, plan, plans.from_section, ffi.cast(SNAPSHOT, address))
@@ -126,8 +154,7 @@ function hooks.attach(state)
       return nil
     end
     own.has_failed, own.failure = true, value
-    local message = type(value) == "string" and value or "a script raised " .. errors.show(value)
-    local latest = errors.latest
+    local message, latest = message_of(value), errors.latest
     return message, latest.message == message and latest.status or C.WEFT_ERROR_SCRIPT
   end)
   own.anchors, state.snapshot_hooks = { thread, store }, own
@@ -136,15 +163,15 @@ end
 
 --- Calls the core through the glue. If a hook raised, it raises that very value.
 ---@param state weft.WorldState
----@param is_prepared boolean
 ---@param call function
 ---@return integer status
-function hooks.call(state, is_prepared, call, first, second)
+function hooks.call(state, call, first, second)
   local own = state.snapshot_hooks
-  own.is_prepared, own.has_failed = is_prepared, false
+  own.is_saving, own.has_failed = call == glue.world_save, false
+  own.is_prepared = not own.is_saving
   local status = call(state.pointer, first, second)
   local has_failed, failure = own.has_failed and status ~= 0, own.failure
-  own.is_prepared, own.has_failed, own.failure = false, false, nil
+  own.is_prepared, own.is_saving, own.has_failed, own.failure = false, false, false, nil
   if has_failed and failure == errors.latest.message and not failure:find("^.-:%d+: ") then
     -- The hooks' coroutine has none of the caller's lines.
     errors.raise(status, "%s", failure)

@@ -33,7 +33,7 @@ end
 -- A snapshot from elsewhere stays whole until there is one to take its place.
 local function take_new(record, state)
   local place, before = records.new_place(), memory_of(state)
-  errors.check(hooks.call(state, true, glue.world_snapshot, place))
+  errors.check(hooks.call(state, glue.world_snapshot, place))
   local bytes = memory_of(state) - before
   records.close(record)
   if record.world then
@@ -47,7 +47,7 @@ end
 local function take(record, state)
   local bytes = 0
   if record.world == state then
-    errors.check(hooks.call(state, true, glue.world_snapshot, record.place))
+    errors.check(hooks.call(state, glue.world_snapshot, record.place))
   else
     bytes = take_new(record, state)
   end
@@ -94,7 +94,7 @@ local function restore(record, state, drop)
     plans.make(state, plan, plans.from_other_world, record)
   end
   desc.drop, desc.handles = drop, plan.handles
-  local status = hooks.call(state, true, glue.world_restore, record.pointer, desc)
+  local status = hooks.call(state, glue.world_restore, record.pointer, desc)
   plans.reset(plan)
   states.settle(state, status)
   if report.is_written then
@@ -116,7 +116,7 @@ end
 
 function methods.save(world, path)
   local state = idle_state(world, "save the world")
-  errors.check(hooks.call(state, false, glue.world_save, arguments.text(path, "the save's path")))
+  errors.check(hooks.call(state, glue.world_save, arguments.text(path, "the save's path")))
 end
 
 function methods.resume(world, path, options)
