@@ -79,14 +79,6 @@ local MISTAKES = {
   },
 }
 
---- Returns a function that draws from 1 to n. It is a Lehmer generator, the same on every LuaJIT.
-local function generator(seed)
-  return function(n)
-    seed = seed * 48271 % 2147483647
-    return seed % n + 1
-  end
-end
-
 local function version(draw, mistake)
   local parts = { early = "", late = "" }
   for _, choice in ipairs(CHOICES) do
@@ -100,7 +92,7 @@ end
 
 --- The world's hash after each step.
 local function history(seed, threads, skips_mistakes)
-  local draw, hashes, mistakes = generator(seed), {}, 0
+  local draw, hashes, mistakes = support.random(seed), {}, 0
   local script, rules = version(draw)
   local options = { threads = threads, share_always = true, seed = seed }
   local game = Game.start(script, { ["rules.lua"] = rules }, options)

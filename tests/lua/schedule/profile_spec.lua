@@ -15,11 +15,13 @@ describe("a schedule shows", function()
       end,
     })
     world:spawn_many(10, { [Position] = {} })
+    local large = { ("x"):rep(7000):byte(1, -1) }
+    large.twin = { unpack(large) }
     schedule:query_system("square", {
       query = { weft.mut(Position) },
       parallel = true,
       each = function(ctx, position)
-        position.x = position.y ^ 2
+        position.x = position.y ^ 2 + #large
         ctx:destroy(0)
       end,
     })
@@ -42,7 +44,7 @@ describe("a schedule shows", function()
   end)
 
   it("its warnings, and logs each once", function()
-    contains(schedule:warnings()[1], "profile_spec.lua:", "x * x")
+    contains(schedule:warnings()[1], "profile_spec.lua:", "buffer")
     support.run(schedule)
     schedule:system("more", { run = function() end })
     support.run(schedule)

@@ -50,20 +50,23 @@ double weft_lua_fingerprint_keys(const weft_lua_holder *holder) {
   }
   const layout_table *object = first_item(holder->table);
   uint64_t sum = 0;
-  bool has_nodes = false;
+  uint32_t count = 0;
   for (uint32_t i = 0; i <= object->node_mask; i++) {
     if (object->nodes[i].value != LAYOUT_NIL) {
       sum += scramble(object->nodes[i].key + 1);
-      has_nodes = true;
+      count++;
     }
   }
-  if (!has_nodes) {
+  if (count == 0) {
     return 0;
   }
   for (uint32_t i = 0; i < object->array_size; i++) {
-    sum += object->array[i] != LAYOUT_NIL ? scramble(UINT64_C(2) + i) : 0;
+    if (object->array[i] != LAYOUT_NIL) {
+      sum += scramble(UINT64_C(2) + i);
+      count++;
+    }
   }
-  return (double)(int64_t)(sum >> 12) + 0.5;
+  return count == 1 ? 0 : (double)(int64_t)(sum >> 12) + 0.5;
 }
 
 /* It follows no pointer until the sizes were found where they are expected. */

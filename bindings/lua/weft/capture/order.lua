@@ -9,7 +9,7 @@ local glue = require("weft.glue")
 local tables = require("weft.luajit.tables")
 
 local next, pairs, rawget, type = next, pairs, rawget, type
-local fingerprint_of, ONLY_ARRAY, UNKNOWN = tables.fingerprint, tables.ONLY_ARRAY, tables.UNKNOWN
+local fingerprint_of, IN_ORDER, UNKNOWN = tables.fingerprint, tables.IN_ORDER, tables.UNKNOWN
 
 local order = {}
 
@@ -67,7 +67,7 @@ jit.off(new_iterator)
 
 local function iterator_of(object)
   local fingerprint = fingerprint_of(object)
-  if fingerprint == ONLY_ARRAY then
+  if fingerprint == IN_ORDER then
     return next
   end
   local iterator = iterators[fingerprint]
@@ -113,7 +113,7 @@ local function first_key(object)
     return key
   end
   local fingerprint = fingerprint_of(object)
-  if fingerprint == ONLY_ARRAY then
+  if fingerprint == IN_ORDER then
     return (next(object))
   elseif tables.count(object) <= LARGE then
     return (iterator_of(object)(object, nil))

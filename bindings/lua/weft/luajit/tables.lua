@@ -37,10 +37,10 @@ function tables.count(object)
   return count
 end
 
-tables.ONLY_ARRAY, tables.UNKNOWN = 0, -1
+tables.IN_ORDER, tables.UNKNOWN = 0, -1
 
 --- A number that tables with the same keys usually share, and others never do, as long as those
---- keys are alive. ONLY_ARRAY says that `next` gives the keys in ascending order.
+--- keys are alive. IN_ORDER says that `next` gives the keys in ascending order.
 ---@param object table
 ---@return number
 function tables.fingerprint(object)
