@@ -1,4 +1,4 @@
--- Every example's script is fit for saving and for rollback.
+-- Every example's script is fit for saving, rollback and debugging.
 
 local Folder = require("tests.lua.loader.folder")
 local Process = require("tests.lua.cli.process")
@@ -48,6 +48,11 @@ describe("the example", function()
         hash,
         weft("run", example, "--ticks 13 --threads 3 --resume half --hash"):match("%x+$")
       )
+    end)
+
+    it(example .. " has the same hash with --debug", function()
+      local hash = weft("run", example, "--ticks 8 --threads 2 --hash"):match("%x+$")
+      assert.equal(hash, weft("run", example, "--ticks 8 --debug --hash"):match("%x+$"))
     end)
   end
 

@@ -1,4 +1,4 @@
--- The parts that look inside LuaJIT for captures, each also with the fallback that other builds get.
+-- The parts that look inside LuaJIT for captures, with the fallbacks that other builds get.
 
 local ffi = require("ffi")
 local general = require("tests.lua.support")
@@ -42,7 +42,8 @@ describe("a scan", function()
     finally(function()
       dump.upvalue_sources:revert()
     end)
-    local found = scan(support.script("local n = 0 return function() return function() n = 2 end end"))
+    local found =
+      scan(support.script("local n = 0 return function() return function() n = 2 end end"))
     assert.stub(dump.upvalue_sources).was_called()
     assert.equal("n:1", names(found.assignments))
   end)

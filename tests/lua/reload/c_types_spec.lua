@@ -50,7 +50,11 @@ describe("a module with ffi.cdef and ffi.metatype", function()
   it("is refused by name when a declaration has changed", function()
     start("reload_changed")
     game.files["vector.lua"] = module("reload_changed", "float x;", 2)
-    support.contains(select(2, game.world:reload()), "vector.lua:2:", "'reload_changed' has changed")
+    support.contains(
+      select(2, game.world:reload()),
+      "vector.lua:2:",
+      "'reload_changed' has changed"
+    )
     assert.equal("11/1", game:run())
   end)
 

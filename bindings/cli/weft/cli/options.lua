@@ -23,6 +23,7 @@ Options of run:
   --threads N|auto   threads, the main one included; default: auto
   --seed N           seed of every random stream; default: 0
   --watch            reload the script and its modules when they are saved
+  --debug            run parallel bodies in the main Lua VM, so that debuggers stop in them
   --unchecked        give Lua bodies raw pointers, without bounds checks
   --hash             print the world's hash as the last line
   --stats            print where the time went
@@ -77,6 +78,7 @@ local RUN = {
   resume = FILE,
   save = FILE,
   watch = {},
+  debug = {},
   unchecked = {},
   hash = {},
   stats = {},

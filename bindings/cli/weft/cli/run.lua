@@ -137,6 +137,7 @@ return function(options, system)
     threads = options.threads or "auto",
     seed = options.seed,
     checks = not options.unchecked,
+    debug = options.debug,
     log = log,
   })
   local token = weft.token()
