@@ -12,6 +12,11 @@ endif()
 if(NOT WEFT_THREADS)
   list(REMOVE_ITEM tests platform/linux/thread_limit_test.c)
 endif()
+# Other targets need no MPFR: math/bits_test.c shows that their results are the same.
+find_library(MPFR_LIBRARY mpfr)
+if(CMAKE_CROSSCOMPILING OR NOT MPFR_LIBRARY)
+  list(REMOVE_ITEM tests math/accuracy_test.c)
+endif()
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -47,8 +52,8 @@ endfunction()
 
 weft_add_c_tests(weft_core_static "" c)
 if(WEFT_STRESS_TESTS)
-  # Capacities mean nothing to the platform layer.
-  list(FILTER tests EXCLUDE REGEX "^platform/")
+  # Capacities mean nothing to these layers.
+  list(FILTER tests EXCLUDE REGEX "^(math|platform)/")
   # Its clusters are too small for the saves that other builds make.
   list(REMOVE_ITEM tests snapshot/fixture_test.c)
   weft_add_c_tests(weft_core_stress _stress c-stress)
@@ -63,6 +68,9 @@ target_compile_definitions(platform_os_test
 target_compile_definitions(snapshot_fixture_test
   PRIVATE WEFT_TEST_SAVES="${PROJECT_SOURCE_DIR}/tests/saves")
 
+if(TARGET math_accuracy_test)
+  target_link_libraries(math_accuracy_test PRIVATE ${MPFR_LIBRARY})
+endif()
 if(TARGET platform_linux_cores_test)
   target_link_options(platform_linux_cores_test
     PRIVATE LINKER:--wrap=sched_getaffinity,--wrap=fopen)

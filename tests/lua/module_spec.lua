@@ -11,7 +11,7 @@ describe("the module", function()
     end
     table.sort(names)
     local expected =
-      "Entity any clock diff mut native optional snapshot token version with without world"
+      "Entity any clock diff math mut native optional snapshot token version with without world"
     assert.equal(expected, table.concat(names, " "))
     assert.is_nil(package.loaded["weft.core"])
     assert.matches("^%d+%.%d+%.%d+$", weft.version)

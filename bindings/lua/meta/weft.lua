@@ -28,6 +28,7 @@
 
 ---@class weft
 ---@field version string
+---@field math weft.Math
 ---@field Entity weft.Term gives the body the entity
 local weft = {}
 
@@ -55,6 +56,15 @@ function weft.native(library, symbol) end
 --- A monotonic clock, in seconds.
 ---@return number
 function weft.clock() end
+
+--- Functions that give the same bits on every machine, within 2 units in the last place.
+---@class weft.Math
+---@field sin fun(radians: number): number
+---@field cos fun(radians: number): number
+---@field atan2 fun(y: number, x: number): number
+---@field exp fun(x: number): number
+---@field log fun(x: number): number the natural logarithm
+---@field pow fun(base: number, exponent: number): number
 
 --- Gives the body a writable row.
 ---@param component weft.Type

@@ -7,6 +7,7 @@ local version = C.WEFT_HEADER_VERSION
 
 ---@type table<string, any>
 local weft = {
+  math = require("weft.math"),
   version = ("%d.%d.%d"):format(version / 10000, version / 100 % 100, version % 100),
 }
 

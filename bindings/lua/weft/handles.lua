@@ -32,6 +32,8 @@ end
 local function describe_table(realm, anchors, value)
   if rawequal(value, weft) then
     return { "module" }
+  elseif rawequal(value, weft.math) then
+    return { "module", "math" }
   elseif types.is_handle(value) then
     return realm.types[value] ~= nil and { "type", realm.types[value].id }, FOREIGN
   elseif terms.is_term(value) then
@@ -72,6 +74,11 @@ function handles.encode(realm, anchors, value)
         return { "module", name }
       end
     end
+    for name, member in pairs(weft.math) do
+      if rawequal(member, value) and errors.is_internal(debug.getinfo(value, "S").source) then
+        return { "math", name }
+      end
+    end
   elseif type(value) == "table" then
     return describe_table(realm, anchors, value)
   end
@@ -91,6 +98,10 @@ local DECODE = {}
 
 function DECODE.module(_, name)
   return name and weft[name] or weft
+end
+
+function DECODE.math(_, name)
+  return weft.math[name]
 end
 
 function DECODE.type(realm, id)

@@ -8,6 +8,7 @@
 #include "weft/entity.h"
 #include "weft/grid.h"
 #include "weft/limits.h"
+#include "weft/math.h"
 #include "weft/os.h"
 #include "weft/profile.h"
 #include "weft/query.h"
