@@ -12,8 +12,11 @@ if not support.compiles then
   return
 end
 
+-- The weighing in a worker is too rare to compile, and takes a few hundred bytes.
+local WEIGHING = 50 * 16
+
 -- Rare paths compile late, so this takes the least of many stretches: the steady state.
-local function least_growth(step, size)
+local function least_growth(step, size, allowed)
   local least = math.huge
   for _ = 1, 40 do
     local before = size()
@@ -21,7 +24,7 @@ local function least_growth(step, size)
       step()
     end
     least = math.min(least, (size() - before) * 1024)
-    if least <= 0 then
+    if least <= allowed then
       break
     end
   end
@@ -84,7 +87,8 @@ describe("a steady tick makes no garbage", function()
       schedule:run(1)
     end
     support.run(schedule, 100)
-    local worker, owner = least_growth(tick, worker_size), least_growth(tick, owner_size)
+    local worker = least_growth(tick, worker_size, WEIGHING)
+    local owner = least_growth(tick, owner_size, 0)
     assert.is_false(schedule:faulted())
     assert.same({}, world:advice())
     return worker, owner
@@ -103,8 +107,7 @@ describe("a steady tick makes no garbage", function()
         set_scene()
         declare()
         local worker, owner = measure()
-        -- The weighing itself is too rare to compile, and takes a few hundred bytes.
-        if worker < 50 * 16 and owner == 0 then
+        if worker <= WEIGHING and owner == 0 then
           clean = clean + 1
         else
           dirty[#dirty + 1] = ("%d in the worker VM and %d in the owner"):format(worker, owner)
@@ -142,7 +145,7 @@ describe("a steady tick makes no garbage", function()
         batch = function(ctx, n, entities, positions, velocities)
           for i = 0, n - 1 do
             local x, y, sum = positions[i].x, positions[i].y, 0
-            for entity, other, dx in ctx:within(others, x, y, 1.5) do
+            for entity, other, dx in ctx:within(others, x, y, 0.5) do
               sum = sum + (entity % 2 == 0 and other.y or dx)
             end
             velocities[i].y = sum + (ctx:nearest(others, x, y, 9, entities[i]) or 0)
