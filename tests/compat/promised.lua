@@ -5,7 +5,7 @@
 -- one that lets a struct use its reserved words hides the struct's other changes too.
 
 -- Only Weft allocates these, so they may grow at the end.
-local MAY_GROW = { weft_context = true, weft_context_calls = true }
+local MAY_GROW = { weft_context = true, weft_context_calls = true, weft_layout = true }
 
 local STRUCT = "(<class%-decl name='([%w_]+)' size%-in%-bits='(%d+)'([^>]*[^/])>)(.-)</class%-decl>"
 local MEMBER = "(<data%-member [^>]*layout%-offset%-in%-bits='(%d+)'>(.-)</data%-member>)"

@@ -1,5 +1,5 @@
 /* Any text either fails to parse with a message, or gives a sound layout that can be declared,
- * stored, hashed, and written out as text that parses to the same layout. */
+ * filled, hashed, saved, and written out as text that parses to the same layout. */
 #include "require.h"
 
 #include <string.h>
@@ -12,9 +12,19 @@ static void check_layout(const weft_layout *layout) {
   uint64_t end = 0;
   for (uint32_t i = 0; i < layout->field_count; i++) {
     const weft_field *field = &layout->fields[i];
-    REQUIRE((field->scalar == WEFT_STRUCT) == (field->nested != NULL));
+    REQUIRE((field->scalar >= WEFT_STRUCT && field->scalar != WEFT_STRING) ==
+            (field->nested != NULL));
+    if (field->scalar == WEFT_ENUM) {
+      REQUIRE(field->nested->name_count > 0 && field->nested->name_count <= WEFT_MAX_ENUM_NAMES);
+    } else if (field->nested != NULL) {
+      check_layout(field->nested);
+    }
+    bool owns_memory = field->scalar == WEFT_STRING || field->scalar == WEFT_LIST;
+    REQUIRE(layout->owns_memory || !owns_memory);
     REQUIRE(field->rank <= WEFT_MAX_ARRAY_RANK && strlen(field->name) <= WEFT_MAX_NAME_LENGTH);
-    uint64_t alignment = field->nested != NULL ? field->nested->alignment : field->element_size;
+    uint64_t alignment = owns_memory             ? _Alignof(weft_list)
+                         : field->nested != NULL ? field->nested->alignment
+                                                 : field->element_size;
     uint64_t count = 1;
     for (uint32_t axis = 0; axis < field->rank; axis++) {
       count *= field->dimensions[axis];
@@ -26,21 +36,67 @@ static void check_layout(const weft_layout *layout) {
   REQUIRE(end <= layout->size && layout->size - end < layout->alignment);
 }
 
+/* What does not fit is past the limit of a field list anyway. */
+static char text[WEFT_MAX_SCHEMA_LENGTH + 2];
+static size_t length;
+
+static void add(const char *first, const char *second) {
+  (void)snprintf(text + length, sizeof text - length, "%s%s", first, second);
+  length += strlen(text + length);
+}
+
+static void add_dimensions(const weft_field *field) {
+  for (uint32_t axis = 0; axis < field->rank; axis++) {
+    char dimension[16];
+    (void)snprintf(dimension, sizeof dimension, "[%u]", (unsigned)field->dimensions[axis]);
+    add(dimension, "");
+  }
+}
+
+static bool is_list_of_lone_type(const weft_field *field) {
+  return field->scalar == WEFT_LIST && field->nested->bare;
+}
+
+/* The innermost lists go by WEFT_LIST_OF, since brackets are limited, and the others by brackets.
+ */
+static const weft_field *last_with_dimensions(const weft_field *field) {
+  const weft_field *last = field;
+  while (is_list_of_lone_type(field)) {
+    field = field->nested->fields;
+    last = field->rank > 0 ? field : last;
+  }
+  return last;
+}
+
+static void add_type(const weft_field *field) {
+  static const char *const SCALARS[] = {
+      "int8_t",   "uint8_t",  "int16_t", "uint16_t", "int32_t",      "uint32_t",
+      "int64_t",  "uint64_t", "float",   "double",   "bool",         "char",
+      "weft_ref", "Pair",     "enum {",  "string",   "WEFT_LIST_OF("};
+  add(SCALARS[field->scalar], "");
+  for (uint32_t i = 0; field->scalar == WEFT_ENUM && i < field->nested->name_count; i++) {
+    add(field->nested->names[i], i + 1 < field->nested->name_count ? "," : "}");
+  }
+  if (is_list_of_lone_type(field)) {
+    add_type(field->nested->fields);
+    add(")", "");
+  } else if (field->scalar == WEFT_LIST) {
+    add("Pair", ")");
+  }
+}
+
 static void check_round_trip(weft_world *world, const weft_layout *layout) {
-  static const char *const SCALARS[] = {"int8_t",   "uint8_t", "int16_t",  "uint16_t", "int32_t",
-                                        "uint32_t", "int64_t", "uint64_t", "float",    "double",
-                                        "bool",     "char",    "weft_ref"};
-  static char text[WEFT_MAX_FIELDS * 256];
-  size_t length = 0;
+  length = 0;
   for (uint32_t i = 0; i < layout->field_count; i++) {
     const weft_field *field = &layout->fields[i];
-    const char *type = field->nested == NULL ? SCALARS[field->scalar] : "Pair";
-    length += (size_t)snprintf(text + length, sizeof text - length, "%s %s", type, field->name);
-    for (uint32_t axis = 0; axis < field->rank; axis++) {
-      length += (size_t)snprintf(text + length, sizeof text - length, "[%u]",
-                                 (unsigned)field->dimensions[axis]);
+    const weft_field *last = last_with_dimensions(field);
+    add_type(last);
+    add(" ", field->name);
+    for (add_dimensions(field); field != last; add_dimensions(field)) {
+      add("[]", "");
+      field = field->nested->fields;
     }
-    length += (size_t)snprintf(text + length, sizeof text - length, ";");
+    add(";", "");
   }
   const weft_layout *again = NULL;
   if (length <= WEFT_MAX_SCHEMA_LENGTH) {
@@ -50,12 +106,51 @@ static void check_round_trip(weft_world *world, const weft_layout *layout) {
   weft_layout_release(world, again);
 }
 
-static void check_storage(weft_world *world, const char *fields) {
+/* Gives the first string or list of each field some contents, at every depth. */
+static void fill(weft_world *world, const weft_layout *layout, char *value) {
+  for (uint32_t i = 0; i < layout->field_count; i++) {
+    const weft_field *field = &layout->fields[i];
+    void *at = value + field->offset;
+    if (field->scalar == WEFT_STRING) {
+      REQUIRE(weft_string_set(world, at, "text", 4) == WEFT_OK);
+    } else if (field->scalar == WEFT_LIST) {
+      REQUIRE(weft_list_resize(world, at, field, 2, &at) == WEFT_OK);
+      fill(world, field->nested, at);
+    }
+  }
+}
+
+static bool append(void *user, const char *bytes, size_t size) {
+  weft_list *save = user;
+  char *grown = realloc((void *)save->items, save->length + size);
+  REQUIRE(grown != NULL);
+  memcpy(grown + save->length, bytes, size);
+  *save = weft_items(grown, save->length + (uint32_t)size);
+  return true;
+}
+
+static void check_save(weft_world *world, uint64_t hash) {
+  weft_list save = {0};
+  weft_snapshot *snapshot;
+  uint64_t again;
+  REQUIRE(weft_world_save_to(world, append, &save) == WEFT_OK);
+  REQUIRE(weft_snapshot_from_bytes(save.items, save.length, NULL, &snapshot) == WEFT_OK);
+  REQUIRE(weft_world_restore(world, snapshot, NULL) == WEFT_OK);
+  REQUIRE(weft_snapshot_close(snapshot) == WEFT_OK);
+  REQUIRE(weft_world_hash(world, &again) == WEFT_OK && again == hash);
+  free((void *)save.items);
+}
+
+static void check_storage(weft_world *world, const char *fields, const weft_layout *layout) {
   weft_type_desc desc = {"A buffer", WEFT_KIND_BUFFER, fields, .length = 2};
   weft_type type;
   uint64_t hash;
   REQUIRE(weft_type_declare(world, &desc, &type) == WEFT_OK);
+  void *values;
+  REQUIRE(weft_world_write(world, type, &values, NULL) == WEFT_OK);
+  fill(world, layout, values);
   REQUIRE(weft_world_hash(world, &hash) == WEFT_OK && weft_world_verify(world) == WEFT_OK);
+  check_save(world, hash);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -83,7 +178,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!layout->bare) {
       check_round_trip(world, layout);
     }
-    check_storage(world, fields);
+    check_storage(world, fields, layout);
     weft_layout_release(world, layout);
   }
   free(fields);

@@ -44,6 +44,31 @@ describe("a script", function()
     support.contains(message, "limit", tostring(limit))
   end
 
+  it("can have an enum with the most names", function()
+    reaches(1024, function(count)
+      local names = list_of(count, function(i)
+        return "n" .. i
+      end)
+      local Kind =
+        world:component("Kind" .. count, ("enum { %s } kind;"):format(table.concat(names, ",")))
+      local e = world:spawn({ [Kind] = { kind = names[count] } })
+      assert.equal(names[count], world:get(e, Kind).kind)
+    end)
+  end)
+
+  it("can nest lists to the greatest depth", function()
+    reaches(16, function(depth)
+      local fields = ("WEFT_LIST_OF("):rep(depth - 1) .. "int" .. (")"):rep(depth - 1) .. " list;"
+      local list = world:write(world:resource("Deep" .. depth, fields)).list
+      for _ = 1, depth - 2 do
+        list:resize(1)
+        list = list[0]
+      end
+      list:push(7)
+      assert.equal(7, list[0])
+    end)
+  end)
+
   it("puts 1,024 components on an entity", function()
     local types = components(1025)
     reaches(1024, function(count)

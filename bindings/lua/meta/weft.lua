@@ -11,17 +11,19 @@
 ---@alias weft.Terms (weft.Type|weft.Term)[]
 ---@alias weft.NativeBody weft.Native|string a C function, or the name that the host gave one
 
---- A declared component, tag, object, resource, buffer, event or context.
+--- A declared component, tag, object, resource, buffer, event, context or struct.
 ---@class weft.Type
 ---@field name string
----@field kind "component"|"tag"|"object"|"resource"|"buffer"|"event"|"context"
+---@field kind "component"|"tag"|"object"|"resource"|"buffer"|"event"|"context"|"struct"
 ---@field fields weft.FieldInfo[] as they were last declared
 
 ---@class weft.FieldInfo
 ---@field name string
----@field type string such as "float", or the name of a nested struct
+---@field type string such as "float", "string", "enum" or "list", or the name of a nested struct
 ---@field count integer the elements of an array, or 1
 ---@field fields? weft.FieldInfo[] of a nested struct
+---@field names? string[] of an enum
+---@field element? weft.FieldInfo of a list
 
 ---@class weft.Term
 ---@class weft.Native
@@ -141,6 +143,33 @@ function World:event(name, fields, options) end
 ---@param defaults? weft.Fields
 ---@return weft.Type
 function World:context(name, fields, defaults) end
+
+--- A type for the fields and elements of others.
+---@param name string
+---@param fields string
+---@return weft.Type
+function World:struct(name, fields) end
+
+--- Gives methods and operators to the rows of a type, wherever they are nested, in workers too.
+---@param type weft.Type
+---@param methods table a class or a metatable
+function World:methods(type, methods) end
+
+--- A field such as `float path[];`. It has `#`, and is indexed from 0.
+---@class weft.List
+---@field [integer] any
+local List = {}
+
+---@param value any
+function List:push(value) end
+
+--- Takes out the last element. A struct, an array or a list comes back as a Lua table.
+---@return any value nil if the list is empty
+function List:pop() end
+
+--- New elements are zeros.
+---@param length integer
+function List:resize(length) end
 
 ---@class weft.GridOptions
 ---@field position weft.Type a component with `x` and `y`

@@ -212,7 +212,7 @@ local function new_state(options)
   local state =
     { observers = 0, loops_open = 0, last_id = 0, workers_open = false, quitting = false }
   state.schedules, state.schedule_handles = {}, setmetatable({}, { __mode = "v" })
-  state.query_handles, state.dropped_readers = {}, {}
+  state.query_handles, state.dropped_readers, state.script_methods = {}, {}, {}
   state.scripts, state.tables, state.closers, state.logged, state.advised = {}, {}, {}, {}, {}
   state.restorers, state.converters, state.first_values, state.excluded = {}, {}, {}, {}
   state.copies, state.restoring = setmetatable({}, { __mode = "k" }), 0

@@ -10,6 +10,7 @@
 #define WEFT_CONTEXT_H
 
 #include "weft/data.h"
+#include "weft/fields.h"
 #include "weft/limits.h"
 #include "weft/query.h"
 #include "weft/types.h"
@@ -107,6 +108,10 @@ typedef struct weft_context_calls {
   bool (*nearby)(weft_context *, const weft_query *, weft_nearby *);
   weft_entity (*nearest)(weft_context *, const weft_query *, double, double, double, weft_entity,
                          double *);
+  const weft_field *(*field)(weft_context *, weft_type, const char *);
+  weft_status (*set_string)(weft_context *, weft_string *, const char *, size_t);
+  void *(*resize_list)(weft_context *, weft_list *, const weft_field *, uint32_t);
+  weft_status (*assign_field)(weft_context *, const weft_field *, void *, const void *);
 } weft_context_calls;
 
 /* Read-only, but for `status`. Only Weft makes these, and new fields are added at the end. */
@@ -304,6 +309,26 @@ static inline weft_status weft_context_for_each(weft_context *context,
  * NULL if there is none, and on failure. */
 static inline const weft_layout *weft_context_layout(weft_context *context, const char *follow_up) {
   return WEFT_CONTEXT_CALL(context, NULL, layout(context, follow_up));
+}
+/* As weft_type_field. NULL only on failure. */
+static inline const weft_field *weft_context_field(weft_context *context, weft_type type,
+                                                   const char *path) {
+  return WEFT_CONTEXT_CALL(context, NULL, field(context, type, path));
+}
+/* As weft_string_set. */
+static inline weft_status weft_context_set_string(weft_context *context, weft_string *string,
+                                                  const char *text, size_t length) {
+  return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, set_string(context, string, text, length));
+}
+/* As weft_list_resize. It gives the elements; NULL on failure, and perhaps for a length of 0. */
+static inline void *weft_context_resize_list(weft_context *context, weft_list *list,
+                                             const weft_field *field, uint32_t length) {
+  return WEFT_CONTEXT_CALL(context, NULL, resize_list(context, list, field, length));
+}
+/* As weft_field_assign. */
+static inline weft_status weft_context_assign_field(weft_context *context, const weft_field *field,
+                                                    void *to, const void *from) {
+  return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, assign_field(context, field, to, from));
 }
 /* This chunk's share of `length` items: from `*first` up to, but without, `*stop`. */
 static inline void weft_context_slice(const weft_context *context, uint64_t length, uint64_t *first,

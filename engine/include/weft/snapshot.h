@@ -134,14 +134,14 @@ typedef enum weft_difference_kind {
   WEFT_DIFFERENT_COMPONENT, /* it is alive on both, and has `type` on one; bools */
   WEFT_DIFFERENT_VALUE,     /* a field of a component, a resource, an element or an event */
   WEFT_DIFFERENT_LINK,      /* `field` is "parent", or "sibling" for the one before it; weft_refs */
-  WEFT_DIFFERENT_LENGTH,    /* of a buffer, or how many events a queue has had; uint64_t */
+  WEFT_DIFFERENT_LENGTH,    /* of a buffer or a list, or all events of a queue so far; uint64_t */
   /* What a game does not read as data, as uint64_t. `field` is "tick", with the schedule as
    * `index`, or "random"; or "row order", "free ids" or "tiers", whose sides are hashes. */
   WEFT_DIFFERENT_COURSE
 } weft_difference_kind;
 
-/* One number; or the whole text of a char array; or, as WEFT_STRUCT, the bytes of an opaque type.
- * `data` is NULL if this side lacks the field. */
+/* One number; or the whole text of a char array, of a string or of an enum's name; or, as
+ * WEFT_STRUCT, the bytes of an opaque type. `data` is NULL if this side lacks the field. */
 typedef struct weft_difference_side {
   const void *data;
   uint32_t size;

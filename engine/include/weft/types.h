@@ -14,7 +14,8 @@ typedef enum weft_kind {
   WEFT_KIND_RESOURCE,
   WEFT_KIND_BUFFER,
   WEFT_KIND_EVENT,
-  WEFT_KIND_CONTEXT
+  WEFT_KIND_CONTEXT,
+  WEFT_KIND_STRUCT /* only a type for the fields of others */
 } weft_kind;
 
 typedef enum weft_scalar {
@@ -31,7 +32,10 @@ typedef enum weft_scalar {
   WEFT_BOOL,
   WEFT_CHAR,
   WEFT_REF,
-  WEFT_STRUCT /* the field's `nested` has the layout */
+  WEFT_STRUCT, /* the field's `nested` has the layout */
+  WEFT_ENUM,   /* an int32_t; the field's `nested` has the names */
+  WEFT_STRING, /* a weft_string */
+  WEFT_LIST    /* a weft_list; the field's `nested` is the layout of an element */
 } weft_scalar;
 
 typedef struct weft_layout weft_layout;
@@ -55,6 +59,10 @@ struct weft_layout {
   bool bare;            /* a lone element type such as "float": one field, named "value" */
   uint64_t signature;   /* a hash of names, types and offsets, the same in every world */
   const weft_field *fields;
+  const char *name;         /* of the declaration whose field list it is, or NULL */
+  const char *const *names; /* of an enum, which has no fields, by their values from 0 */
+  uint32_t name_count;
+  bool owns_memory; /* it has a string or a list at some depth; see fields.h */
 };
 
 /* Called as stored copies of an object handle come and go, in rows and in queued commands. It runs

@@ -6,6 +6,7 @@
 #include "weft/context.h"
 #include "weft/data.h"
 #include "weft/entity.h"
+#include "weft/fields.h"
 #include "weft/grid.h"
 #include "weft/limits.h"
 #include "weft/math.h"

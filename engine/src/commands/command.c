@@ -48,10 +48,14 @@ weft_status weft_command_record(weft_world *world, weft_bytes *stream, weft_comm
   for (uint32_t i = 0; i < command.value_count; i++) {
     *stored = describe(world, &values[i]);
     if (values[i].data && stored->size > 0) {
-      weft_copy_small(stored + 1, values[i].data, stored->size);
-      weft_count_object(&world->state.types.items[stored->type], stored + 1, 1);
-      if (values[i].mask) {
-        weft_copy_small((char *)(stored + 1) + padded(stored->size), values[i].mask, stored->size);
+      char *data = (char *)(stored + 1);
+      weft_status status = weft_value_import(world, &world->state.types.items[stored->type], data,
+                                             data + padded(stored->size), &values[i]);
+      if (WEFT_UNLIKELY(status != WEFT_OK)) {
+        appended->value_count = (uint16_t)i;
+        weft_command_forget(world, appended);
+        stream->count -= appended->size;
+        return status;
       }
     }
     stored = (stored_value *)next_value(stored);
@@ -68,11 +72,11 @@ void weft_command_values(weft_command *command, weft_value *values) {
   }
 }
 
-void weft_command_forget(const weft_world *world, const weft_command *command) {
+void weft_command_forget(weft_world *world, const weft_command *command) {
   const stored_value *stored = (const stored_value *)(command + 1);
   for (uint32_t i = 0; i < command->value_count; i++, stored = next_value(stored)) {
     if (stored->size > 0) {
-      weft_count_object(&world->state.types.items[stored->type], stored + 1, -1);
+      weft_values_destroy(world, &world->state.types.items[stored->type], (void *)(stored + 1), 1);
     }
   }
 }

@@ -32,12 +32,23 @@ typedef struct weft_command {
 /* Appends a command with room for `extra` bytes. NULL when out of memory. */
 weft_command *weft_command_append(weft_world *world, weft_bytes *stream, weft_command command,
                                   size_t extra);
-/* Appends a command with copies of `command.value_count` values, and counts their objects. */
+/* Appends a command with imported copies of `command.value_count` values. */
 weft_status weft_command_record(weft_world *world, weft_bytes *stream, weft_command command,
                                 const weft_value *values);
 /* Fills `values` with pointers into the command. */
 void weft_command_values(weft_command *command, weft_value *values);
-/* Uncounts the objects of a command that was played or dropped. */
-void weft_command_forget(const weft_world *world, const weft_command *command);
+/* Ends the values of a command that was played or dropped. */
+void weft_command_forget(weft_world *world, const weft_command *command);
+
+/* Whether values that a caller made must be recorded, and so imported, before they are used. */
+WEFT_INLINE bool weft_values_need_import(const weft_world *world, const weft_value *values,
+                                         uint32_t count) {
+  for (uint32_t i = 0; WEFT_UNLIKELY(world->heap.layouts.count > 0) && i < count; i++) {
+    if (values[i].data && weft_needs_import(&world->state.types.items[values[i].type])) {
+      return true;
+    }
+  }
+  return false;
+}
 
 #endif

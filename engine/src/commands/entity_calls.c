@@ -13,7 +13,7 @@ weft_status weft_entity_spawn(weft_world *world, const weft_value *values, uint3
   status = status == WEFT_OK ? weft_check_values(world, values, value_count) : status;
   if (status == WEFT_OK) {
     weft_command command = {.code = WEFT_COMMAND_SPAWN, .value_count = (uint16_t)value_count};
-    status = weft_command_submit(world, command, values, &made);
+    status = weft_command_offer(world, command, values, &made);
   }
   if (entity) {
     *entity = made;
@@ -31,7 +31,7 @@ weft_status weft_entity_set(weft_world *world, weft_entity entity, const weft_va
   WEFT_TRY(require_existing(world, entity));
   WEFT_TRY(weft_check_values(world, value, 1));
   weft_command command = {.code = WEFT_COMMAND_SET, .value_count = 1, .entity = entity};
-  return weft_command_submit(world, command, value, NULL);
+  return weft_command_offer(world, command, value, NULL);
 }
 
 weft_status weft_entity_remove(weft_world *world, weft_entity entity, weft_type type) {

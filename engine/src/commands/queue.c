@@ -63,6 +63,25 @@ weft_status weft_queue_set(weft_world *world, weft_entity entity, const weft_val
   return WEFT_OK;
 }
 
+/* An observer may come here again, and then finds no room to reuse. */
+weft_status weft_command_import(weft_world *world, weft_command command, const weft_value *values,
+                                weft_entity *spawned) {
+  weft_bytes room = world->scratch.imported;
+  world->scratch.imported = (weft_bytes){0};
+  weft_status status = weft_command_record(world, &room, command, values);
+  if (status == WEFT_OK) {
+    weft_value imported[WEFT_MAX_ENTITY_COMPONENTS];
+    weft_entity unused;
+    weft_command_values(command_at(&room, 0), imported);
+    status = weft_command_submit(world, command, imported, spawned ? spawned : &unused);
+    weft_command_forget(world, command_at(&room, 0));
+  }
+  WEFT_RELEASE_ARRAY(&world->memory, world->scratch.imported);
+  room.count = 0;
+  world->scratch.imported = room;
+  return status;
+}
+
 static void drop(weft_world *world, const weft_command *command) {
   weft_command_forget(world, command);
   if (command->code == WEFT_COMMAND_SPAWN) {

@@ -41,7 +41,7 @@ static inline weft_status weft_settle(weft_world *world, weft_status status) {
 }
 
 /* Applies a command together with all that its observers do or, while rows must not move, queues
- * it. Its entities exist. */
+ * it. Its entities exist, and its values need no import. */
 WEFT_INLINE weft_status weft_command_submit(weft_world *world, weft_command command,
                                             const weft_value *values, weft_entity *spawned) {
   if (WEFT_LIKELY(world->access.deferring == 0)) {
@@ -61,6 +61,18 @@ WEFT_INLINE weft_status weft_command_submit(weft_world *world, weft_command comm
         (weft_command){.code = command.code, .entity = command.entity, .other = command.other},
         NULL);
   }
+}
+
+/* The same for values that do. */
+weft_status weft_command_import(weft_world *world, weft_command command, const weft_value *values,
+                                weft_entity *spawned);
+
+/* The same for any values, such as a caller's or rows of the world. */
+WEFT_INLINE weft_status weft_command_offer(weft_world *world, weft_command command,
+                                           const weft_value *values, weft_entity *spawned) {
+  return WEFT_UNLIKELY(weft_values_need_import(world, values, command.value_count))
+             ? weft_command_import(world, command, values, spawned)
+             : weft_command_submit(world, command, values, spawned);
 }
 
 #endif

@@ -12,9 +12,10 @@ typedef struct bulk {
   weft_world *world;
   uint32_t count, value_count;
   const weft_value *given;
+  weft_bytes imported; /* a command with the given values, if they need that */
   weft_init_fn init;
   void *user;
-  char *row; /* the values over their defaults, each aligned */
+  char *row; /* the bytes of the values over their defaults, each aligned */
   size_t row_size, row_alignment;
   weft_value *values; /* pointing into `row` */
   void **columns;
@@ -30,14 +31,15 @@ static size_t ids_size(const bulk *b) {
 static void compose_row(bulk *b) {
   for (uint32_t i = 0; i < b->value_count; i++) {
     if (b->values[i].data) {
-      weft_value_store(&b->world->state.types.items[b->values[i].type], &b->given[i],
-                       (char *)b->values[i].data);
+      weft_value_compose(&b->world->state.types.items[b->values[i].type], (char *)b->values[i].data,
+                         &b->given[i]);
     }
   }
 }
 
 static weft_status prepare_row(bulk *b) {
-  size_t size = b->value_count * (sizeof *b->values + sizeof *b->columns);
+  size_t lists = b->value_count * (2 * sizeof *b->values + sizeof *b->columns);
+  size_t size = lists;
   size_t alignment = 1;
   for (uint32_t i = 0; i < b->value_count; i++) {
     const weft_layout *layout = b->world->state.types.items[b->given[i].type].form.layout;
@@ -51,8 +53,14 @@ static weft_status prepare_row(bulk *b) {
     return WEFT_NO_MEMORY();
   }
   b->values = (weft_value *)b->row;
-  b->columns = (void **)(b->values + b->value_count);
-  size_t offset = b->value_count * (sizeof *b->values + sizeof *b->columns);
+  b->columns = (void **)(b->values + 2 * (size_t)b->value_count);
+  if (weft_values_need_import(b->world, b->given, b->value_count)) {
+    weft_command command = {.value_count = (uint16_t)b->value_count};
+    WEFT_TRY(weft_command_record(b->world, &b->imported, command, b->given));
+    weft_command_values((weft_command *)b->imported.items, b->values + b->value_count);
+    b->given = b->values + b->value_count;
+  }
+  size_t offset = lists;
   for (uint32_t i = 0; i < b->value_count; i++) {
     const weft_layout *layout = b->world->state.types.items[b->given[i].type].form.layout;
     b->values[i] = (weft_value){.type = b->given[i].type};
@@ -75,26 +83,33 @@ static weft_status call_init(const bulk *b, uint32_t first, uint32_t count,
 }
 
 /* Not inline, so that its array is not on the stack under each of many nested calls. */
-static WEFT_NOINLINE void copy_row_to_queue(const bulk *b, size_t offset) {
+static WEFT_NOINLINE void move_row_to_queue(const bulk *b, size_t offset) {
   weft_value queued[WEFT_MAX_ENTITY_COMPONENTS];
   weft_command_values((weft_command *)(b->world->scratch.deferred.items + offset), queued);
   for (uint32_t i = 0; i < b->value_count; i++) {
     const weft_declaration *type = &b->world->state.types.items[queued[i].type];
     if (queued[i].data && type->kind != WEFT_KIND_OBJECT) {
+      weft_values_destroy(b->world, type, (void *)queued[i].data, 1);
       memcpy((void *)queued[i].data, b->values[i].data, type->derived.size);
+      weft_values_vacate(type, (void *)b->values[i].data, 1);
     }
   }
 }
 
-/* `init` fills the scratch row, which is then copied into the queued spawn. */
+/* `init` changes the scratch row, which holds stored values meanwhile, but for objects. They then
+ * replace those of the queued spawn, which a failure drops. */
 static weft_status init_deferred(bulk *b, uint32_t number, weft_entity entity, size_t offset) {
   for (uint32_t i = 0; i < b->value_count; i++) {
     b->columns[i] = b->values[i].data ? (void *)b->values[i].data : &entity;
+    const weft_declaration *type = &b->world->state.types.items[b->values[i].type];
+    if (b->values[i].data && type->kind != WEFT_KIND_OBJECT) {
+      weft_value_construct(type, b->columns[i], &b->given[i]);
+    }
   }
-  WEFT_TRY(call_init(b, number, 1, &entity));
-  copy_row_to_queue(b, offset);
+  weft_status status = call_init(b, number, 1, &entity);
+  move_row_to_queue(b, offset);
   compose_row(b);
-  return WEFT_OK;
+  return status;
 }
 
 static weft_status spawn_deferred(bulk *b) {
@@ -118,13 +133,13 @@ static void fill_range(const bulk *b, const weft_row_range *range) {
     weft_cluster_reorder(world, cluster);
   }
   for (uint32_t i = 0; i < b->value_count; i++) {
-    size_t size = world->state.types.items[b->values[i].type].derived.size;
+    const weft_declaration *type = &world->state.types.items[b->values[i].type];
     char *column = cluster->columns[weft_column_of(b->archetype, b->values[i].type)];
     if (b->values[i].data) {
-      weft_fill(column + range->first * size, b->values[i].data, size, range->count);
+      weft_values_fill(type, column + (size_t)range->first * type->derived.size, b->values[i].data,
+                       range->count);
     }
   }
-  weft_count_objects(world, cluster, range->first, range->count, 1);
   world->state.entity_count += range->count;
 }
 
@@ -242,6 +257,10 @@ weft_status weft_entity_spawn_many(weft_world *world, uint32_t count, const weft
   if (status != WEFT_OK) {
     weft_queue_truncate(world, queued);
   }
+  if (b.imported.count > 0) {
+    weft_command_forget(world, (weft_command *)b.imported.items);
+  }
+  WEFT_RELEASE_ARRAY(&world->memory, b.imported);
   weft_block_give(&world->memory, &world->blocks, b.row, b.row_size, b.row_alignment);
   weft_block_give(&world->memory, &world->blocks, b.ids, ids_size(&b), 0);
   return weft_settle(world, status);

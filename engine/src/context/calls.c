@@ -104,4 +104,8 @@ const weft_context_calls weft_calls = {.next = weft_call_next,
                                        .within = weft_call_within,
                                        .more_hits = weft_call_more_hits,
                                        .nearby = weft_call_nearby,
-                                       .nearest = weft_call_nearest};
+                                       .nearest = weft_call_nearest,
+                                       .field = weft_call_field,
+                                       .set_string = weft_call_set_string,
+                                       .resize_list = weft_call_resize_list,
+                                       .assign_field = weft_call_assign_field};

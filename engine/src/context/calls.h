@@ -50,4 +50,12 @@ weft_status weft_check_reach(const weft_frame *frame, const weft_cluster *cluste
 
 void weft_loops_destroy(weft_world *world, weft_per_thread *per_thread);
 
+const weft_field *weft_call_field(weft_context *context, weft_type type, const char *path);
+weft_status weft_call_set_string(weft_context *context, weft_string *string, const char *text,
+                                 size_t length);
+void *weft_call_resize_list(weft_context *context, weft_list *list, const weft_field *field,
+                            uint32_t length);
+weft_status weft_call_assign_field(weft_context *context, const weft_field *field, void *to,
+                                   const void *from);
+
 #endif

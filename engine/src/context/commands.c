@@ -95,13 +95,15 @@ static weft_status emit(weft_frame *frame, weft_type event, const void *data) {
   /* The event is published before its unit's spawns are played, so playback mends it later. */
   if (type->derived.has_refs && weft_frame_unit(frame)->spawns > 0) {
     const weft_lane *lane = &frame->system->scratch.lanes[frame->context.thread_index];
+    /* It names no event until that is published, which it never is if the copy below fails. */
+    weft_command resolver = {
+        .code = WEFT_COMMAND_RESOLVE_EVENT, .entity = UINT64_MAX, .other = event};
     emission.resolver = lane->streams[WEFT_COMMANDS].bytes.count + 1;
-    WEFT_TRY(
-        record(frame, (weft_command){.code = WEFT_COMMAND_RESOLVE_EVENT, .other = event}, NULL));
+    WEFT_TRY(record(frame, resolver, NULL));
   }
   memcpy(stream->items + stream->count, &emission, sizeof emission);
-  weft_copy_small(stream->items + stream->count + sizeof emission,
-                  data ? data : type->form.defaults, type->derived.size);
+  WEFT_TRY(weft_value_import(world, type, stream->items + stream->count + sizeof emission, NULL,
+                             &(weft_value){.data = data ? data : type->form.defaults}));
   stream->count += emission.size;
   return WEFT_OK;
 }

@@ -65,7 +65,7 @@ static weft_status grant(weft_loop *loop, weft_types types, unsigned right) {
   weft_world *world = caller->context.world;
   for (uint32_t i = 0; i < types.count; i++) {
     weft_type type = types.items[i];
-    WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_ALL));
+    WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_ALL & ~(1U << WEFT_KIND_STRUCT)));
     weft_kind kind = world->state.types.items[type].kind;
     if (kind == WEFT_KIND_OBJECT || (kind == WEFT_KIND_RESOURCE && right == WEFT_MAY_WRITE)) {
       return WEFT_FAIL(WEFT_ERROR_ACCESS, "a for_each is parallel, so it cannot %s %s%s",

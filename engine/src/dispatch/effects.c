@@ -107,6 +107,19 @@ weft_status weft_effects_merge(weft_system *system, weft_effect effect) {
   return WEFT_OK;
 }
 
+static void destroy_values(weft_world *world, weft_effect effect, const weft_bytes *bytes) {
+  for (size_t offset = 0; effect == WEFT_COMMANDS && offset < bytes->count;) {
+    const weft_command *command = (const weft_command *)(bytes->items + offset);
+    weft_command_forget(world, command);
+    offset += command->size;
+  }
+  for (size_t offset = 0; effect == WEFT_EVENTS && offset < bytes->count;) {
+    weft_emission *emission = (weft_emission *)(bytes->items + offset);
+    weft_values_destroy(world, &world->state.types.items[emission->type], emission + 1, 1);
+    offset += emission->size;
+  }
+}
+
 void weft_effects_clear(weft_system *system, weft_effect effect) {
   unsigned effects = atomic_load_explicit(&system->scratch.effects, memory_order_relaxed);
   if (!(effects >> effect & 1)) {
@@ -117,11 +130,9 @@ void weft_effects_clear(weft_system *system, weft_effect effect) {
   }
   for (uint32_t t = 0; t < system->world->runtime->thread_count; t++) {
     weft_stream *stream = &system->scratch.lanes[t].streams[effect];
-    for (size_t offset = 0; effect == WEFT_COMMANDS && t == 0 && offset < stream->bytes.count;) {
-      /* A command counts as a copy of the objects in it, and only the owner's can hold any. */
-      const weft_command *command = (const weft_command *)(stream->bytes.items + offset);
-      weft_command_forget(system->world, command);
-      offset += command->size;
+    /* Only the owner's commands can hold objects. */
+    if (system->world->heap.layouts.count > 0 || (effect == WEFT_COMMANDS && t == 0)) {
+      destroy_values(system->world, effect, &stream->bytes);
     }
     stream->bytes.count = stream->segments.count = 0;
   }
@@ -184,5 +195,6 @@ void weft_cursors_close(weft_system *system, bool advance) {
       system->timing.counts.lost_events += cursor->scratch.window.lost;
     }
     cursor->scratch.open = false;
+    weft_release_held(&system->world->memory, &cursor->scratch.copy.held);
   }
 }

@@ -34,27 +34,54 @@ static void resolve_ref(void *user, weft_ref *ref) {
   }
 }
 
-static void resolve_value(player *p, const weft_layout *layout, const void *value) {
+static weft_status resolve_value(player *p, const weft_layout *layout, const void *value) {
   if (value && p->spawned->count > 0 && weft_layout_has_refs(layout)) {
+    WEFT_TRY(layout->owns_memory ? weft_heap_unshare_refs(p->world, layout, (void *)value)
+                                 : WEFT_OK);
     weft_layout_visit_refs(layout, (void *)value, resolve_ref, p);
   }
+  return WEFT_OK;
+}
+
+static weft_status resolve_row(player *p, const weft_row_ref *ref, uint32_t spawn) {
+  weft_world *world = p->world;
+  weft_place place;
+  if (!weft_find_place(world, ref->entity, ref->type, &place)) {
+    return WEFT_OK;
+  }
+  const weft_layout *layout = world->state.types.items[ref->type].form.layout;
+  char *row = weft_place_data(&place, layout->size);
+  weft_mark_column(world, place.cluster, place.column_index);
+  if (ref->offset == WEFT_IN_LISTS) {
+    WEFT_TRY(resolve_value(p, layout, row));
+  } else {
+    weft_ref *field = (weft_ref *)(row + ref->offset);
+    if (weft_provisional_in(*field) != weft_provisional_id(p->segment->tag, spawn)) {
+      return WEFT_OK;
+    }
+    *field = (weft_ref)p->spawned->items[spawn];
+  }
+  /* A system with a `changed` filter may have seen the provisional id, and must see this too. */
+  if (weft_is_watched(world, ref->type)) {
+    weft_note_change(world, place.cluster, place.column_index, weft_owner_author(world));
+  }
+  return WEFT_OK;
 }
 
 /* Rows get the id right after its spawn, so that the observers of later commands see it there. */
-static WEFT_NOINLINE void resolve_rows(player *p, weft_entity real) {
+static WEFT_NOINLINE weft_status resolve_rows(player *p) {
   const weft_system_scratch *scratch = &p->system->scratch;
   uint32_t major = p->segment->order.major;
-  uint32_t spawn = (uint32_t)p->spawned->count;
+  uint32_t spawn = (uint32_t)p->spawned->count - 1;
   for (; p->next_row_ref < scratch->row_refs.count; p->next_row_ref++) {
     const weft_row_ref *ref = &scratch->row_refs.items[p->next_row_ref];
     if (ref->major > major || (ref->major == major && ref->spawn > spawn)) {
-      return;
+      break;
     }
     /* One of an earlier unit only looked like an id: that unit made no such spawn. */
-    if (ref->major == major) {
-      weft_row_ref_resolve(p->world, ref, weft_provisional_id(p->segment->tag, spawn), real);
-    }
+    WEFT_TRY(ref->major == major ? resolve_row(p, ref, spawn) : WEFT_OK);
   }
+  return WEFT_OK;
 }
 
 static weft_status spawn(player *p, weft_command command) {
@@ -63,12 +90,13 @@ static weft_status spawn(player *p, weft_command command) {
   }
   weft_entity entity = 0;
   weft_status status = weft_command_submit(p->world, command, p->values, &entity);
+  p->spawned->items[p->spawned->count++] = entity;
   /* If an observer failed, there is an entity all the same. */
   if (WEFT_UNLIKELY(p->system->scratch.row_refs.count > 0) && entity &&
       !p->segment->order.is_item) {
-    resolve_rows(p, entity);
+    weft_status resolved = resolve_rows(p);
+    status = status == WEFT_OK ? resolved : status;
   }
-  p->spawned->items[p->spawned->count++] = entity;
   return status;
 }
 
@@ -79,7 +107,7 @@ static weft_status queue_follow_up(player *p, weft_command *command) {
   if (!WEFT_RESERVE_MORE(&schedule->world->memory, schedule->state.queued_calls, queued.size)) {
     return WEFT_NO_MEMORY();
   }
-  resolve_value(p, queued.follow_up->derived.record, command + 1);
+  WEFT_TRY(resolve_value(p, queued.follow_up->derived.record, command + 1));
   char *stored = schedule->state.queued_calls.items + schedule->state.queued_calls.count;
   memcpy(stored, &queued, sizeof queued);
   memcpy(stored + sizeof queued, command + 1, queued.size - sizeof queued);
@@ -102,7 +130,8 @@ static weft_status play(player *p, weft_command *command) {
   weft_world *world = p->world;
   weft_command_values(command, p->values);
   for (uint32_t i = 0; i < command->value_count; i++) {
-    resolve_value(p, world->state.types.items[p->values[i].type].form.layout, p->values[i].data);
+    WEFT_TRY(resolve_value(p, world->state.types.items[p->values[i].type].form.layout,
+                           p->values[i].data));
   }
   switch (command->code) {
   case WEFT_COMMAND_SPAWN:
@@ -110,9 +139,8 @@ static weft_status play(player *p, weft_command *command) {
   case WEFT_COMMAND_FOLLOW_UP:
     return queue_follow_up(p, command);
   case WEFT_COMMAND_RESOLVE_EVENT:
-    resolve_value(p, world->state.types.items[command->other].form.layout,
-                  weft_event_at(world, (weft_type)command->other, command->entity));
-    return WEFT_OK;
+    return resolve_value(p, world->state.types.items[command->other].form.layout,
+                         weft_event_at(world, (weft_type)command->other, command->entity));
   default:
     return change(p, *command);
   }

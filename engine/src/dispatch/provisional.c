@@ -10,16 +10,24 @@ typedef struct search {
   weft_type type;
   weft_entity entity;
   const char *row;
+  size_t row_size;
+  uint32_t listed; /* 1 more than the last spawn that is in the row's lists, or 0 */
   bool out_of_memory;
 } search;
+
+static void note(search *s, uint32_t spawn, uint32_t offset) {
+  weft_row_ref found = {s->unit->order.major, spawn, s->entity, s->type, offset};
+  s->out_of_memory |= !WEFT_PUSH(&s->system->world->memory, s->system->scratch.row_refs, found);
+}
 
 static void look_at(void *user, weft_ref *ref) {
   search *s = user;
   uint32_t spawn = weft_provisional_spawn(weft_provisional_in(*ref), s->unit->tag);
-  if (spawn != UINT32_MAX) {
-    weft_row_ref found = {s->unit->order.major, spawn, s->entity, s->type,
-                          (uint32_t)((const char *)ref - s->row)};
-    s->out_of_memory |= !WEFT_PUSH(&s->system->world->memory, s->system->scratch.row_refs, found);
+  uintptr_t offset = (uintptr_t)ref - (uintptr_t)s->row;
+  if (spawn != UINT32_MAX && offset < s->row_size) {
+    note(s, spawn, (uint32_t)offset);
+  } else if (spawn != UINT32_MAX) {
+    s->listed = WEFT_MAX_OF(s->listed, spawn + 1);
   }
 }
 
@@ -36,7 +44,12 @@ static void search_cluster(search *s, const weft_entry *entry) {
     for (size_t row = 0; row < cluster->count; row++, column += layout->size) {
       s->entity = weft_cluster_entities(cluster)[row];
       s->row = column;
+      s->row_size = layout->size;
+      s->listed = 0;
       weft_layout_visit_refs(layout, column, look_at, s);
+      if (s->listed > 0) {
+        note(s, s->listed - 1, WEFT_IN_LISTS);
+      }
     }
   }
 }
@@ -78,23 +91,4 @@ weft_status weft_row_refs_find(weft_system *system) {
   }
   weft_effects_clear(system, WEFT_SPAWNERS);
   return s.out_of_memory ? WEFT_NO_MEMORY() : WEFT_OK;
-}
-
-void weft_row_ref_resolve(weft_world *world, const weft_row_ref *ref, weft_entity provisional,
-                          weft_entity real) {
-  weft_place place;
-  if (!weft_find_place(world, ref->entity, ref->type, &place)) {
-    return;
-  }
-  char *row = weft_place_data(&place, world->state.types.items[ref->type].derived.size);
-  weft_ref *field = (weft_ref *)(row + ref->offset);
-  if (weft_provisional_in(*field) != provisional) {
-    return;
-  }
-  *field = (weft_ref)real;
-  weft_mark_column(world, place.cluster, place.column_index);
-  /* A system with a `changed` filter may have seen the provisional id, and must see this too. */
-  if (weft_is_watched(world, ref->type)) {
-    weft_note_change(world, place.cluster, place.column_index, weft_owner_author(world));
-  }
 }

@@ -32,10 +32,8 @@ static inline weft_entity weft_provisional_in(weft_ref ref) {
 /* Searches the rows of the units that spawned for their provisional ids, and lists those in the
  * system's `row_refs`. It is called as the system ends, while the rows are still where its plan has
  * them and no later system has written them. The list names entities, so it holds wherever playback
- * moves the rows. */
+ * moves the rows. Lists can move by themselves, so all the ids in those of one row are listed as
+ * one, under the last of their spawns. */
 weft_status weft_row_refs_find(weft_system *system);
-/* Stores the real id, unless the field is gone or no longer holds the provisional one. */
-void weft_row_ref_resolve(weft_world *world, const weft_row_ref *ref, weft_entity provisional,
-                          weft_entity real);
 
 #endif

@@ -18,6 +18,9 @@ static weft_status add_reducer(weft_system *system, const weft_reduction *reduct
   WEFT_TRY(weft_require_kind(world, reduction->resource, 1 << WEFT_KIND_RESOURCE));
   const char *name = weft_name_of(world, reduction->resource);
   const weft_layout *layout = weft_declared_form(world, reduction->resource)->layout;
+  if (weft_require_plain(layout, "a resource in reduce") != WEFT_OK) {
+    return WEFT_ERROR_BUILD;
+  }
   weft_suggestion suggestion = {.wanted = reduction->field ? reduction->field : ""};
   const weft_field *field = weft_layout_field(layout, suggestion.wanted);
   if (!field) {

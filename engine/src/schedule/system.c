@@ -100,10 +100,12 @@ static weft_status fill(weft_system *system) {
   system->state.id = ++system->world->state.system_ids;
   system->timing.unit_cost = -1;
   WEFT_TRY(make_lanes(system));
-  return system->desc.record
-             ? weft_schema_parse(system->world, system->derived.rights.title, system->desc.record,
-                                 false, &system->derived.record)
-             : WEFT_OK;
+  if (!system->desc.record) {
+    return WEFT_OK;
+  }
+  WEFT_TRY(weft_schema_parse(system->world, system->derived.rights.title, system->desc.record,
+                             false, &system->derived.record));
+  return weft_require_plain(system->derived.record, "a record or the value of a follow-up");
 }
 
 weft_status weft_system_create(weft_world *world, weft_schedule *schedule,
@@ -150,7 +152,7 @@ void weft_system_destroy(weft_system *system) {
     release_lane(world, &system->scratch.lanes[t]);
   }
   for (size_t i = 0; i < system->state.cursors.count; i++) {
-    weft_release_aligned(memory, system->state.cursors.items[i].scratch.copy.data);
+    weft_release_aligned(memory, system->state.cursors.items[i].scratch.copy.room.data);
   }
   weft_release_aligned(memory, system->scratch.lanes);
   weft_release_aligned(memory, system->scratch.records.data);

@@ -7,6 +7,7 @@
 
 #include "base/sort.h"
 #include "runtime/lane.h"
+#include "storage/events.h"
 
 enum { WEFT_MOST_COLORS = 9 };
 
@@ -33,7 +34,7 @@ static inline uint32_t weft_plan_start(const weft_plan *plan, uint32_t unit) {
 typedef struct weft_cursor_scratch {
   bool open; /* `window` is the present execution's */
   weft_events window;
-  weft_scratch copy;
+  weft_event_copy copy; /* cleared when the execution ends */
 } weft_cursor_scratch;
 
 /* A system's place in an event queue. */
@@ -43,13 +44,15 @@ typedef struct weft_cursor {
   weft_cursor_scratch scratch;
 } weft_cursor;
 
+#define WEFT_IN_LISTS UINT32_MAX
+
 /* A weft_ref in a unit's own rows that holds the provisional id of one of its spawns. */
 typedef struct weft_row_ref {
   uint32_t major,
       spawn; /* the unit's place in the order of effects, and the number of the spawn in it */
   weft_entity entity;
   weft_type type;
-  uint32_t offset; /* in the component */
+  uint32_t offset; /* in the component, or WEFT_IN_LISTS */
 } weft_row_ref;
 
 typedef struct weft_reducer {

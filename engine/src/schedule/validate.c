@@ -180,6 +180,10 @@ static weft_status check_access(void *user, weft_type type, unsigned rights) {
   const weft_system *system = found->system;
   WEFT_TRY(weft_require_kind(system->world, type, WEFT_KINDS_ALL));
   const weft_declaration *declaration = &system->world->state.types.items[type];
+  if (declaration->kind == WEFT_KIND_STRUCT) {
+    return INVALID("%s is a struct, which holds no data; name what has it as a field",
+                   declaration->name);
+  }
   if (declaration->kind == WEFT_KIND_OBJECT &&
       (system->derived.parallel || !system->desc.traits.uses_objects ||
        !(system->derived.exclusive || system->desc.body_on_owner))) {

@@ -21,7 +21,7 @@ void weft_copy_ids(weft_id_tables to, weft_id_tables from);
 
 /* `to` has room for all of `from`. It keeps those of its events below the number `agreed`, if the
  * others fit around them. */
-void weft_copy_queue(weft_declaration_state *to, const weft_declaration_state *from, size_t size,
-                     uint64_t agreed);
+void weft_copy_queue(weft_memory *memory, const weft_layout *layout, weft_declaration_state *to,
+                     const weft_declaration_state *from, uint64_t agreed);
 
 #endif

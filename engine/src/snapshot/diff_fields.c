@@ -35,16 +35,23 @@ static bool have_same_text(weft_difference_side a, weft_difference_side b) {
   return same;
 }
 
+static bool is_numeric(weft_scalar scalar) {
+  return scalar < WEFT_STRUCT && scalar != WEFT_CHAR;
+}
+
+static bool are_alike(weft_scalar a, weft_scalar b) {
+  return a == b || (is_numeric(a) && is_numeric(b));
+}
+
 /* Numbers of one type are compared by their bits, as the hash does, and others by their values. */
 static bool are_equal(weft_difference_side a, weft_difference_side b) {
-  if (!a.data || !b.data || (a.scalar == WEFT_CHAR) != (b.scalar == WEFT_CHAR) ||
-      (a.scalar == WEFT_STRUCT) != (b.scalar == WEFT_STRUCT)) {
+  if (!a.data || !b.data || !are_alike(a.scalar, b.scalar)) {
     return false;
   }
   if (a.scalar == WEFT_CHAR) {
     return have_same_text(a, b);
   }
-  if (a.scalar == WEFT_STRUCT) {
+  if (a.scalar >= WEFT_STRUCT) {
     return have_same_bytes(a, b);
   }
   double first = weft_scalar_load(a.scalar, a.data);
@@ -63,9 +70,18 @@ static void compare_sides(weft_comparison *comparison, size_t length, weft_diffe
 }
 
 static weft_difference_side side_of(part whole) {
-  return whole.field ? (weft_difference_side){whole.data, whole.count * whole.field->element_size,
-                                              whole.field->scalar}
-                     : (weft_difference_side){0};
+  if (!whole.field) {
+    return (weft_difference_side){0};
+  }
+  weft_scalar scalar = whole.field->scalar;
+  if (scalar == WEFT_STRING) {
+    weft_list text = weft_list_load(whole.data);
+    return (weft_difference_side){text.length > 0 ? text.items : "", text.length, scalar};
+  }
+  const char *name = scalar == WEFT_ENUM ? weft_enum_name(whole.field->nested, whole.data) : NULL;
+  return name ? (weft_difference_side){name, (uint32_t)strlen(name), scalar}
+              : (weft_difference_side){whole.data, whole.count * whole.field->element_size,
+                                       scalar == WEFT_ENUM ? WEFT_INT32 : scalar};
 }
 
 static uint32_t length_of(part array, uint32_t dimension) {
@@ -83,12 +99,39 @@ static part element_of(part array, uint32_t dimension, uint32_t index) {
 static void compare_structs(weft_comparison *comparison, size_t length, weft_typed_value before,
                             weft_typed_value after);
 
+static weft_typed_value item_of(part whole, weft_list list, size_t index) {
+  return whole.field && index < list.length
+             ? (weft_typed_value){whole.field->nested,
+                                  (const char *)list.items + index * whole.field->nested->size}
+             : (weft_typed_value){0};
+}
+
+static void compare_lists(weft_comparison *comparison, size_t length, part before, part after) {
+  weft_list old = before.field ? weft_list_load(before.data) : (weft_list){0};
+  weft_list now = after.field ? weft_list_load(after.data) : (weft_list){0};
+  uint64_t counts[] = {old.length, now.length};
+  if (old.length != now.length || !before.field || !after.field) {
+    comparison->path[length] = '\0';
+    weft_report_difference(
+        comparison, WEFT_DIFFERENT_LENGTH, length > 0 ? comparison->path : NULL,
+        (weft_difference_side){before.field ? &counts[0] : NULL, sizeof *counts, WEFT_UINT64},
+        (weft_difference_side){after.field ? &counts[1] : NULL, sizeof *counts, WEFT_UINT64});
+  }
+  for (uint32_t i = 0; i < WEFT_MAX_OF(old.length, now.length) && !comparison->stopped; i++) {
+    int added = snprintf(comparison->path + length, sizeof comparison->path - length, "[%u]", i);
+    compare_structs(comparison, length + (size_t)added, item_of(before, old, i),
+                    item_of(after, now, i));
+  }
+}
+
 /* `length` is that of the path so far. The two are of one shape, apart from their lengths. */
 static void compare_parts(weft_comparison *comparison, size_t length, part before, part after,
                           uint32_t dimension) {
   const weft_field *field = before.field ? before.field : after.field;
   WEFT_ASSERT(field);
-  if (field->nested && dimension == field->rank) {
+  if (field->scalar == WEFT_LIST && dimension == field->rank) {
+    compare_lists(comparison, length, before, after);
+  } else if (field->scalar == WEFT_STRUCT && dimension == field->rank) {
     compare_structs(comparison, length,
                     (weft_typed_value){before.field ? before.field->nested : NULL, before.data},
                     (weft_typed_value){after.field ? after.field->nested : NULL, after.data});
@@ -111,10 +154,8 @@ static part part_of(weft_typed_value value, const weft_field *field) {
 /* The field of that name, if it is so much alike that the two can be compared. */
 static const weft_field *counterpart(const weft_layout *layout, const weft_field *field) {
   const weft_field *other = weft_layout_field(layout, field->name);
-  return other && other->rank == field->rank && !other->nested == !field->nested &&
-                 (other->scalar == WEFT_CHAR) == (field->scalar == WEFT_CHAR)
-             ? other
-             : NULL;
+  return other && other->rank == field->rank && are_alike(other->scalar, field->scalar) ? other
+                                                                                        : NULL;
 }
 
 static void compare_field(weft_comparison *comparison, size_t length, const char *name, part before,

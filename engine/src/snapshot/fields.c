@@ -36,7 +36,7 @@ ALL_FIELDS(weft_family, SAVED(parent), SAVED(first_child), SAVED(next), SAVED(pr
 /* What is not saved of these follows from the types, or from the cells of the clusters. */
 ALL_FIELDS(weft_archetype, NOT_SAVED(column_count), NOT_SAVED(type_limit), NOT_SAVED(columns),
            NOT_SAVED(column_indices), SAVED(ring), NOT_SAVED(row_size), SAVED(first_rows),
-           SAVED(most_rows), NOT_SAVED(gridded), NOT_SAVED(has_objects), SAVED(type_count),
+           SAVED(most_rows), NOT_SAVED(gridded), NOT_SAVED(managed), SAVED(type_count),
            SAVED(types), NOT_SAVED(key), NOT_SAVED(edge_type), NOT_SAVED(edge),
            SAVED_PART(clusters), NOT_SAVED(size));
 ALL_FIELDS(weft_cluster, SAVED(archetype), SAVED(count), SAVED(capacity), SAVED(cell), SAVED(index),
@@ -56,4 +56,4 @@ ALL_FIELDS(weft_system_state, SAVED(id), SAVED(disabled), SAVED(started), SAVED(
            SAVED_PART(cursors), SAVED_PART(visits), SAVED_PART(recent_dt));
 ALL_FIELDS(weft_cursor, SAVED(type), SAVED(position), NOT_SAVED_PART(scratch));
 ALL_FIELDS(weft_reader, NOT_SAVED_PART(owned), SAVED(type), SAVED(cursor), SAVED(serial),
-           NOT_SAVED_PART(copy));
+           {NOT_SAVED_PART(copy), NOT_SAVED_PART(held)});

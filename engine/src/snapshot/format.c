@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "memory/memory.h"
+#include "types/layout.h"
 
 weft_status weft_require_little_endian(void) {
   const uint16_t one = 1;
@@ -66,7 +67,8 @@ bool weft_layout_has_padding(const weft_layout *layout) {
   size_t used = 0;
   for (uint32_t f = 0; f < layout->field_count; f++) {
     const weft_field *field = &layout->fields[f];
-    if (field->nested && weft_layout_has_padding(field->nested)) {
+    if (weft_scalar_owns_memory(field->scalar) ||
+        (field->nested && weft_layout_has_padding(field->nested))) {
       return true;
     }
     used += (size_t)field->count * field->element_size;
@@ -86,6 +88,9 @@ void weft_values_clear_padding(const weft_layout *layout, char *values, size_t c
   size_t end = 0;
   for (uint32_t f = 0; f < layout->field_count; f++) {
     const weft_field *field = &layout->fields[f];
+    if (weft_scalar_owns_memory(field->scalar)) {
+      continue;
+    }
     clear_gap(values, count, layout->size, end, field->offset);
     end = field->offset + (size_t)field->count * field->element_size;
     bool is_padded = field->nested && weft_layout_has_padding(field->nested);
@@ -111,7 +116,12 @@ static bool may_hold_nan(const char *values, size_t size) {
   return found >> 31;
 }
 
-static void make_element_safe(weft_scalar scalar, char *element) {
+static void make_element_safe(const weft_field *field, char *element) {
+  weft_scalar scalar = field->scalar;
+  if (scalar == WEFT_ENUM) {
+    memset(element, 0, weft_enum_name(field->nested, element) ? 0 : field->element_size);
+    return;
+  }
   if (scalar == WEFT_BOOL) {
     *element = (char)(*element != 0);
     return;
@@ -132,17 +142,18 @@ static void make_fields_safe(const weft_layout *layout, char *values, size_t cou
     const weft_field *field = &layout->fields[f];
     bool floating =
         field->scalar == WEFT_FLOAT || field->scalar == WEFT_DOUBLE || field->scalar == WEFT_REF;
-    if (!field->nested && field->scalar != WEFT_BOOL && !(floating && nans)) {
+    if (field->scalar != WEFT_STRUCT && field->scalar != WEFT_ENUM && field->scalar != WEFT_BOOL &&
+        !(floating && nans)) {
       continue;
     }
     for (size_t i = 0; i < count; i++) {
       char *elements = values + i * layout->size + field->offset;
-      if (field->nested) {
+      if (field->scalar == WEFT_STRUCT) {
         make_fields_safe(field->nested, elements, field->count, nans);
         continue;
       }
       for (size_t e = 0; e < field->count; e++) {
-        make_element_safe(field->scalar, elements + e * field->element_size);
+        make_element_safe(field, elements + e * field->element_size);
       }
     }
   }

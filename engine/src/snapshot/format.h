@@ -71,12 +71,13 @@ void weft_checksum_add(weft_checksum *checksum, const void *data, size_t size);
 uint64_t weft_checksum_finish(weft_checksum *checksum);
 uint64_t weft_checksum_of(const void *data, size_t size);
 
-/* Padding can hold anything, such as bytes of the stack, so a save has zeros there. */
+/* Padding can hold anything, such as bytes of the stack, so a save has zeros there. The addresses
+ * in strings and lists count as padding. */
 bool weft_layout_has_padding(const weft_layout *layout);
 void weft_values_clear_padding(const weft_layout *layout, char *values, size_t count);
 
-/* Leaves only 0 and 1 in bools, and takes the payload out of each NaN: an interpreter that keeps
- * its values in NaNs would take one for a pointer. */
+/* Leaves only 0 and 1 in bools and only named values in enums, and takes the payload out of each
+ * NaN: an interpreter that keeps its values in NaNs would take one for a pointer. */
 void weft_values_make_safe(const weft_layout *layout, char *values, size_t count);
 
 #endif

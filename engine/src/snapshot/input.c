@@ -96,11 +96,26 @@ weft_type weft_get_type(weft_input *in, unsigned kinds) {
   return weft_expect(in, fits, "a type is unknown, or of the wrong kind") ? type : 0;
 }
 
+static void get_contents(void *in, const weft_field *field, char *at) {
+  size_t size = field->nested ? field->nested->size : 1;
+  weft_list list = {.length = weft_get_at_most(in, WEFT_MAX_FIELD_BYTES / size,
+                                               "a string or a list is past the limit")};
+  if (list.length > 0 && field->nested) {
+    list.items = weft_get_values(in, field->nested, list.length);
+  } else if (list.length > 0) {
+    const char *text = weft_get_bytes(in, (uint64_t)list.length + 1);
+    list.items = text && weft_expect(in, !text[list.length], "a string has no end") ? text : NULL;
+  }
+  list.length = list.items ? list.length : 0;
+  memcpy(at, &list, sizeof list);
+}
+
 char *weft_get_values(weft_input *in, const weft_layout *layout, size_t count) {
   weft_skip_padding(in);
   char *values = weft_get_bytes(in, (uint64_t)count * layout->size);
   if (values) {
     weft_values_make_safe(layout, values, count);
+    weft_heap_visit(layout, values, count, get_contents, in);
   }
   return values;
 }

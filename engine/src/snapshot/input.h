@@ -76,7 +76,7 @@ bool weft_get_name(weft_input *in, size_t longest, weft_saved_name *name);
 weft_type weft_get_type(weft_input *in, unsigned kinds);
 /* The caller gets a reference, unless it is NULL. */
 const weft_layout *weft_get_layout(weft_input *in);
-/* In place, and made safe. */
+/* In place and made safe, with strings and lists that point into the save. */
 char *weft_get_values(weft_input *in, const weft_layout *layout, size_t count);
 
 /* Each decodes a chunk, and is called only if all is well with those before it. */

@@ -53,6 +53,13 @@ void weft_put_name(weft_output *out, const char *name) {
   weft_put_bytes(out, name, strlen(name));
 }
 
+static void put_names(weft_output *out, const weft_layout *names) {
+  weft_put_u32(out, names->name_count);
+  for (uint32_t i = 0; i < names->name_count; i++) {
+    weft_put_name(out, names->names[i]);
+  }
+}
+
 void weft_put_layout(weft_output *out, const weft_layout *layout) {
   weft_put_u32(out, layout->size);
   weft_put_u32(out, layout->alignment);
@@ -65,14 +72,16 @@ void weft_put_layout(weft_output *out, const weft_layout *layout) {
     weft_put_u32(out, field->offset);
     weft_put_u32(out, field->rank);
     weft_put_bytes(out, field->dimensions, field->rank * sizeof *field->dimensions);
-    if (field->nested) {
+    if (field->scalar == WEFT_ENUM) {
+      put_names(out, field->nested);
+    } else if (field->nested) {
       weft_put_layout(out, field->nested);
     }
   }
 }
 
-void weft_put_values(weft_output *out, const weft_layout *layout, const char *values,
-                     size_t count) {
+static void put_fixed_parts(weft_output *out, const weft_layout *layout, const char *values,
+                            size_t count) {
   weft_put_padding(out);
   if (!out->write || !weft_layout_has_padding(layout)) {
     weft_put_bytes(out, values, count * layout->size);
@@ -85,6 +94,22 @@ void weft_put_values(weft_output *out, const weft_layout *layout, const char *va
     weft_values_clear_padding(layout, copy, some);
     done += some;
   }
+}
+
+static void put_contents(void *out, const weft_field *field, char *at) {
+  weft_list list = weft_list_load(at);
+  weft_put_u32(out, list.length);
+  if (list.length > 0 && field->nested) {
+    weft_put_values(out, field->nested, list.items, list.length);
+  } else if (list.length > 0) {
+    weft_put_bytes(out, list.items, (size_t)list.length + 1);
+  }
+}
+
+void weft_put_values(weft_output *out, const weft_layout *layout, const char *values,
+                     size_t count) {
+  put_fixed_parts(out, layout, values, count);
+  weft_heap_visit(layout, values, count, put_contents, out);
 }
 
 weft_status weft_output_close(weft_output *out) {

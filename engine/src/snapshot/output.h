@@ -24,7 +24,7 @@ void weft_put_bytes(weft_output *out, const void *data, size_t size);
 void weft_put_padding(weft_output *out);
 void weft_put_name(weft_output *out, const char *name);
 void weft_put_layout(weft_output *out, const weft_layout *layout);
-/* With padding before them, and none inside. */
+/* With padding before them and none inside, and then what their strings and lists hold. */
 void weft_put_values(weft_output *out, const weft_layout *layout, const char *values, size_t count);
 
 static inline void weft_put_u32(weft_output *out, size_t number) {

@@ -61,6 +61,7 @@ static void get_call(weft_input *in) {
   }
   call.layout = weft_get_flag(in) ? weft_get_layout(in) : NULL;
   saved->calls.items[saved->calls.count++] = call;
+  weft_expect(in, !call.layout || !call.layout->owns_memory, "a call has a string or a list");
   const char *value = call.layout ? weft_get_values(in, call.layout, 1) : NULL;
   weft_expect_memory(in,
                      !value || WEFT_APPEND(memory, saved->call_values, value, call.layout->size));
@@ -130,9 +131,17 @@ static void get_watch(weft_input *in) {
   watch.type = weft_get_type(in, WEFT_KINDS_DATA);
   watch.author.id = weft_get_u32(in);
   watch.author.stamp = weft_get_u64(in);
-  watch.size = saved->types.items[watch.type].size;
-  const char *row =
-      watch.type ? weft_get_values(in, saved->types.items[watch.type].layout, 1) : NULL;
+  const weft_layout *layout = saved->types.items[watch.type].layout;
+  const void *row = NULL;
+  weft_digest digest = {.rows = 1};
+  if (layout && layout->owns_memory) {
+    digest.hash = weft_get_u64(in);
+    watch.size = sizeof digest;
+    row = &digest;
+  } else if (layout) {
+    watch.size = layout->size;
+    row = weft_get_values(in, layout, 1);
+  }
   size_t offset = saved->watches.count;
   if (row && weft_expect_memory(in, WEFT_EXTEND(in->decoder->snapshot->memory, saved->watches,
                                                 offset + weft_watch_size(&watch)))) {

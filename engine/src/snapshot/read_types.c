@@ -10,10 +10,46 @@ static bool is_identifier(const char *name) {
 }
 
 static uint32_t scalar_size(weft_scalar scalar) {
-  return weft_scalar_is_integer(scalar)               ? 1U << (scalar / 2)
-         : scalar == WEFT_FLOAT                       ? sizeof(float)
-         : scalar == WEFT_BOOL || scalar == WEFT_CHAR ? 1
-                                                      : sizeof(double);
+  if (weft_scalar_owns_memory(scalar)) {
+    return sizeof(weft_list);
+  }
+  return weft_scalar_is_integer(scalar)                ? 1U << (scalar / 2)
+         : scalar == WEFT_FLOAT || scalar == WEFT_ENUM ? sizeof(float)
+         : scalar == WEFT_BOOL || scalar == WEFT_CHAR  ? 1
+                                                       : sizeof(double);
+}
+
+/* The name of a field or of an enum's value, in the arena; or NULL. */
+static const char *get_identifier(weft_input *in, weft_arena *arena) {
+  weft_snapshot *snapshot = in->decoder->snapshot;
+  weft_saved_name name;
+  if (!weft_get_name(in, WEFT_MAX_NAME_LENGTH, &name)) {
+    return NULL;
+  }
+  const char *text =
+      weft_arena_string(snapshot->memory, arena, weft_saved_text(&snapshot->state, name));
+  snapshot->state.text.count = name;
+  return weft_expect_memory(in, text != NULL) &&
+                 weft_expect(in, is_identifier(text), "a name in a layout is no identifier")
+             ? text
+             : NULL;
+}
+
+static const weft_layout *get_enum(weft_input *in) {
+  weft_memory *memory = in->decoder->snapshot->memory;
+  uint32_t count = weft_get_at_most(in, WEFT_MAX_ENUM_NAMES, "an enum has too many names");
+  const char *names[WEFT_MAX_ENUM_NAMES];
+  weft_layout shape = {.size = sizeof(int32_t), .alignment = _Alignof(int32_t), .names = names};
+  weft_arena arena = {0};
+  weft_expect(in, count > 0, "an enum has no names");
+  for (const char *name; shape.name_count < count && (name = get_identifier(in, &arena));) {
+    weft_expect(in, weft_enum_value(&shape, name) == shape.name_count, "an enum repeats a name");
+    names[shape.name_count++] = name;
+  }
+  const weft_layout *layout = weft_input_ok(in) ? weft_layout_create(memory, &shape) : NULL;
+  weft_expect_memory(in, layout != NULL);
+  weft_arena_release(memory, &arena);
+  return layout;
 }
 
 static const weft_layout *get_layout(weft_input *in, uint32_t depth);
@@ -21,7 +57,7 @@ static const weft_layout *get_layout(weft_input *in, uint32_t depth);
 static void get_field_type(weft_input *in, uint32_t depth, weft_field *field) {
   uint32_t scalar = weft_get_u32(in);
   field->scalar =
-      weft_expect_known(in, scalar <= WEFT_STRUCT, "a type of field") ? (weft_scalar)scalar : 0;
+      weft_expect_known(in, scalar <= WEFT_LIST, "a type of field") ? (weft_scalar)scalar : 0;
   field->offset = weft_get_u32(in);
   field->rank = weft_get_at_most(in, WEFT_MAX_ARRAY_RANK, "an array has too many dimensions");
   field->count = 1;
@@ -38,26 +74,26 @@ static void get_field_type(weft_input *in, uint32_t depth, weft_field *field) {
     field->element_size = field->nested->size;
     weft_expect(in, field->nested->field_count > 0 && !field->nested->bare,
                 "a nested struct has no named fields");
+  } else if (field->scalar == WEFT_LIST && (field->nested = get_layout(in, depth + 1))) {
+    weft_expect(in, field->nested->field_count > 0, "the elements of a list have no type");
+  } else if (field->scalar == WEFT_ENUM) {
+    weft_expect(in, depth < WEFT_MAX_SCHEMA_DEPTH, "structs nest too deeply");
+    field->nested = get_enum(in);
   }
 }
 
 /* Adds a field to the shape, which has room. Some processors align 8 bytes to only 4. */
 static void get_field(weft_input *in, uint32_t depth, weft_layout *shape, weft_arena *names) {
-  weft_snapshot *snapshot = in->decoder->snapshot;
-  weft_saved_name name;
-  if (!weft_get_name(in, WEFT_MAX_NAME_LENGTH, &name)) {
+  const char *name = get_identifier(in, names);
+  if (!name || !weft_expect(in, !weft_layout_field(shape, name), "a field is repeated")) {
     return;
   }
-  const char *text = weft_saved_text(&snapshot->state, name);
-  weft_expect(in, is_identifier(text) && !weft_layout_field(shape, text),
-              "the name of a field is repeated, or no identifier");
   weft_field *field = (weft_field *)&shape->fields[shape->field_count++];
-  field->name = weft_arena_string(snapshot->memory, names, text);
-  snapshot->state.text.count = name;
-  weft_expect_memory(in, field->name != NULL);
+  field->name = name;
   get_field_type(in, depth, field);
   const weft_field *before = field > shape->fields ? field - 1 : NULL;
-  uint32_t alignment = field->nested ? field->nested->alignment : field->element_size;
+  uint32_t alignment = field->scalar == WEFT_STRUCT && field->nested ? field->nested->alignment
+                                                                     : field->element_size;
   alignment = WEFT_MIN_OF(alignment, 4U);
   weft_expect(
       in,
@@ -109,7 +145,7 @@ static void get_type(weft_input *in) {
               "two types have one name");
   uint32_t kind = weft_get_u32(in);
   uint32_t flags = weft_get_u32(in);
-  if (!weft_expect_known(in, kind <= WEFT_KIND_CONTEXT && flags <= WEFT_TYPE_EXCLUDED,
+  if (!weft_expect_known(in, kind < WEFT_KIND_COUNT && flags <= WEFT_TYPE_EXCLUDED,
                          "a kind of type")) {
     return;
   }

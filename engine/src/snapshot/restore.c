@@ -10,6 +10,7 @@ static void destroy(weft_owned *owned) {
   WEFT_RELEASE_ARRAY(memory, restore->order);
   WEFT_RELEASE_ARRAY(memory, restore->archetype_sources);
   WEFT_RELEASE_ARRAY(memory, restore->spares);
+  WEFT_RELEASE_ARRAY(memory, restore->imported);
   WEFT_RELEASE_ARRAY(memory, restore->startups);
   weft_index_destroy(memory, &restore->writers);
   weft_release(memory, restore, sizeof *restore);
@@ -50,20 +51,23 @@ static weft_status check_objects(const weft_restore *restore) {
 
 /* The new ones come first, so that a handle that stays is never without a copy. */
 static void count_objects(const weft_restore *restore) {
-  const weft_world *world = restore->world;
+  weft_world *world = restore->world;
   for (size_t i = 0; i < restore->saved->objects.count; i++) {
     const weft_object *object = &restore->saved->objects.items[i];
     const weft_declaration *type = declaration_of(restore, object);
     if (type) {
-      weft_count_object(
+      weft_count_handle(
           type, has_new_handle(restore, i) ? &restore->desc.handles[i] : &object->handle, 1);
     }
   }
   for (size_t a = 0; a < world->state.archetypes.count; a++) {
     const weft_archetype *archetype = world->state.archetypes.items[a];
-    for (size_t c = 0; archetype->has_objects && c < archetype->clusters.count; c++) {
-      const weft_cluster *cluster = archetype->clusters.items[c];
-      weft_count_objects(world, cluster, 0, cluster->count, -1);
+    for (uint32_t i = 0; archetype->managed && i < archetype->column_count; i++) {
+      const weft_declaration *type = &world->state.types.items[archetype->columns[i].type];
+      for (size_t c = 0; type->kind == WEFT_KIND_OBJECT && c < archetype->clusters.count; c++) {
+        const weft_cluster *cluster = archetype->clusters.items[c];
+        weft_values_destroy(world, type, cluster->columns[WEFT_COLUMN_DATA + i], cluster->count);
+      }
     }
   }
 }

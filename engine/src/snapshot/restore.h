@@ -14,6 +14,7 @@
 typedef struct weft_type_match {
   weft_type type; /* the world's, or 0 if it has none of that name and kind */
   bool has_data, converts;
+  bool imports; /* its values own memory, and are converted or another world's */
 } weft_type_match;
 
 /* What one of the world's types gets. */
@@ -21,6 +22,7 @@ typedef struct weft_type_source {
   weft_type saved; /* or 0 */
   char *data;      /* new room for its values, if it needs that */
   uint32_t length, room;
+  weft_held_values imported;
   uint32_t readers; /* of it, that have not been given their place yet */
 } weft_type_source;
 
@@ -56,6 +58,7 @@ typedef struct weft_restore {
   WEFT_ARRAY(weft_archetype *) order;                  /* the same without repeats */
   WEFT_ARRAY(weft_archetype_source) archetype_sources; /* by the world's */
   WEFT_ARRAY(weft_spare_cluster) spares;               /* by cluster index */
+  WEFT_ARRAY(weft_held_values) imported; /* beside the snapshot's `columns`, if any is */
 
   weft_index writers;                /* from the snapshot's ids of systems to the world's */
   WEFT_ARRAY(const char *) startups; /* copies of the names that the schedules lack, in order */
@@ -63,6 +66,12 @@ typedef struct weft_restore {
 
 /* Matches the types by name, and prints what is dropped. */
 weft_status weft_restore_match_types(weft_restore *restore);
+/* Making the world's own copy of strings and lists can fail. So values of a type that `imports` are
+ * converted ahead, into memory of their own, which the commit copies and the clean-up frees. */
+weft_status weft_restore_import(weft_restore *restore, weft_type saved_type, const char *values,
+                                size_t count, weft_held_values *imported);
+void weft_restore_free_import(weft_restore *restore, weft_held_values *imported);
+
 weft_status weft_restore_prepare_values(weft_restore *restore);
 void weft_restore_commit_values(weft_restore *restore);
 void weft_restore_clean_values(weft_restore *restore);

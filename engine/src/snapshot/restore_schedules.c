@@ -76,7 +76,7 @@ static void commit_cursors(const weft_restore *restore, weft_system *system, wef
     if (find_cursor(restore, cursors, state->cursors.items[i].type)) {
       state->cursors.items[kept++] = state->cursors.items[i];
     } else {
-      weft_release_aligned(&restore->world->memory, state->cursors.items[i].scratch.copy.data);
+      weft_release_aligned(&restore->world->memory, state->cursors.items[i].scratch.copy.room.data);
     }
   }
   if (kept < state->cursors.count && system->schedule) {

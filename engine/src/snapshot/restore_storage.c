@@ -56,6 +56,22 @@ static bool prepare_cluster(weft_restore *restore, uint32_t index) {
          (cell == WEFT_NO_CELL || weft_cell_open(world, cell));
 }
 
+static bool import_rows(weft_restore *restore, const weft_saved_cluster *cluster) {
+  const weft_saved_state *saved = restore->saved;
+  const weft_saved_archetype *archetype = weft_saved_archetype_of(saved, cluster);
+  for (size_t column = 0; column < archetype->columns.count; column++) {
+    weft_type type = weft_saved_column_type(saved, archetype, column);
+    if (restore->matches.items[type].imports &&
+        (!WEFT_EXTEND(&restore->world->memory, restore->imported, saved->columns.count) ||
+         weft_restore_import(restore, type, weft_saved_column(saved, cluster, column),
+                             cluster->count,
+                             &restore->imported.items[cluster->ids + 1 + column]) != WEFT_OK)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 weft_status weft_restore_prepare_storage(weft_restore *restore) {
   weft_memory *memory = &restore->world->memory;
   weft_world_state *state = &restore->world->state;
@@ -74,7 +90,10 @@ weft_status weft_restore_prepare_storage(weft_restore *restore) {
                (!saved->tracking || WEFT_RESERVE(memory, state->tracks, count)) &&
                WEFT_EXTEND(memory, restore->spares, WEFT_MAX_OF(count, state->clusters.count));
   for (size_t i = 0; ready && i < saved->listed.count; i++) {
-    ready = prepare_cluster(restore, saved->listed.items[i]);
+    uint32_t index = saved->listed.items[i];
+    ready =
+        prepare_cluster(restore, index) && (restore->world->heap.layouts.count == 0 ||
+                                            import_rows(restore, &saved->clusters.items[index]));
   }
   return ready ? WEFT_OK : WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory for the restored entities");
 }
@@ -149,6 +168,7 @@ static void commit_rows(const weft_restore *restore, weft_cluster *cluster) {
   const weft_saved_cluster *from = &saved->clusters.items[cluster->index];
   const weft_saved_archetype *archetype = weft_saved_archetype_of(saved, from);
   uint32_t same = swap_versions(restore, from, cluster->index);
+  uint32_t old_count = cluster->count;
   cluster->count = from->count;
   if (!same) {
     memcpy(weft_cluster_entities(cluster), weft_saved_ids(saved, from),
@@ -161,15 +181,20 @@ static void commit_rows(const weft_restore *restore, weft_cluster *cluster) {
       continue;
     }
     uint32_t column_index = weft_column_of(cluster->archetype, match->type);
-    const char *values = weft_saved_column(saved, from, column);
-    if (match->converts) {
-      const weft_form *form = &world->state.types.items[match->type].form;
-      weft_layout_convert(saved->types.items[type].layout, values, form->layout,
-                          cluster->columns[column_index], form->defaults, from->count);
-      weft_note_arrival(world, cluster);
+    const char *values = match->imports ? restore->imported.items[from->ids + 1 + column].first
+                                        : weft_saved_column(saved, from, column);
+    const weft_form *form = &world->state.types.items[match->type].form;
+    char *rows = cluster->columns[column_index];
+    if (match->converts && !match->imports) {
+      weft_layout_convert(saved->types.items[type].layout, values, form->layout, rows,
+                          form->defaults, from->count);
     } else if (!(same >> weft_version_index(column_index) & 1)) {
-      memcpy(cluster->columns[column_index], values,
-             (size_t)from->count * saved->types.items[type].size);
+      weft_heap_release(&world->memory, form->layout, rows, old_count);
+      memcpy(rows, values, (size_t)from->count * form->layout->size);
+      weft_heap_share(form->layout, rows, from->count);
+    }
+    if (match->converts) {
+      weft_note_arrival(world, cluster);
     }
     if (saved->tracking) {
       weft_stamp stamp = saved->stamps.items[from->ids + 1 + column];
@@ -249,8 +274,21 @@ void weft_restore_commit_storage(weft_restore *restore) {
   world->derived.cluster_version++;
 }
 
+/* Its objects were counted out already, with all the others. */
+static void release_rows(weft_world *world, const weft_cluster *cluster) {
+  const weft_archetype *archetype = cluster->archetype;
+  for (uint32_t i = 0; archetype->managed && i < archetype->column_count; i++) {
+    weft_heap_release(&world->memory,
+                      world->state.types.items[archetype->columns[i].type].form.layout,
+                      cluster->columns[WEFT_COLUMN_DATA + i], cluster->count);
+  }
+}
+
 void weft_restore_clean_storage(weft_restore *restore) {
   weft_world *world = restore->world;
+  while (restore->imported.count > 0) {
+    weft_restore_free_import(restore, &restore->imported.items[--restore->imported.count]);
+  }
   for (size_t index = 1; index < restore->spares.count; index++) {
     const weft_spare_cluster *spare = &restore->spares.items[index];
     if (!spare->cluster) {
@@ -261,6 +299,7 @@ void weft_restore_clean_storage(weft_restore *restore) {
     }
     weft_block_give(&world->memory, &world->blocks, spare->stamps,
                     weft_stamps_size(spare->cluster->archetype), 0);
+    release_rows(world, spare->cluster);
     weft_cluster_free(world, spare->cluster);
   }
   restore->spares.count = 0;

@@ -46,6 +46,8 @@ static weft_status match_type(weft_restore *restore, weft_type type) {
   const weft_declaration *declaration = &world->state.types.items[found];
   match->type = found;
   match->converts = !weft_layout_equal(saved->layout, declaration->form.layout);
+  match->imports = declaration->form.layout && declaration->form.layout->owns_memory &&
+                   (match->converts || !restore->same_world);
   restore->sources.items[found].saved = type;
   return match->converts && match->has_data && !declaration->excluded
              ? weft_layout_check_conversion(name, saved->layout, declaration->form.layout,
@@ -64,6 +66,25 @@ weft_status weft_restore_match_types(weft_restore *restore) {
     WEFT_TRY(match_type(restore, type));
   }
   return WEFT_OK;
+}
+
+weft_status weft_restore_import(weft_restore *restore, weft_type saved_type, const char *values,
+                                size_t count, weft_held_values *imported) {
+  weft_world *world = restore->world;
+  const weft_form *form = &world->state.types.items[restore->matches.items[saved_type].type].form;
+  char *room = weft_allocate_values(world, form->layout, count);
+  if (!room) {
+    return WEFT_NO_MEMORY();
+  }
+  *imported = weft_hold_values(form->layout, room, count);
+  return weft_values_convert(world, restore->saved->types.items[saved_type].layout, values,
+                             form->layout, room, form->defaults, count);
+}
+
+void weft_restore_free_import(weft_restore *restore, weft_held_values *imported) {
+  char *room = imported->first;
+  weft_release_held(&restore->world->memory, imported);
+  weft_release_aligned(&restore->world->memory, room);
 }
 
 /* The snapshot's part of a type of the world's. One that it does not know has no values. */
@@ -90,6 +111,23 @@ static uint32_t length_of(const weft_declaration *declaration, const weft_saved_
   }
 }
 
+/* The snapshot's values that the type gets. A queue that is shorter keeps the latest events. */
+static weft_declaration_state values_for(const weft_restore *restore, weft_type type) {
+  const weft_type_source *source = &restore->sources.items[type];
+  weft_declaration_state values = saved_of(restore, type)->values;
+  uint32_t kept = WEFT_MIN_OF(values.length, source->length);
+  if (restore->world->state.types.items[type].kind == WEFT_KIND_EVENT) {
+    values.offset += values.length - kept;
+    values.first += values.length - kept;
+  }
+  values.length = kept;
+  if (source->imported.first) {
+    values.data = source->imported.first;
+    values.offset = 0;
+  }
+  return values;
+}
+
 weft_status weft_restore_prepare_values(weft_restore *restore) {
   weft_world *world = restore->world;
   for (weft_type type = 1; type < world->state.types.count; type++) {
@@ -101,6 +139,12 @@ weft_status weft_restore_prepare_values(weft_restore *restore) {
     bool is_queue = declaration->kind == WEFT_KIND_EVENT;
     source->length = length_of(declaration, saved_of(restore, type));
     source->room = is_queue ? 2 * source->length : source->length;
+    if (restore->matches.items[source->saved].imports) {
+      weft_declaration_state values = values_for(restore, type);
+      WEFT_TRY(weft_restore_import(restore, source->saved,
+                                   weft_values_start(&values, saved_of(restore, type)->size),
+                                   values.length, &source->imported));
+    }
     if (is_queue ? source->length <= declaration->state.room
                  : source->length == declaration->state.length) {
       continue;
@@ -113,37 +157,42 @@ weft_status weft_restore_prepare_values(weft_restore *restore) {
   return WEFT_OK;
 }
 
-static void commit_array(weft_declaration *declaration, const weft_saved_type *saved,
-                         uint32_t length) {
-  const weft_form *form = &declaration->form;
-  size_t kept = WEFT_MIN_OF(length, saved->values.length);
-  weft_layout_convert(saved->layout, weft_values_start(&saved->values, saved->size), form->layout,
-                      declaration->state.data, form->defaults, kept);
-  weft_fill(declaration->state.data + kept * form->layout->size, form->defaults, form->layout->size,
-            length - kept);
-  declaration->state.length = length;
+static void destroy_values(weft_world *world, weft_declaration *declaration) {
+  weft_declaration_state *state = &declaration->state;
+  weft_values_destroy(world, declaration,
+                      (char *)weft_values_start(state, declaration->derived.size), state->length);
+  state->length = state->offset = 0;
 }
 
-/* A queue that is shorter than the snapshot's keeps the latest events. */
-static void commit_queue(const weft_restore *restore, weft_type type, uint64_t agreed) {
-  weft_declaration *declaration = &restore->world->state.types.items[type];
+/* The world's events below the number `agreed` are the snapshot's. */
+static void commit_type(const weft_restore *restore, weft_type type, uint64_t agreed) {
+  weft_world *world = restore->world;
+  weft_declaration *declaration = &world->state.types.items[type];
+  weft_declaration_state *state = &declaration->state;
+  const weft_form *form = &declaration->form;
   const weft_type_source *source = &restore->sources.items[type];
+  const weft_type_match *match = &restore->matches.items[source->saved];
   const weft_saved_type *saved = saved_of(restore, type);
-  weft_declaration_state from = saved->values;
-  uint32_t skipped = from.length - source->length;
-  from.offset += skipped;
-  from.first += skipped;
-  from.length = source->length;
-  if (!restore->matches.items[source->saved].converts) {
-    weft_copy_queue(&declaration->state, &from, saved->size, agreed);
+  weft_declaration_state from = values_for(restore, type);
+  bool converts = match->converts && !match->imports;
+  if (declaration->kind == WEFT_KIND_EVENT && !converts) {
+    weft_copy_queue(&world->memory, form->layout, state, &from, agreed);
     return;
   }
-  weft_layout_convert(saved->layout, weft_values_start(&from, saved->size),
-                      declaration->form.layout, declaration->state.data, declaration->form.defaults,
-                      from.length);
-  declaration->state.offset = 0;
-  declaration->state.first = from.first;
-  declaration->state.length = from.length;
+  destroy_values(world, declaration);
+  if (converts) {
+    weft_layout_convert(saved->layout, weft_values_start(&from, saved->size), form->layout,
+                        state->data, form->defaults, from.length);
+  } else if (from.length > 0) {
+    weft_values_copy(declaration, state->data, weft_values_start(&from, form->layout->size),
+                     from.length);
+  }
+  if (source->length > from.length) {
+    weft_values_fill(declaration, state->data + (size_t)from.length * form->layout->size,
+                     form->defaults, source->length - from.length);
+  }
+  state->first = from.first;
+  state->length = source->length;
 }
 
 /* The world's queues are now those of the restored snapshot. Another one has the same events only
@@ -170,16 +219,17 @@ void weft_restore_commit_values(weft_restore *restore) {
     bool is_queue = declaration->kind == WEFT_KIND_EVENT;
     if (source->data) {
       char *old = declaration->state.data;
+      destroy_values(restore->world, declaration);
       declaration->state =
           (weft_declaration_state){.data = source->data, .room = is_queue ? source->room : 0};
       source->data = old;
     }
     if (is_queue) {
       uint64_t agreed = restore->has_versions ? saved_of(restore, type)->agreed : 0;
-      commit_queue(restore, type, agreed);
+      commit_type(restore, type, agreed);
       update_agreements(restore, type, agreed);
     } else {
-      commit_array(declaration, saved_of(restore, type), source->length);
+      commit_type(restore, type, 0);
     }
   }
 }
@@ -187,6 +237,7 @@ void weft_restore_commit_values(weft_restore *restore) {
 void weft_restore_clean_values(weft_restore *restore) {
   for (size_t i = 0; i < restore->sources.count; i++) {
     weft_release_aligned(&restore->world->memory, restore->sources.items[i].data);
+    weft_restore_free_import(restore, &restore->sources.items[i].imported);
   }
   restore->sources.count = restore->matches.count = 0;
 }

@@ -19,7 +19,7 @@ static void count_objects(const weft_snapshot *snapshot, int32_t change) {
   const weft_world *world = snapshot->owned.world;
   for (size_t i = 0; world && i < snapshot->state.objects.count; i++) {
     const weft_object *object = &snapshot->state.objects.items[i];
-    weft_count_object(&world->state.types.items[object->type], &object->handle, change);
+    weft_count_handle(&world->state.types.items[object->type], &object->handle, change);
   }
 }
 
@@ -55,9 +55,30 @@ void weft_saved_forget_calls(weft_snapshot *snapshot) {
   saved->call_values.count = 0;
 }
 
-static void release_storage(weft_memory *memory, weft_saved_state *saved) {
+void weft_saved_forget_rows(weft_snapshot *snapshot, weft_saved_cluster *cluster) {
+  if (cluster->held.count > 0) {
+    memset(cluster->versions, 0, sizeof cluster->versions);
+  }
+  while (cluster->held.count > 0) {
+    weft_release_held(snapshot->memory, &cluster->held.items[--cluster->held.count]);
+  }
+}
+
+void weft_saved_forget_values(weft_snapshot *snapshot, weft_saved_type *type) {
+  if (type->owns_values) {
+    weft_heap_release(snapshot->memory, type->layout,
+                      (char *)weft_values_start(&type->values, type->size), type->values.length);
+    weft_release_aligned(snapshot->memory, type->values.data);
+  }
+}
+
+static void release_storage(weft_snapshot *snapshot) {
+  weft_memory *memory = snapshot->memory;
+  weft_saved_state *saved = &snapshot->state;
   for (size_t i = 0; i < saved->clusters.count; i++) {
-    const weft_saved_cluster *cluster = &saved->clusters.items[i];
+    weft_saved_cluster *cluster = &saved->clusters.items[i];
+    weft_saved_forget_rows(snapshot, cluster);
+    WEFT_RELEASE_ARRAY(memory, cluster->held);
     weft_block_give(memory, &saved->pool, cluster->block, cluster->block_size, 0);
   }
   if (!saved->borrows) {
@@ -97,12 +118,11 @@ void weft_snapshot_clear(weft_snapshot *snapshot) {
   weft_saved_state *saved = &snapshot->state;
   weft_saved_forget_objects(snapshot);
   weft_saved_forget_calls(snapshot);
-  release_storage(memory, saved);
+  release_storage(snapshot);
   release_schedules(memory, saved);
   for (size_t i = 0; i < saved->types.count; i++) {
-    const weft_saved_type *type = &saved->types.items[i];
-    weft_layout_drop(memory, type->layout);
-    weft_release_aligned(memory, type->owns_values ? type->values.data : NULL);
+    weft_saved_forget_values(snapshot, &saved->types.items[i]);
+    weft_layout_drop(memory, saved->types.items[i].layout);
   }
   for (size_t i = 0; i < saved->sections.count; i++) {
     WEFT_RELEASE_ARRAY(memory, saved->sections.items[i].bytes);

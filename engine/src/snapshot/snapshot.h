@@ -5,6 +5,8 @@
  * - It is empty, with no types, or complete.
  * - It is attached to the world that it was taken from until that closes. Only then do its versions
  *   and its objects' handles mean anything.
+ * - One that was taken shares the world's strings and lists, and one that was read has borrowed
+ *   ones that point into its bytes.
  * - Its parts lie in flat arrays, which are emptied and filled again without allocating. */
 #ifndef WEFT_SNAPSHOT_SNAPSHOT_H
 #define WEFT_SNAPSHOT_SNAPSHOT_H
@@ -45,6 +47,7 @@ typedef struct weft_saved_cluster {
   uint64_t versions[WEFT_CLUSTER_VERSIONS];
   char *block; /* that holds its columns, if it was copied from a world */
   size_t block_size;
+  WEFT_ARRAY(weft_held_values) held; /* by column with data, if any of those may own memory */
 } weft_saved_cluster;
 
 /* Of a system or a reader. */
@@ -167,6 +170,9 @@ bool weft_saved_add_archetype(weft_snapshot *snapshot, const weft_type *types, u
 /* Lists the rows that hold objects, and counts them if it is attached. The list is empty. */
 bool weft_saved_list_objects(weft_snapshot *snapshot);
 void weft_saved_forget_objects(weft_snapshot *snapshot);
+/* These release the strings and lists of copied values, which must then be copied anew. */
+void weft_saved_forget_rows(weft_snapshot *snapshot, weft_saved_cluster *cluster);
+void weft_saved_forget_values(weft_snapshot *snapshot, weft_saved_type *type);
 void weft_saved_forget_calls(weft_snapshot *snapshot);
 
 /* The type of that name, or 0. */

@@ -2,7 +2,7 @@
 #include "snapshot/copy.h"
 
 /* A queue that has begun to drop events gets room to slide, as in the world. */
-static bool reserve_values(weft_memory *memory, weft_saved_type *type,
+static bool reserve_values(weft_snapshot *snapshot, weft_saved_type *type,
                            const weft_declaration_state *from) {
   uint64_t wanted = from->first > 0 ? 2 * (uint64_t)from->length : from->length;
   if (wanted <= type->values.room) {
@@ -10,9 +10,9 @@ static bool reserve_values(weft_memory *memory, weft_saved_type *type,
   }
   uint64_t most = type->kind == WEFT_KIND_EVENT ? 2 * type->extent : WEFT_MAX_BUFFER_LENGTH;
   uint64_t room = WEFT_MAX_OF(wanted, WEFT_MIN_OF(2 * (uint64_t)type->values.room, most));
-  weft_release_aligned(memory, type->values.data);
+  weft_saved_forget_values(snapshot, type);
   char *data = room <= SIZE_MAX / type->size
-                   ? weft_allocate_aligned(memory, (size_t)room * type->size, 0)
+                   ? weft_allocate_aligned(snapshot->memory, (size_t)room * type->size, 0)
                    : NULL;
   type->values = (weft_declaration_state){.data = data, .room = (uint32_t)room};
   type->owns_values = true;
@@ -30,10 +30,10 @@ static bool take_values(weft_snapshot *snapshot, weft_saved_type *type,
     type->values = *from;
     return true;
   }
-  if (!reserve_values(snapshot->memory, type, from)) {
+  if (!reserve_values(snapshot, type, from)) {
     return false;
   }
-  weft_copy_queue(&type->values, from, type->size, type->agreed);
+  weft_copy_queue(snapshot->memory, type->layout, &type->values, from, type->agreed);
   type->agreed = type->kind == WEFT_KIND_EVENT ? weft_values_end(from) : 0;
   return true;
 }
@@ -101,6 +101,7 @@ static bool reserve_block(weft_snapshot *snapshot, weft_saved_cluster *to,
   size_t size = cluster->capacity * (sizeof(weft_entity) + archetype->row_size) +
                 archetype->column_count * sizeof(uint64_t);
   if (size > to->block_size) {
+    weft_saved_forget_rows(snapshot, to);
     weft_block_give(snapshot->memory, &snapshot->state.pool, to->block, to->block_size, 0);
     to->block = weft_block_take(snapshot->memory, &snapshot->state.pool, size, 0);
     to->block_size = size;
@@ -109,13 +110,35 @@ static bool reserve_block(weft_snapshot *snapshot, weft_saved_cluster *to,
   return to->block != NULL;
 }
 
+static void copy_column(weft_snapshot *snapshot, const weft_cluster *cluster, uint32_t column_index,
+                        weft_saved_cluster *to, char *place) {
+  if (!cluster->archetype->managed || column_index < WEFT_COLUMN_DATA) {
+    memcpy(place, cluster->columns[column_index], column_bytes(cluster, column_index));
+    return;
+  }
+  weft_held_values *held = &to->held.items[column_index - WEFT_COLUMN_DATA];
+  weft_type type = weft_column_at(cluster->archetype, column_index)->type;
+  const weft_layout *layout = snapshot->state.types.items[type].layout;
+  weft_release_held(snapshot->memory, held);
+  memcpy(place, cluster->columns[column_index], column_bytes(cluster, column_index));
+  weft_heap_share(layout, place, cluster->count);
+  *held = weft_hold_values(layout, place, cluster->count);
+}
+
 /* Where a column lies in the block follows from the count, which the version of the ids covers. */
-static void copy_columns(const weft_world *world, const weft_cluster *cluster,
-                         weft_saved_cluster *to, char **columns) {
+static bool copy_columns(const weft_world *world, weft_snapshot *snapshot,
+                         const weft_cluster *cluster, weft_saved_cluster *to, char **columns) {
   const _Atomic uint64_t *present = world->history.clusters.items[cluster->index].versions;
   uint64_t versions[WEFT_CLUSTER_VERSIONS];
   for (size_t i = 0; i < WEFT_CLUSTER_VERSIONS; i++) {
     versions[i] = atomic_load_explicit(&present[i], memory_order_relaxed);
+  }
+  if (versions[0] != to->versions[0]) {
+    weft_saved_forget_rows(snapshot, to);
+  }
+  const weft_archetype *archetype = cluster->archetype;
+  if (archetype->managed && !WEFT_EXTEND(snapshot->memory, to->held, archetype->column_count)) {
+    return false;
   }
   char *place = to->block;
   for (uint32_t column_index = WEFT_COLUMN_ENTITIES;
@@ -123,12 +146,13 @@ static void copy_columns(const weft_world *world, const weft_cluster *cluster,
     uint32_t version = weft_version_index(column_index);
     size_t size = column_bytes(cluster, column_index);
     if (versions[0] != to->versions[0] || versions[version] != to->versions[version]) {
-      memcpy(place, cluster->columns[column_index], size);
+      copy_column(snapshot, cluster, column_index, to, place);
     }
     *columns++ = place;
     place += weft_align_up(size, sizeof(uint64_t));
   }
   memcpy(to->versions, versions, sizeof versions);
+  return true;
 }
 
 static bool take_cluster(const weft_world *world, weft_snapshot *snapshot,
@@ -151,8 +175,8 @@ static bool take_cluster(const weft_world *world, weft_snapshot *snapshot,
   if (saved->borrows) {
     memcpy(&saved->columns.items[to->ids], &cluster->columns[WEFT_COLUMN_ENTITIES],
            columns * sizeof(char *));
-  } else {
-    copy_columns(world, cluster, to, &saved->columns.items[to->ids]);
+  } else if (!copy_columns(world, snapshot, cluster, to, &saved->columns.items[to->ids])) {
+    return false;
   }
   return !saved->tracking ||
          (WEFT_PUSH(snapshot->memory, saved->stamps, (weft_stamp){0}) &&
@@ -221,6 +245,11 @@ static bool take_clusters(const weft_world *world, weft_snapshot *snapshot) {
     }
   }
   take_indices(world, saved);
+  for (size_t index = 1; world->heap.layouts.count > 0 && index < saved->clusters.count; index++) {
+    if (index >= count || !world->state.clusters.items[index]) {
+      weft_saved_forget_rows(snapshot, &saved->clusters.items[index]);
+    }
+  }
   return true;
 }
 

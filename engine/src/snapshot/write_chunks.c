@@ -193,12 +193,17 @@ static void put_watches(weft_output *out, const weft_saved_state *saved) {
   for (size_t offset = 0; offset < saved->watches.count;) {
     const weft_watch *watch = (const weft_watch *)(saved->watches.items + offset);
     const weft_layout *layout = saved->types.items[watch->type].layout;
-    WEFT_ASSERT(watch->size == layout->size); /* the owner gets rows one at a time */
+    /* The owner gets rows one at a time. */
+    WEFT_ASSERT(layout->owns_memory || watch->size == layout->size);
     weft_put_u64(out, watch->entity);
     weft_put_u32(out, watch->type);
     weft_put_u32(out, watch->author.id);
     weft_put_u64(out, watch->author.stamp);
-    weft_put_values(out, layout, (const char *)(watch + 1), 1);
+    if (layout->owns_memory) {
+      weft_put_u64(out, ((const weft_digest *)(watch + 1))->hash);
+    } else {
+      weft_put_values(out, layout, (const char *)(watch + 1), 1);
+    }
     offset += weft_watch_size(watch);
   }
 }

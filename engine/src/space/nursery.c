@@ -120,8 +120,10 @@ weft_status weft_nursery_bin(weft_world *world, const weft_nursery *nursery) {
 void weft_nursery_close(weft_world *world, weft_nursery *nursery, bool binned) {
   for (size_t r = world->scratch.spawned.count; r-- > 0;) {
     weft_cluster *cluster = world->scratch.spawned.items[r].cluster;
-    if (!binned) {
-      weft_count_objects(world, cluster, 0, cluster->count, -1);
+    if (binned) {
+      weft_rows_vacate(world, cluster, 0, cluster->count);
+    } else {
+      weft_rows_destroy(world, cluster, 0, cluster->count);
       world->state.entity_count -= cluster->count;
     }
     for (uint32_t row = cluster->count; !binned && row-- > 0;) {

@@ -1,4 +1,4 @@
-/* A declared name: a component, tag, object, resource, buffer, event or context. */
+/* A declared name: a component, tag, object, resource, buffer, event, context or struct. */
 #ifndef WEFT_STATE_DECLARATION_H
 #define WEFT_STATE_DECLARATION_H
 
@@ -29,6 +29,7 @@ typedef struct weft_declaration_derived {
   uint8_t observed; /* a bit for each weft_notice */
   bool watched;     /* a `changed` filter names it */
   bool has_refs;
+  bool managed; /* see storage/lifecycle.h */
   uint64_t key; /* random bits; an archetype is found by the sum of its types' */
 } weft_declaration_derived;
 

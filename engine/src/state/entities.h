@@ -87,7 +87,7 @@ struct weft_archetype {
   uint32_t ring;                  /* the first of its clusters without a cell, or 0 */
   size_t row_size;                /* of its components */
   uint16_t first_rows, most_rows; /* a cluster's least and greatest capacity; a reload keeps them */
-  bool gridded, has_objects;
+  bool gridded, managed;
   uint32_t type_count;
   weft_type *types; /* ascending */
   uint64_t key;     /* the sum of its types' keys */

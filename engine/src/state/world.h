@@ -130,7 +130,8 @@ typedef struct weft_drift {
 
 typedef struct weft_world_scratch {
   weft_bytes deferred,
-      draining; /* the queue of commands, and the round of it that is being applied */
+      draining;        /* the queue of commands, and the round of it that is being applied */
+  weft_bytes imported; /* for a command that is recorded only to import its values */
   WEFT_ARRAY(uint64_t) awaited; /* a bit for each entity index that a queued command names */
   uint64_t skipped_commands;    /* only its growth during a playback is used */
   weft_status late_status;      /* the first failure of an observer or a queued command */
@@ -171,6 +172,13 @@ typedef struct weft_history {
   struct weft_restore *restore; /* memory for the next one; it is among the `owned` */
 } weft_history;
 
+/* What a world keeps for its strings and lists. It never affects a result. */
+typedef struct weft_heap {
+  uint64_t mark;                           /* which its blocks bear, and no other world's */
+  WEFT_ARRAY(const weft_layout *) layouts; /* all that own memory, which last for good */
+  weft_index layout_index;
+} weft_heap;
+
 /* Links the queries, readers and snapshots that the world frees when it closes or aborts a stage.
  */
 typedef struct weft_owned {
@@ -191,6 +199,7 @@ struct weft_world {
   weft_world_scratch scratch;
   weft_staging staging;
   weft_history history;
+  weft_heap heap;
 
   /* What higher layers attach. The cursors of readers, and the runtime's systems and schedules,
    * hold the rest of the state. */

@@ -26,7 +26,7 @@ static void describe_columns(const weft_world *world, weft_archetype *archetype)
     const weft_declaration *declaration = &world->state.types.items[type];
     archetype->key += declaration->derived.key;
     archetype->gridded |= type == world->state.grid.desc.position;
-    archetype->has_objects |= declaration->kind == WEFT_KIND_OBJECT;
+    archetype->managed |= declaration->derived.managed;
     archetype->column_indices[type] = WEFT_COLUMN_ENTITIES;
     if (declaration->derived.size > 0) {
       archetype->column_indices[type] = (uint16_t)(WEFT_COLUMN_DATA + archetype->column_count);
@@ -183,7 +183,7 @@ void weft_archetypes_destroy(weft_world *world) {
     weft_archetype *archetype = world->state.archetypes.items[i];
     while (archetype->clusters.count > 0) {
       weft_cluster *cluster = archetype->clusters.items[archetype->clusters.count - 1];
-      weft_count_objects(world, cluster, 0, cluster->count, -1);
+      weft_rows_destroy(world, cluster, 0, cluster->count);
       cluster->count = 0;
       weft_cluster_trim(world, cluster);
     }

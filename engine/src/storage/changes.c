@@ -1,7 +1,11 @@
 #include "storage/changes.h"
 
+#include "types/heap.h"
+
 /* Bounds the log of an owner that writes for long without running a schedule. */
 enum { LARGEST_LOG = 64 << 20 };
+/* The owner's views ask for their row at each write, so a long list is not hashed for each. */
+enum { HEAVIEST_OWNERS_ROW = 4096 };
 
 bool weft_track_open(weft_world *world, const weft_cluster *cluster) {
   weft_track *track = &world->state.tracks.items[cluster->index];
@@ -95,15 +99,34 @@ void weft_watch_rows(weft_world *world, weft_bytes *log, const weft_place *place
   const weft_column *column = &cluster->archetype->columns[place->column_index - WEFT_COLUMN_DATA];
   weft_watch entry = {weft_cluster_entities(cluster)[place->row], author, column->type,
                       rows * column->size};
+  const weft_layout *layout = world->state.types.items[column->type].form.layout;
+  const void *data = weft_place_data(place, column->size);
+  bool is_heavy = false;
+  weft_digest digest;
+  if (WEFT_UNLIKELY(layout->owns_memory)) {
+    is_heavy = log == &world->state.watches && weft_heap_weight(layout, data) > HEAVIEST_OWNERS_ROW;
+    digest = (weft_digest){is_heavy ? 0 : weft_layout_hash(layout, 0, data, rows), rows};
+    data = &digest;
+    entry.size = sizeof digest;
+  }
   size_t size = weft_watch_size(&entry);
-  if (log->count > LARGEST_LOG || !WEFT_RESERVE_MORE(&world->memory, *log, size)) {
+  if (is_heavy || log->count > LARGEST_LOG || !WEFT_RESERVE_MORE(&world->memory, *log, size)) {
     weft_note_change(world, cluster, place->column_index, author);
     return;
   }
   memcpy(log->items + log->count, &entry, sizeof entry);
-  weft_copy_small(log->items + log->count + sizeof entry, weft_place_data(place, column->size),
-                  entry.size);
+  weft_copy_small(log->items + log->count + sizeof entry, data, entry.size);
   log->count += size;
+}
+
+static bool has_changed(const weft_world *world, const weft_watch *entry, const weft_place *place) {
+  const weft_layout *layout = world->state.types.items[entry->type].form.layout;
+  const char *rows = weft_place_data(place, layout->size);
+  if (WEFT_LIKELY(!layout->owns_memory)) {
+    return memcmp(entry + 1, rows, entry->size) != 0;
+  }
+  const weft_digest *digest = (const weft_digest *)(entry + 1);
+  return digest->hash != weft_layout_hash(layout, 0, rows, (size_t)digest->rows);
 }
 
 void weft_watch_settle(weft_world *world, weft_bytes *log) {
@@ -111,9 +134,7 @@ void weft_watch_settle(weft_world *world, weft_bytes *log) {
     const weft_watch *entry = (const weft_watch *)(log->items + offset);
     weft_place place;
     if (weft_find_place(world, entry->entity, entry->type, &place) &&
-        memcmp(entry + 1,
-               weft_place_data(&place, world->state.types.items[entry->type].derived.size),
-               entry->size) != 0) {
+        has_changed(world, entry, &place)) {
       weft_note_change(world, place.cluster, place.column_index, entry->author);
     }
     offset += weft_watch_size(entry);

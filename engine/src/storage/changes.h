@@ -9,20 +9,26 @@
  * - A thread's log is settled before that thread leaves the body, and the owner's before the
  *   next step starts.
  * - Systems that conflict get their stamps in schedule order, so no thread count affects them.
- * - Where the log cannot grow, the column counts as changed. So a change is never missed. */
+ * - Where the log cannot grow, the column counts as changed. So a change is never missed, unless
+ *   strings or lists change into others with the same 64-bit hash. */
 #ifndef WEFT_STORAGE_CHANGES_H
 #define WEFT_STORAGE_CHANGES_H
 
 #include "storage/versions.h"
 
 /* An entry of a log, followed by the rows' old bytes. It names the first row by its entity,
- * since the owner's rows may move before they are compared. */
+ * since the owner's rows may move before they are compared. Where the type owns memory, which
+ * changes in place, a weft_digest follows instead. */
 typedef struct weft_watch {
   weft_entity entity;
   weft_author author;
   weft_type type;
   uint32_t size;
 } weft_watch;
+
+typedef struct weft_digest {
+  uint64_t hash, rows;
+} weft_digest;
 
 static inline size_t weft_watch_size(const weft_watch *watch) {
   return sizeof *watch + weft_align_up(watch->size, sizeof(uint64_t));

@@ -43,7 +43,7 @@ void weft_outgrown_release(weft_world *world) {
 
 /* All new columns are taken before any old one is replaced, so running out of memory changes
  * nothing. The new ones wait in `outgrown`, and then trade places with the old, which stay
- * readable there. */
+ * readable there if they are plain. */
 static bool set_capacity(weft_world *world, weft_cluster *cluster, uint32_t capacity) {
   WEFT_ASSERT(capacity >= cluster->count && capacity <= WEFT_CLUSTER_ROWS);
   uint32_t end = weft_columns_end(cluster->archetype);
@@ -64,6 +64,7 @@ static bool set_capacity(weft_world *world, weft_cluster *cluster, uint32_t capa
     void *old = cluster->columns[column_index];
     if (old) {
       memcpy(block->data, old, (size_t)cluster->count * block->column.size);
+      weft_values_vacate(&world->state.types.items[block->column.type], old, cluster->count);
     }
     cluster->columns[column_index] = block->data;
     block->data = old;
@@ -277,16 +278,4 @@ uint32_t weft_row_move(weft_world *world, weft_cluster *from, uint32_t row, weft
   }
   weft_row_remove(world, from, row);
   return new_row;
-}
-
-void weft_count_objects(const weft_world *world, const weft_cluster *cluster, uint32_t first,
-                        uint32_t count, int32_t change) {
-  const weft_archetype *archetype = cluster->archetype;
-  for (uint32_t i = 0; archetype->has_objects && i < archetype->column_count; i++) {
-    const weft_declaration *type = &world->state.types.items[archetype->columns[i].type];
-    const uint32_t *handles = cluster->columns[WEFT_COLUMN_DATA + i];
-    for (uint32_t row = first; type->count && row < first + count; row++) {
-      weft_count_object(type, &handles[row], change);
-    }
-  }
 }

@@ -9,6 +9,7 @@
 
 #include "storage/cells.h"
 #include "storage/changes.h"
+#include "storage/lifecycle.h"
 
 /* Finds or makes the archetype of validated values. Refuses a repeated type. */
 weft_status weft_archetype_for(weft_world *world, const weft_value *values, uint32_t count,
@@ -20,21 +21,6 @@ WEFT_COLD weft_status weft_refuse_repeat(const weft_world *world, weft_type type
 /* Frees one that has no cluster. The caller takes it out of the list and the index. */
 void weft_archetype_free(weft_world *world, weft_archetype *archetype);
 void weft_archetypes_destroy(weft_world *world);
-
-/* Reports a stored copy of a value that came or went, if its type is an object. */
-static inline void weft_count_object(const weft_declaration *type, const void *value,
-                                     int32_t change) {
-  if (type->count) {
-    uint32_t handle;
-    memcpy(&handle, value, sizeof handle);
-    if (handle) {
-      type->count(type->user, handle, change);
-    }
-  }
-}
-/* The same for all objects of those rows. */
-void weft_count_objects(const weft_world *world, const weft_cluster *cluster, uint32_t first,
-                        uint32_t count, int32_t change);
 
 static inline uint32_t weft_columns_end(const weft_archetype *archetype) {
   return WEFT_COLUMN_DATA + archetype->column_count;
@@ -174,21 +160,24 @@ WEFT_INLINE uint32_t weft_row_add(weft_world *world, weft_cluster *cluster, weft
   return row;
 }
 
-/* Fills the row with the last one, and leaves the ring and the trimming to the caller. */
+/* Fills the row, whose values have ended or moved, with the last one. It leaves the ring and the
+ * trimming to the caller. */
 WEFT_INLINE void weft_row_pop(weft_world *world, weft_cluster *cluster, uint32_t row) {
   WEFT_ASSERT(row < cluster->count);
   uint32_t last = --cluster->count;
-  if (row == last) {
-    return;
-  }
   const weft_archetype *archetype = cluster->archetype;
-  weft_entity *entities = weft_cluster_entities(cluster);
-  entities[row] = entities[last];
-  weft_slot_set(world, entities[row], cluster, row);
-  for (uint32_t i = 0, count = archetype->column_count; i < count; i++) {
-    size_t size = archetype->columns[i].size;
-    char *column = cluster->columns[WEFT_COLUMN_DATA + i];
-    weft_copy_small(column + row * size, column + last * size, size);
+  if (row != last) {
+    weft_entity *entities = weft_cluster_entities(cluster);
+    entities[row] = entities[last];
+    weft_slot_set(world, entities[row], cluster, row);
+    for (uint32_t i = 0, count = archetype->column_count; i < count; i++) {
+      size_t size = archetype->columns[i].size;
+      char *column = cluster->columns[WEFT_COLUMN_DATA + i];
+      weft_copy_small(column + row * size, column + last * size, size);
+    }
+  }
+  if (WEFT_UNLIKELY(archetype->managed)) {
+    weft_rows_vacate(world, cluster, last, 1);
   }
 }
 

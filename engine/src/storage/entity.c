@@ -21,18 +21,10 @@ void weft_overwrite(weft_world *world, const weft_place *place, const weft_value
   if (value->type == world->state.grid.desc.position) {
     weft_note_moved(world, place->cluster);
   }
-  if (weft_is_watched(world, value->type) && weft_value_differs(value, row, type->derived.size)) {
+  if (weft_is_watched(world, value->type) && weft_value_differs(type, row, value)) {
     weft_note_change(world, place->cluster, place->column_index, weft_owner_author(world));
   }
-  uint32_t old_handle = 0;
-  if (type->count) {
-    memcpy(&old_handle, row, sizeof old_handle);
-  }
-  if (value->data != row) {
-    weft_value_merge(value, row, type->derived.size);
-  }
-  weft_count_object(type, row, 1);
-  weft_count_object(type, &old_handle, -1);
+  weft_value_assign(world, type, row, value);
 }
 
 /* A cluster with room for the entity once `type` is added or removed. */
@@ -57,8 +49,7 @@ weft_status weft_set_now(weft_world *world, weft_entity entity, const weft_value
     WEFT_TRY(find_target(world, place.cluster, value, &to));
     if (type->derived.size > 0) {
       weft_place added = {to, to->count, weft_column_of(to->archetype, value->type)};
-      weft_value_store(type, value, weft_place_data(&added, type->derived.size));
-      weft_count_object(type, weft_place_data(&added, type->derived.size), 1);
+      weft_value_construct(type, weft_place_data(&added, type->derived.size), value);
     }
     weft_row_move(world, place.cluster, place.row, to);
     if (world->derived.observed) {
@@ -83,7 +74,7 @@ weft_status weft_remove_now(weft_world *world, weft_entity entity, weft_type typ
     weft_notify(world, WEFT_NOTICE_REMOVE, type, entity);
   }
   const weft_declaration *declaration = &world->state.types.items[type];
-  weft_count_object(declaration, weft_place_data(&place, declaration->derived.size), -1);
+  weft_values_destroy(world, declaration, weft_place_data(&place, declaration->derived.size), 1);
   weft_row_move(world, place.cluster, place.row, to);
   return WEFT_OK;
 }

@@ -1,5 +1,6 @@
 /* Structural changes, below the checks and the deferral of the public calls. The arguments are
- * valid and the entities alive. Observers run inside, and leave their changes to weft_settle. */
+ * valid, the values imported (storage/lifecycle.h) and the entities alive. Observers run inside,
+ * and leave their changes to weft_settle. */
 #ifndef WEFT_STORAGE_ENTITY_H
 #define WEFT_STORAGE_ENTITY_H
 
@@ -25,38 +26,6 @@ WEFT_INLINE weft_status weft_check_values(const weft_world *world, const weft_va
 
 /* For spawns that are queued; finding the archetype checks the others. */
 weft_status weft_check_distinct(const weft_world *world, const weft_value *values, uint32_t count);
-
-/* Writes the value over what is at `to`. */
-WEFT_INLINE void weft_value_merge(const weft_value *value, char *to, size_t size) {
-  if (value->data && !value->mask) {
-    weft_copy_small(to, value->data, size);
-    return;
-  }
-  const char *mask = value->mask;
-  for (size_t i = 0; value->data && i < size; i++) {
-    if (mask[i]) {
-      to[i] = ((const char *)value->data)[i];
-    }
-  }
-}
-
-static inline bool weft_value_differs(const weft_value *value, const char *row, size_t size) {
-  const char *mask = value->mask;
-  for (size_t i = 0; i < size; i++) {
-    if ((!mask || mask[i]) && row[i] != ((const char *)value->data)[i]) {
-      return true;
-    }
-  }
-  return false;
-}
-
-/* Writes the value over the type's defaults. */
-WEFT_INLINE void weft_value_store(const weft_declaration *type, const weft_value *value, char *to) {
-  if (!value->data || value->mask) {
-    weft_copy_small(to, type->form.defaults, type->derived.size);
-  }
-  weft_value_merge(value, to, type->derived.size);
-}
 
 /* Makes sure that `count` more ids can be taken. */
 weft_status weft_ids_reserve(weft_world *world, uint32_t count);
@@ -128,8 +97,8 @@ WEFT_INLINE void weft_erase(weft_world *world, weft_entity entity) {
   const weft_slot *slot = &world->state.slots.items[weft_entity_index(entity)];
   weft_cluster *cluster = world->state.clusters.items[slot->cluster];
   uint32_t row = weft_slot_row(slot);
-  if (WEFT_UNLIKELY(cluster->archetype->has_objects)) {
-    weft_count_objects(world, cluster, row, 1, -1);
+  if (WEFT_UNLIKELY(cluster->archetype->managed)) {
+    weft_rows_destroy(world, cluster, row, 1);
   }
   weft_row_remove(world, cluster, row);
   weft_id_give(world, entity);

@@ -40,15 +40,18 @@ weft_status weft_event_publish(weft_world *world, weft_type type, const void *da
     WEFT_TRY(make_room(world, queue, &outgrown));
   }
   WEFT_ASSERT(queue->state.offset + queue->state.length < queue->state.room);
-  weft_copy_small(queue->state.data +
-                      (size_t)(queue->state.offset + queue->state.length) * queue->derived.size,
-                  data ? data : queue->form.defaults, queue->derived.size);
+  char *oldest = queue->state.data + (size_t)queue->state.offset * queue->derived.size;
+  weft_value value = {.data = data ? data : queue->form.defaults};
+  weft_status status = weft_value_import(
+      world, queue, oldest + (size_t)queue->state.length * queue->derived.size, NULL, &value);
   if (outgrown) {
     weft_release_aligned(&world->memory, outgrown);
   }
+  WEFT_TRY(status);
   if (queue->state.length < queue->form.extent) {
     queue->state.length++;
   } else {
+    weft_values_destroy(world, queue, oldest, 1);
     queue->state.offset++;
     queue->state.first++;
   }
@@ -71,14 +74,18 @@ weft_events weft_events_since(const weft_world *world, weft_type type, uint64_t 
 }
 
 weft_status weft_events_copy(weft_world *world, weft_type type, weft_events *events,
-                             weft_scratch *copy) {
-  const weft_layout *layout = world->state.types.items[type].form.layout;
+                             weft_event_copy *copy) {
+  const weft_declaration *queue = &world->state.types.items[type];
+  const weft_layout *layout = queue->form.layout;
   size_t size = (size_t)events->count * layout->size;
+  weft_release_held(&world->memory, &copy->held);
   if (size > 0) {
-    if (!weft_scratch_reserve(&world->memory, copy, size, layout->alignment)) {
+    if (!weft_scratch_reserve(&world->memory, &copy->room, size, layout->alignment)) {
       return WEFT_NO_MEMORY();
     }
-    events->data = memcpy(copy->data, events->data, size);
+    weft_values_copy(queue, copy->room.data, events->data, events->count);
+    events->data = copy->room.data;
+    copy->held = weft_hold_values(layout, copy->room.data, events->count);
   }
   return WEFT_OK;
 }
@@ -91,7 +98,8 @@ weft_status weft_world_emit(weft_world *world, weft_type event, const void *data
 
 static void destroy_reader(weft_owned *owned) {
   weft_reader *reader = (weft_reader *)owned;
-  weft_release_aligned(&owned->world->memory, reader->copy.data);
+  weft_release_held(&owned->world->memory, &reader->copy.held);
+  weft_release_aligned(&owned->world->memory, reader->copy.room.data);
   weft_release(&owned->world->memory, reader, sizeof *reader);
 }
 

@@ -4,20 +4,27 @@
 #ifndef WEFT_STORAGE_EVENTS_H
 #define WEFT_STORAGE_EVENTS_H
 
+#include "storage/lifecycle.h"
 #include "storage/locate.h"
+
+/* Events that were copied out of a queue. It starts zeroed. */
+typedef struct weft_event_copy {
+  weft_scratch room;
+  weft_held_values held;
+} weft_event_copy;
 
 struct weft_reader {
   weft_owned owned;
   weft_type type;
   uint64_t cursor;
   uint64_t serial; /* how many of the world's readers were made before it */
-  weft_scratch copy;
+  weft_event_copy copy;
 };
 
 /* The reader that this handle is, or NULL if it is something else. */
 weft_reader *weft_reader_of(weft_owned *owned);
 
-/* Appends a copy of `data`, or of the defaults. It touches only that type's queue. */
+/* Imports `data`, or the defaults, at the end. It touches only that type's queue. */
 weft_status weft_event_publish(weft_world *world, weft_type type, const void *data);
 /* The event of that number, or NULL if it is no longer kept. */
 void *weft_event_at(const weft_world *world, weft_type type, uint64_t number);
@@ -30,6 +37,6 @@ static inline uint64_t weft_events_end(const weft_world *world, weft_type type) 
 weft_events weft_events_since(const weft_world *world, weft_type type, uint64_t cursor);
 /* Moves the events into `copy`, for readers during whose loop the queue may change. */
 weft_status weft_events_copy(weft_world *world, weft_type type, weft_events *events,
-                             weft_scratch *copy);
+                             weft_event_copy *copy);
 
 #endif

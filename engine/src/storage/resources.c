@@ -1,4 +1,5 @@
 /* Resources and buffers, as the owner uses them. */
+#include "storage/lifecycle.h"
 #include "storage/locate.h"
 
 static weft_status hand_out(const weft_world *world, weft_type type, void **data,
@@ -44,8 +45,9 @@ weft_status weft_world_resize(weft_world *world, weft_type buffer, uint32_t leng
   }
   size_t kept = WEFT_MIN_OF(length, type->state.length);
   memcpy(data, type->state.data, kept * type->derived.size);
-  weft_fill(data + kept * type->derived.size, type->form.defaults, type->derived.size,
-            length - kept);
+  weft_values_fill(type, data + kept * type->derived.size, type->form.defaults, length - kept);
+  weft_values_destroy(world, type, type->state.data + kept * type->derived.size,
+                      type->state.length - kept);
   weft_release_aligned(&world->memory, type->state.data);
   type->state.data = data;
   type->state.length = length;

@@ -60,7 +60,7 @@ WEFT_INLINE void store_values(const weft_world *world, const weft_cluster *clust
     const weft_declaration *type = &world->state.types.items[values[i].type];
     if (type->derived.size > 0) {
       char *column = cluster->columns[column_indices[values[i].type]];
-      weft_value_store(type, &values[i], column + (size_t)row * type->derived.size);
+      weft_value_construct(type, column + (size_t)row * type->derived.size, &values[i]);
     }
   }
 }
@@ -82,9 +82,6 @@ weft_status weft_spawn_now(weft_world *world, const weft_value *values, uint32_t
   uint32_t row = weft_row_add(world, cluster, *entity);
   store_values(world, cluster, row, values, count);
   world->state.entity_count++;
-  if (WEFT_UNLIKELY(archetype->has_objects)) {
-    weft_count_objects(world, cluster, row, 1, 1);
-  }
   if (WEFT_UNLIKELY(world->derived.observed)) {
     weft_notify_all(world, WEFT_NOTICE_ADD, *entity);
   }

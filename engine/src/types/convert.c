@@ -1,6 +1,5 @@
 /* Carries values from one layout to another, by field name. */
-#include "base/error.h"
-#include "types/layout.h"
+#include "types/heap.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -9,13 +8,19 @@
 static const char *family_of(const weft_field *field) {
   switch (field->scalar) {
   case WEFT_STRUCT:
-    return "struct";
+    return "a struct";
   case WEFT_REF:
-    return "weft_ref";
+    return "a weft_ref";
   case WEFT_CHAR:
-    return "char";
+    return "a char";
+  case WEFT_ENUM:
+    return "an enum";
+  case WEFT_STRING:
+    return "a string";
+  case WEFT_LIST:
+    return "a list";
   default:
-    return "number";
+    return "a number";
   }
 }
 
@@ -23,14 +28,23 @@ static weft_status check_field(const char *path, const weft_field *from, const w
                                weft_printer *report) {
   if (strcmp(family_of(from), family_of(to)) != 0 || from->rank != to->rank) {
     return WEFT_FAIL(WEFT_ERROR_LAYOUT,
-                     "%s cannot change from a %s%s to a %s%s%s; give the new field another name",
-                     path, family_of(from), from->rank ? " array" : "", family_of(to),
+                     "%s cannot change from %s%s to %s%s%s; give the new field another name", path,
+                     family_of(from), from->rank ? " array" : "", family_of(to),
                      to->rank ? " array" : "", from->rank && to->rank ? " of that shape" : "");
   }
   for (uint32_t d = 0; d < from->rank; d++) {
     if (to->dimensions[d] < from->dimensions[d]) {
       weft_print(report, "dropped the elements of %s from index %u on\n", path, to->dimensions[d]);
     }
+  }
+  if (from->scalar == WEFT_ENUM) {
+    for (uint32_t i = 0; i < from->nested->name_count; i++) {
+      if (weft_enum_value(to->nested, from->nested->names[i]) == to->nested->name_count) {
+        weft_print(report, "dropped the name \"%s\" of %s; what had it takes the default\n",
+                   from->nested->names[i], path);
+      }
+    }
+    return WEFT_OK;
   }
   return from->nested ? weft_layout_check_conversion(path, from->nested, to->nested, report)
                       : WEFT_OK;
@@ -80,13 +94,52 @@ static uint64_t saturate(const weft_field *from, const void *value, const weft_f
   return number >= (double)most ? most : (uint64_t)number;
 }
 
-static void convert_fields(const weft_layout *from, const char *old_values, const weft_layout *to,
-                           char *new_values, size_t count);
+/* After a failure the rest is skipped, and what is there can be released. */
+typedef struct converter {
+  weft_world *world; /* NULL if the new layout owns no memory */
+  weft_status status;
+} converter;
 
-static void convert_element(const weft_field *from, const char *old_value, const weft_field *to,
-                            char *new_value) {
-  if (from->nested) {
-    convert_fields(from->nested, old_value, to->nested, new_value, 1);
+static void convert_fields(converter *c, const weft_layout *from, const char *old_values,
+                           const weft_layout *to, char *new_values, size_t count);
+
+static void convert_enum(const weft_layout *from, const char *old_value, const weft_layout *to,
+                         char *new_value) {
+  const char *name = weft_enum_name(from, old_value);
+  uint32_t value = name ? weft_enum_value(to, name) : to->name_count;
+  if (value < to->name_count) {
+    memcpy(new_value, &value, sizeof value);
+  }
+}
+
+static void convert_contents(converter *c, const weft_field *from, const char *old_value,
+                             const weft_field *to, char *new_value) {
+  if (c->status != WEFT_OK) {
+    return;
+  }
+  if (weft_layout_equal(from->nested, to->nested)) {
+    weft_field one = *to;
+    one.count = 1;
+    c->status = weft_field_assign(c->world, &one, new_value, old_value);
+    return;
+  }
+  weft_list old = weft_list_load(old_value);
+  void *items;
+  weft_heap_release_one(&c->world->memory, to, new_value);
+  c->status = weft_list_resize(c->world, (weft_list *)new_value, to, old.length, &items);
+  if (c->status == WEFT_OK) {
+    convert_fields(c, from->nested, old.items, to->nested, items, old.length);
+  }
+}
+
+static void convert_element(converter *c, const weft_field *from, const char *old_value,
+                            const weft_field *to, char *new_value) {
+  if (from->scalar == WEFT_STRUCT) {
+    convert_fields(c, from->nested, old_value, to->nested, new_value, 1);
+  } else if (from->scalar == WEFT_ENUM) {
+    convert_enum(from->nested, old_value, to->nested, new_value);
+  } else if (weft_scalar_owns_memory(from->scalar)) {
+    convert_contents(c, from, old_value, to, new_value);
   } else if (from->scalar == to->scalar) {
     weft_copy_small(new_value, old_value, to->element_size);
   } else if (to->scalar == WEFT_FLOAT) {
@@ -101,47 +154,60 @@ static void convert_element(const weft_field *from, const char *old_value, const
 }
 
 /* Keeps each element whose indices exist on both sides. */
-static void convert_dimension(const weft_field *from, const char *old_value, size_t old_count,
-                              const weft_field *to, char *new_value, size_t new_count,
-                              uint32_t dimension) {
+static void convert_dimension(converter *c, const weft_field *from, const char *old_value,
+                              size_t old_count, const weft_field *to, char *new_value,
+                              size_t new_count, uint32_t dimension) {
   if (dimension == from->rank || dimension == WEFT_MAX_ARRAY_RANK) {
-    convert_element(from, old_value, to, new_value);
+    convert_element(c, from, old_value, to, new_value);
     return;
   }
   old_count /= from->dimensions[dimension];
   new_count /= to->dimensions[dimension];
   for (size_t i = 0; i < WEFT_MIN_OF(from->dimensions[dimension], to->dimensions[dimension]); i++) {
-    convert_dimension(from, old_value + i * old_count * from->element_size, old_count, to,
+    convert_dimension(c, from, old_value + i * old_count * from->element_size, old_count, to,
                       new_value + i * new_count * to->element_size, new_count, dimension + 1);
   }
 }
 
-static void convert_fields(const weft_layout *from, const char *old_values, const weft_layout *to,
-                           char *new_values, size_t count) {
+static void convert_fields(converter *c, const weft_layout *from, const char *old_values,
+                           const weft_layout *to, char *new_values, size_t count) {
   for (uint32_t f = 0; f < from->field_count; f++) {
     const weft_field *old_field = &from->fields[f];
     const weft_field *new_field = weft_layout_field(to, old_field->name);
     for (size_t i = 0; new_field && i < count; i++) {
-      convert_dimension(old_field, old_values + i * from->size + old_field->offset,
+      convert_dimension(c, old_field, old_values + i * from->size + old_field->offset,
                         old_field->count, new_field, new_values + i * to->size + new_field->offset,
                         new_field->count, 0);
     }
   }
 }
 
-void weft_layout_convert(const weft_layout *from, const void *old_values, const weft_layout *to,
-                         void *new_values, const void *defaults, size_t count) {
+weft_status weft_values_convert(weft_world *world, const weft_layout *from, const void *old_values,
+                                const weft_layout *to, void *new_values, const void *defaults,
+                                size_t count) {
   if (count == 0) {
-    return;
+    return WEFT_OK;
   }
   if (weft_layout_equal(from, to)) {
     memcpy(new_values, old_values, count * to->size);
-    return;
+    return to->owns_memory ? weft_heap_adopt(world, to, new_values, count) : WEFT_OK;
   }
   if (defaults) {
     weft_fill(new_values, defaults, to->size, count);
+    weft_heap_share(to, new_values, count);
   } else {
     memset(new_values, 0, count * to->size);
   }
-  convert_fields(from, old_values, to, new_values, count);
+  converter c = {world, WEFT_OK};
+  convert_fields(&c, from, old_values, to, new_values, count);
+  if (c.status != WEFT_OK) {
+    weft_heap_release(&world->memory, to, new_values, count);
+  }
+  return c.status;
+}
+
+void weft_layout_convert(const weft_layout *from, const void *old_values, const weft_layout *to,
+                         void *new_values, const void *defaults, size_t count) {
+  WEFT_ASSERT(!to->owns_memory);
+  (void)weft_values_convert(NULL, from, old_values, to, new_values, defaults, count);
 }

@@ -1,12 +1,15 @@
 /* Declaring names and looking them up. */
 #include "base/hash.h"
+#include "types/heap.h"
 #include "types/types.h"
+
+#include <stdio.h>
 
 enum { DEFAULT_EVENT_CAPACITY = 65536 };
 
 const char *weft_kind_name(weft_kind kind) {
   static const char *const names[] = {"a component", "a tag",    "an object", "a resource",
-                                      "a buffer",    "an event", "a context"};
+                                      "a buffer",    "an event", "a context", "a struct"};
   return names[kind];
 }
 
@@ -16,7 +19,7 @@ void weft_explain_kind(const weft_world *world, weft_type type, unsigned kinds) 
     return;
   }
   weft_kind first = WEFT_KIND_COMPONENT;
-  while (first < WEFT_KIND_CONTEXT && !(kinds >> first & 1)) {
+  while (first < WEFT_KIND_COUNT - 1 && !(kinds >> first & 1)) {
     first++;
   }
   const char *wanted = kinds == WEFT_KINDS_SHARED ? "a resource or a buffer"
@@ -26,7 +29,17 @@ void weft_explain_kind(const weft_world *world, weft_type type, unsigned kinds) 
                     weft_kind_name(world->state.types.items[type].kind), wanted);
 }
 
+void weft_derive_from_form(weft_declaration *declaration) {
+  const weft_layout *layout = declaration->form.layout;
+  declaration->derived.size = layout ? layout->size : 0;
+  declaration->derived.has_refs = weft_layout_has_refs(layout);
+  declaration->derived.managed = declaration->count || (layout && layout->owns_memory);
+}
+
 void weft_form_destroy(weft_world *world, weft_form *form) {
+  if (form->defaults) {
+    weft_heap_release(&world->memory, form->layout, form->defaults, 1);
+  }
   weft_layout_drop(&world->memory, form->layout);
   weft_release_aligned(&world->memory, form->defaults);
   *form = (weft_form){0};
@@ -35,6 +48,12 @@ void weft_form_destroy(weft_world *world, weft_form *form) {
 void weft_types_truncate(weft_world *world, size_t count) {
   while (world->state.types.count > count) {
     weft_declaration *declaration = &world->state.types.items[--world->state.types.count];
+    const weft_declaration_state *values = &declaration->state;
+    if (values->length > 0) {
+      weft_heap_release(&world->memory, declaration->form.layout,
+                        values->data + (size_t)values->offset * declaration->derived.size,
+                        values->length);
+    }
     weft_form_destroy(world, &declaration->form);
     weft_form_destroy(world, &declaration->staged);
     weft_release_string(&world->memory, declaration->name);
@@ -50,12 +69,16 @@ void weft_types_truncate(weft_world *world, size_t count) {
 static weft_status check_options(const weft_type_desc *desc) {
   WEFT_TRY(WEFT_CHECK_RESERVED(desc, "weft_type_desc"));
   WEFT_TRY(weft_check_name(desc->name, "type"));
-  if ((unsigned)desc->kind > WEFT_KIND_CONTEXT) {
+  if ((unsigned)desc->kind >= WEFT_KIND_COUNT) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s has an unknown kind", desc->name);
   }
   bool dataless = desc->kind == WEFT_KIND_TAG || desc->kind == WEFT_KIND_OBJECT;
+  bool is_struct = desc->kind == WEFT_KIND_STRUCT;
+  if (is_struct && !desc->fields) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s is a struct, which needs fields", desc->name);
+  }
   const char *stray = dataless && (desc->fields || desc->size)          ? "fields"
-                      : dataless && desc->defaults                      ? "defaults"
+                      : (dataless || is_struct) && desc->defaults       ? "defaults"
                       : desc->length && desc->kind != WEFT_KIND_BUFFER  ? "length"
                       : desc->capacity && desc->kind != WEFT_KIND_EVENT ? "capacity"
                       : desc->count && desc->kind != WEFT_KIND_OBJECT   ? "count function"
@@ -107,7 +130,7 @@ static weft_status make_layout(weft_world *world, const weft_type_desc *desc,
                      desc->name, (*layout)->size, (*layout)->alignment, desc->size,
                      desc->alignment);
   }
-  return WEFT_OK;
+  return desc->kind == WEFT_KIND_CONTEXT ? weft_require_plain(*layout, "a context") : WEFT_OK;
 }
 
 static weft_status make_form(weft_world *world, const weft_type_desc *desc, weft_form *form) {
@@ -122,6 +145,7 @@ static weft_status make_form(weft_world *world, const weft_type_desc *desc, weft
   }
   if (desc->defaults) {
     memcpy(form->defaults, desc->defaults, form->layout->size);
+    WEFT_TRY(weft_heap_adopt(world, form->layout, form->defaults, 1));
   } else {
     memset(form->defaults, 0, form->layout->size);
   }
@@ -150,10 +174,8 @@ static weft_status declare_new(weft_world *world, const weft_type_desc *desc, we
     return WEFT_NO_MEMORY();
   }
   weft_declaration made = {.kind = desc->kind,
-                           .derived.size = form->layout ? form->layout->size : 0,
                            .derived.key = weft_mix(world->state.types.count),
                            .pinned = !desc->reloadable,
-                           .derived.has_refs = weft_layout_has_refs(form->layout),
                            .name = weft_copy_string(memory, desc->name),
                            .count = desc->count,
                            .user = desc->user};
@@ -167,13 +189,22 @@ static weft_status declare_new(weft_world *world, const weft_type_desc *desc, we
       weft_release_string(memory, made.name);
       return WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory for %s", desc->name);
     }
-    weft_fill(made.state.data, form->defaults, made.derived.size, made.state.length);
+    weft_fill(made.state.data, form->defaults, form->layout->size, made.state.length);
+    weft_heap_share(form->layout, made.state.data, made.state.length);
   }
   swap_forms(&made.form, form);
+  weft_derive_from_form(&made);
   *type = (weft_type)world->state.types.count;
   world->state.types.items[world->state.types.count++] = made;
   weft_index_insert(&world->derived.type_index, weft_hash_string(0, made.name), *type);
   return WEFT_OK;
+}
+
+/* In place, since weft_type_describe has given the address out. The layouts are equal. */
+static void copy_defaults(weft_world *world, const weft_form *to, const weft_form *from) {
+  weft_heap_release(&world->memory, to->layout, to->defaults, 1);
+  memcpy(to->defaults, from->defaults, to->layout->size);
+  weft_heap_share(to->layout, to->defaults, 1);
 }
 
 static weft_status declare_again(weft_world *world, const weft_type_desc *desc, weft_form *form,
@@ -201,13 +232,13 @@ static weft_status declare_again(weft_world *world, const weft_type_desc *desc, 
   if (may_change) {
     /* A script that names a type of the host's, without defaults, leaves it the host's. */
     if (known->pinned && !desc->defaults && form->layout) {
-      memcpy(form->defaults, present->defaults, known->derived.size);
+      copy_defaults(world, form, present);
     }
     swap_forms(&known->staged, form);
     known->is_staged = true;
     world->derived.layout_version += !same;
   } else if (desc->defaults) {
-    memcpy(present->defaults, desc->defaults, present->layout->size);
+    copy_defaults(world, present, form);
   }
   *(known->is_staged ? &known->staged_pin : &known->pinned) |= !desc->reloadable;
   return WEFT_OK;
@@ -271,4 +302,43 @@ weft_status weft_type_describe(const weft_world *world, weft_type type, weft_typ
                            .defaults = form->defaults,
                            .count = world->state.types.items[type].count};
   return WEFT_OK;
+}
+
+static const weft_field *find_field(const weft_layout *layout, const char *name, const char *type,
+                                    const char *path) {
+  /* The elements of a list of lists have no name of their own. */
+  while (layout && layout->bare && strcmp(name, layout->fields[0].name) != 0) {
+    layout = layout->fields[0].nested;
+  }
+  const weft_field *field = weft_layout_field(layout, name);
+  if (!field) {
+    weft_suggestion suggestion = {.wanted = name};
+    for (uint32_t f = 0; layout && f < layout->field_count; f++) {
+      weft_suggest(&suggestion, layout->fields[f].name);
+    }
+    weft_error_format("%s has no field \"%s\"%s", type, path, suggestion.text);
+  }
+  return field;
+}
+
+const weft_field *weft_type_field(const weft_world *world, weft_type type, const char *path) {
+  if (!world || !path) {
+    weft_error_format("weft_type_field needs a world and a path");
+    return NULL;
+  }
+  if (weft_require_kind(world, type, WEFT_KINDS_ALL) != WEFT_OK) {
+    return NULL;
+  }
+  const weft_layout *layout = weft_declared_form(world, type)->layout;
+  for (const char *rest = path;; rest++) {
+    char name[WEFT_MAX_NAME_LENGTH + 2];
+    size_t length = strcspn(rest, ".");
+    (void)snprintf(name, sizeof name, "%.*s", (int)WEFT_MIN_OF(length, sizeof name - 1), rest);
+    const weft_field *field = find_field(layout, name, weft_name_of(world, type), path);
+    rest += length;
+    if (!field || !*rest) {
+      return field;
+    }
+    layout = field->nested;
+  }
 }

@@ -2,10 +2,11 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "types/heap.h"
 
 #include <math.h>
 
-/* One allocation: this, the fields, then their names. */
+/* One allocation: this, the fields, the list of an enum's names, then the text of all names. */
 typedef struct shared_layout {
   weft_layout layout;
   size_t size;
@@ -25,11 +26,25 @@ static uint64_t hash_field(uint64_t hash, const weft_field *field) {
   return weft_hash_word(hash, field->nested ? field->nested->signature : 0);
 }
 
-const weft_layout *weft_layout_create(weft_memory *memory, const weft_layout *shape) {
-  size_t size = sizeof(shared_layout) + shape->field_count * sizeof(weft_field);
+static size_t allocation_size(const weft_layout *shape) {
+  size_t size = sizeof(shared_layout) + (shape->name ? strlen(shape->name) + 1 : 0);
   for (uint32_t i = 0; i < shape->field_count; i++) {
-    size += strlen(shape->fields[i].name) + 1;
+    size += sizeof(weft_field) + strlen(shape->fields[i].name) + 1;
   }
+  for (uint32_t i = 0; i < shape->name_count; i++) {
+    size += sizeof(char *) + strlen(shape->names[i]) + 1;
+  }
+  return size;
+}
+
+static const char *append_name(char **text, const char *name) {
+  size_t size = strlen(name) + 1;
+  *text += size;
+  return memcpy(*text - size, name, size);
+}
+
+const weft_layout *weft_layout_create(weft_memory *memory, const weft_layout *shape) {
+  size_t size = allocation_size(shape);
   shared_layout *made = weft_allocate(memory, size);
   if (!made) {
     return NULL;
@@ -37,16 +52,24 @@ const weft_layout *weft_layout_create(weft_memory *memory, const weft_layout *sh
   *made = (shared_layout){.layout = *shape, .size = size, .references = 1, .depth = 1};
   made->layout.fields = made->fields;
   uint64_t signature = weft_hash_word(shape->bare, (uint64_t)shape->size << 32 | shape->alignment);
-  char *names = (char *)(made->fields + shape->field_count);
+  const char **names = (const char **)(made->fields + shape->field_count);
+  char *text = (char *)(names + shape->name_count);
+  made->layout.name = shape->name ? append_name(&text, shape->name) : NULL;
+  made->layout.names = shape->name_count > 0 ? names : NULL;
+  made->layout.owns_memory = false;
+  for (uint32_t i = 0; i < shape->name_count; i++) {
+    names[i] = append_name(&text, shape->names[i]);
+    signature = weft_hash_string(signature, names[i]);
+  }
   for (uint32_t i = 0; i < shape->field_count; i++) {
     weft_field *field = &made->fields[i];
     *field = shape->fields[i];
-    size_t name_size = strlen(field->name) + 1;
-    field->name = memcpy(names, field->name, name_size);
-    names += name_size;
+    field->name = append_name(&text, field->name);
+    made->layout.owns_memory |= weft_scalar_owns_memory(field->scalar);
     made->has_refs |= field->scalar == WEFT_REF;
     if (field->nested) {
       weft_layout_retain(field->nested);
+      made->layout.owns_memory |= field->nested->owns_memory;
       made->has_refs |= shared(field->nested)->has_refs;
       made->depth = WEFT_MAX_OF(made->depth, shared(field->nested)->depth + 1);
     }
@@ -95,7 +118,10 @@ bool weft_layout_equal(const weft_layout *a, const weft_layout *b) {
     return a == b;
   }
   bool equal = a->signature == b->signature && a->size == b->size && a->bare == b->bare &&
-               a->field_count == b->field_count;
+               a->field_count == b->field_count && a->name_count == b->name_count;
+  for (uint32_t i = 0; equal && i < a->name_count; i++) {
+    equal = strcmp(a->names[i], b->names[i]) == 0;
+  }
   for (uint32_t i = 0; equal && i < a->field_count; i++) {
     equal = fields_equal(&a->fields[i], &b->fields[i]);
   }
@@ -111,9 +137,55 @@ const weft_field *weft_layout_field(const weft_layout *layout, const char *name)
   return NULL;
 }
 
+uint32_t weft_enum_value(const weft_layout *names, const char *name) {
+  uint32_t value = 0;
+  while (value < names->name_count && strcmp(names->names[value], name) != 0) {
+    value++;
+  }
+  return value;
+}
+
+const char *weft_enum_name(const weft_layout *names, const void *from) {
+  uint32_t value;
+  memcpy(&value, from, sizeof value);
+  return value < names->name_count ? names->names[value] : NULL;
+}
+
+weft_status weft_require_plain(const weft_layout *layout, const char *what) {
+  for (uint32_t f = 0; f < layout->field_count; f++) {
+    const weft_field *field = &layout->fields[f];
+    if (weft_scalar_owns_memory(field->scalar) || (field->nested && field->nested->owns_memory)) {
+      return WEFT_FAIL(WEFT_ERROR_SCHEMA,
+                       "the field \"%s\" of %s %s, which %s cannot have; use an array of a fixed "
+                       "length, or keep it in a component, an event or another resource",
+                       field->name, layout->name,
+                       field->scalar == WEFT_STRING ? "is a string"
+                       : field->scalar == WEFT_LIST ? "is a list"
+                                                    : "holds a string or a list",
+                       what);
+    }
+  }
+  return WEFT_OK;
+}
+
+static uint64_t hash_contents(const weft_field *field, uint64_t hash, const char *data) {
+  for (uint32_t i = 0; i < field->count; i++, data += field->element_size) {
+    weft_list list = weft_list_load(data);
+    hash = weft_hash_word(hash, list.length);
+    if (list.length > 0) {
+      hash = field->nested ? weft_layout_hash(field->nested, hash, list.items, list.length)
+                           : weft_hash_bytes(hash, list.items, list.length);
+    }
+  }
+  return hash;
+}
+
 static uint64_t hash_elements(const weft_field *field, uint64_t hash, const char *data) {
-  if (field->nested) {
+  if (field->scalar == WEFT_STRUCT) {
     return weft_layout_hash(field->nested, hash, data, field->count);
+  }
+  if (weft_scalar_owns_memory(field->scalar)) {
+    return hash_contents(field, hash, data);
   }
   bool floating =
       field->scalar == WEFT_FLOAT || field->scalar == WEFT_DOUBLE || field->scalar == WEFT_REF;
@@ -148,7 +220,13 @@ void weft_layout_visit_refs(const weft_layout *layout, void *value,
     }
     char *element = (char *)value + field->offset;
     for (uint32_t i = 0; i < field->count; i++, element += field->element_size) {
-      if (field->nested) {
+      if (field->scalar == WEFT_LIST) {
+        weft_list list = weft_list_load(element);
+        for (size_t item = 0; item < list.length; item++) {
+          weft_layout_visit_refs(field->nested, (char *)list.items + item * field->nested->size,
+                                 visit, user);
+        }
+      } else if (field->nested) {
         weft_layout_visit_refs(field->nested, element, visit, user);
       } else {
         visit(user, (weft_ref *)element);

@@ -6,6 +6,8 @@
 #include "state/access.h"
 #include "types/layout.h"
 
+enum { WEFT_KIND_COUNT = WEFT_KIND_STRUCT + 1 };
+
 /* Sets of kinds. */
 enum {
   WEFT_KINDS_DATA = 1 << WEFT_KIND_COMPONENT | 1 << WEFT_KIND_OBJECT,
@@ -13,7 +15,7 @@ enum {
   WEFT_KINDS_BUFFER = 1 << WEFT_KIND_BUFFER,
   WEFT_KINDS_SHARED = 1 << WEFT_KIND_RESOURCE | WEFT_KINDS_BUFFER,
   WEFT_KINDS_EVENT = 1 << WEFT_KIND_EVENT,
-  WEFT_KINDS_ALL = (1 << (WEFT_KIND_CONTEXT + 1)) - 1
+  WEFT_KINDS_ALL = (1 << WEFT_KIND_COUNT) - 1
 };
 
 const char *weft_kind_name(weft_kind kind);
@@ -56,6 +58,8 @@ static inline void *weft_allocate_values(weft_world *world, const weft_layout *l
              : weft_allocate_aligned(&world->memory, count * layout->size, layout->alignment);
 }
 
+/* Sets what follows from the declaration's form. */
+void weft_derive_from_form(weft_declaration *declaration);
 void weft_form_destroy(weft_world *world, weft_form *form);
 
 /* Frees the declarations from type `count` on. */

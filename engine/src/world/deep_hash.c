@@ -162,8 +162,12 @@ static void add_tracking(hasher *h) {
     add(h, watch->type);
     add(h, watch->author.stamp);
     add_writer(h, watch->author.id);
-    add_values(h, watch->type, watch + 1,
-               watch->size / state->types.items[watch->type].derived.size);
+    const weft_layout *layout = state->types.items[watch->type].form.layout;
+    if (layout->owns_memory) {
+      add_bytes(h, watch + 1, sizeof(weft_digest));
+    } else {
+      add_values(h, watch->type, watch + 1, watch->size / layout->size);
+    }
     offset += weft_watch_size(watch);
   }
 }

@@ -25,16 +25,18 @@ static bool copy_column(weft_world *world, weft_migration *migration, weft_clust
     return false;
   }
   weft_column column = declared_column(world, type);
-  weft_moved_column moved = {cluster, weft_column_take(world, &column, cluster->capacity)};
+  weft_moved_column moved = {.cluster = cluster,
+                             .block = weft_column_take(world, &column, cluster->capacity)};
   if (!moved.block.data) {
     return false;
   }
   const weft_declaration *known = &world->state.types.items[type];
-  weft_layout_convert(
-      known->form.layout, cluster->columns[weft_column_of(cluster->archetype, type)],
-      known->staged.layout, moved.block.data, known->staged.defaults, cluster->count);
+  moved.held = weft_hold_values(known->staged.layout, moved.block.data, cluster->count);
   migration->columns.items[migration->columns.count++] = moved;
-  return true;
+  return weft_values_convert(world, known->form.layout,
+                             cluster->columns[weft_column_of(cluster->archetype, type)],
+                             known->staged.layout, moved.block.data, known->staged.defaults,
+                             cluster->count) == WEFT_OK;
 }
 
 static bool copy_archetype(weft_world *world, weft_migration *migration,
@@ -64,7 +66,7 @@ static bool copy_data(weft_world *world, weft_migration *migration, weft_type ty
     return true;
   }
   bool is_queue = known->kind == WEFT_KIND_EVENT;
-  weft_moved_data moved = {type, NULL, resized ? form->extent : known->state.length};
+  weft_moved_data moved = {.type = type, .length = resized ? form->extent : known->state.length};
   uint32_t kept = WEFT_MIN_OF(moved.length, known->state.length);
   moved.length = is_queue ? kept : moved.length;
   if (WEFT_RESERVE_MORE(&world->memory, migration->data, 1)) {
@@ -74,12 +76,14 @@ static bool copy_data(weft_world *world, weft_migration *migration, weft_type ty
     return false;
   }
   size_t skipped = is_queue ? known->state.offset + known->state.length - kept : 0;
-  weft_layout_convert(known->form.layout, known->state.data + skipped * known->derived.size,
-                      form->layout, moved.data, form->defaults, kept);
-  weft_fill(moved.data + (size_t)kept * form->layout->size, form->defaults, form->layout->size,
-            moved.length - kept);
+  char *added = moved.data + (size_t)kept * form->layout->size;
+  weft_fill(added, form->defaults, form->layout->size, moved.length - kept);
+  weft_heap_share(form->layout, added, moved.length - kept);
+  moved.held = weft_hold_values(form->layout, moved.data, moved.length);
   migration->data.items[migration->data.count++] = moved;
-  return true;
+  return weft_values_convert(world, known->form.layout,
+                             known->state.data + skipped * known->derived.size, form->layout,
+                             moved.data, form->defaults, kept) == WEFT_OK;
 }
 
 weft_status weft_migration_prepare(weft_world *world, weft_migration *migration) {
@@ -107,14 +111,20 @@ static void swap_columns(weft_world *world, weft_migration *migration) {
     weft_column_block old = weft_cluster_block(moved->cluster, column_index);
     moved->cluster->columns[column_index] = moved->block.data;
     moved->block = old;
+    moved->held = weft_hold_values(world->state.types.items[old.column.type].form.layout, old.data,
+                                   moved->cluster->count);
     weft_note_arrival(world, moved->cluster);
   }
   for (size_t a = 0; a < world->state.archetypes.count; a++) {
     weft_archetype *archetype = world->state.archetypes.items[a];
     archetype->row_size = 0;
+    archetype->managed = false;
     for (uint32_t i = 0; i < archetype->column_count; i++) {
       archetype->columns[i] = declared_column(world, archetype->columns[i].type);
       archetype->row_size += archetype->columns[i].size;
+      archetype->managed |=
+          world->state.types.items[archetype->columns[i].type].count ||
+          weft_declared_form(world, archetype->columns[i].type)->layout->owns_memory;
     }
   }
 }
@@ -124,6 +134,9 @@ static void swap_data(weft_world *world, weft_moved_data *moved) {
   char *old = known->state.data;
   known->state.data = moved->data;
   moved->data = old;
+  moved->held =
+      weft_hold_values(known->form.layout, old + (size_t)known->state.offset * known->derived.size,
+                       known->state.length);
   if (known->kind == WEFT_KIND_EVENT) {
     known->state.first += known->state.length - moved->length;
     known->state.offset = 0;
@@ -144,8 +157,7 @@ void weft_migration_apply(weft_world *world, weft_migration *migration) {
       weft_form old = known->form;
       known->form = known->staged;
       known->staged = old;
-      known->derived.size = known->form.layout ? known->form.layout->size : 0;
-      known->derived.has_refs = weft_layout_has_refs(known->form.layout);
+      weft_derive_from_form(known);
       known->pinned |= known->staged_pin;
     }
   }
@@ -157,9 +169,11 @@ void weft_migration_apply(weft_world *world, weft_migration *migration) {
 
 void weft_migration_destroy(weft_world *world, weft_migration *migration) {
   for (size_t i = 0; i < migration->columns.count; i++) {
+    weft_release_held(&world->memory, &migration->columns.items[i].held);
     weft_column_give(world, migration->columns.items[i].block);
   }
   for (size_t i = 0; i < migration->data.count; i++) {
+    weft_release_held(&world->memory, &migration->data.items[i].held);
     weft_release_aligned(&world->memory, migration->data.items[i].data);
   }
   WEFT_RELEASE_ARRAY(&world->memory, migration->columns);

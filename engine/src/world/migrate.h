@@ -3,10 +3,12 @@
 #define WEFT_WORLD_MIGRATE_H
 
 #include "storage/cells.h"
+#include "types/heap.h"
 
 typedef struct weft_moved_column {
   weft_cluster *cluster;
   weft_column_block block;
+  weft_held_values held;
 } weft_moved_column;
 
 /* A resource, a buffer or an event queue. */
@@ -14,6 +16,7 @@ typedef struct weft_moved_data {
   weft_type type;
   char *data;
   uint32_t length;
+  weft_held_values held;
 } weft_moved_data;
 
 /* It starts zeroed. */

@@ -4,12 +4,14 @@
 #include "query/query.h"
 #include "space/grid.h"
 #include "storage/crowds.h"
+#include "types/heap.h"
 
 weft_status weft_storage_init(weft_world *world, uint64_t seed) {
   world->state.seed = seed;
   world->state.random = weft_hash_word(seed, 0);
   world->state.clock = 1;
   weft_memory *memory = &world->memory;
+  weft_heap_open(world);
   weft_blocks_init(&world->headers, &world->depot);
   weft_blocks_init(&world->blocks, &world->depot);
   for (size_t i = 0; i < WEFT_COLUMN_POOLS; i++) {
@@ -36,6 +38,7 @@ void weft_storage_destroy(weft_world *world) {
   weft_grid_destroy(world, &world->state.grid);
   weft_rebin_destroy(world);
   weft_types_truncate(world, 1);
+  weft_heap_close(world);
   weft_index_destroy(memory, &world->derived.type_index);
   WEFT_RELEASE_ARRAY(memory, world->state.slots);
   WEFT_RELEASE_ARRAY(memory, world->state.types);
@@ -48,6 +51,7 @@ void weft_storage_destroy(weft_world *world) {
   WEFT_RELEASE_ARRAY(memory, world->scratch.spawned);
   WEFT_RELEASE_ARRAY(memory, world->scratch.deferred);
   WEFT_RELEASE_ARRAY(memory, world->scratch.draining);
+  WEFT_RELEASE_ARRAY(memory, world->scratch.imported);
   WEFT_RELEASE_ARRAY(memory, world->scratch.awaited);
   WEFT_RELEASE_ARRAY(memory, world->state.watches);
   WEFT_RELEASE_ARRAY(memory, world->history.clusters);

@@ -36,6 +36,10 @@ static weft_status verify_cluster(weft_world *world, const weft_cluster *cluster
     CHECK(address % WEFT_CACHE_LINE == 0 && address % archetype->columns[i].alignment == 0);
     CHECK(archetype->columns[i].size ==
           world->state.types.items[archetype->columns[i].type].derived.size);
+    const weft_declaration *type = &world->state.types.items[archetype->columns[i].type];
+    CHECK(archetype->managed || !type->derived.managed);
+    CHECK(weft_heap_is_sound(world, type->form.layout, cluster->columns[WEFT_COLUMN_DATA + i],
+                             cluster->count));
   }
   CHECK(row_size == archetype->row_size);
   return verify_rows(world, cluster);
@@ -121,6 +125,10 @@ weft_status weft_world_verify(weft_world *world) {
     CHECK(type->kind != WEFT_KIND_EVENT ||
           (type->state.length <= type->form.extent &&
            type->state.offset + type->state.length <= type->state.room));
+    CHECK(type->state.length == 0 ||
+          weft_heap_is_sound(world, type->form.layout,
+                             type->state.data + (size_t)type->state.offset * type->derived.size,
+                             type->state.length));
   }
   WEFT_TRY(verify_slots(world));
   WEFT_TRY(verify_clusters(world));

@@ -7,7 +7,7 @@
 enum { SEED = 2 };
 
 static game play;
-static weft_type cargo, news;
+static weft_type cargo, news, saga;
 static weft_entity first, second;
 static weft_reader *reader;
 
@@ -18,7 +18,7 @@ static bool discard(void *user, const char *text, size_t length) {
 
 static weft_status declare_cargo(void) {
   return weft_type_declare(
-      world, TYPE("Cargo", .fields = "Position at; int n;", .reloadable = true), &cargo);
+      world, TYPE("Cargo", .fields = "Position at; int n; Lore lore;", .reloadable = true), &cargo);
 }
 
 static weft_status declare_news(void) {
@@ -44,6 +44,40 @@ static int scatter(void *user, uint32_t index, const weft_batch *batch) {
 
 static weft_status spawn_crowd(void) {
   return weft_entity_spawn_many(world, 40, VALUES(AT(0, 0), DEFAULT(cargo)), scatter, NULL);
+}
+
+static const Lore *some_lore(void) {
+  static Deed deeds[2];
+  static Lore lore;
+  deeds[0] = deeds[1] = (Deed){weft_text("a deed"), 0, weft_items("marks", 5)};
+  lore = (Lore){AFRAID, weft_text("a name"), weft_items(deeds, 2)};
+  return &lore;
+}
+
+static weft_status declare_saga(void) {
+  return weft_type_declare(
+      world,
+      TYPE("Saga", .fields = weft_fields_of_Lore(), .defaults = some_lore(), .reloadable = true),
+      &saga);
+}
+
+static weft_status spawn_sagas(void) {
+  return weft_entity_spawn_many(world, 3, VALUES({saga, some_lore(), NULL}), NULL, NULL);
+}
+
+static weft_status set_saga(void) {
+  return set_value(second, (weft_value){saga, some_lore(), NULL});
+}
+
+static weft_status emit_rumour(void) {
+  return weft_world_emit(world, play.lore.rumour, some_lore()->deeds.items);
+}
+
+static weft_status assign_deeds(void) {
+  void *row;
+  WEFT_TRY(weft_entity_mut(world, second, saga, &row));
+  return weft_field_assign(world, weft_type_field(world, saga, "deeds"), &((Lore *)row)->deeds,
+                           &some_lore()->deeds);
 }
 
 static weft_status add_component(void) {
@@ -97,13 +131,17 @@ static weft_status stage_changes(void) {
   weft_type type;
   weft_schedule *draft;
   WEFT_TRY(weft_stage_replace(schedule, &draft));
-  WEFT_TRY(
-      weft_type_declare(world, TYPE("Cargo", .fields = "double n, m;", .reloadable = true), &type));
+  WEFT_TRY(weft_type_declare(
+      world, TYPE("Cargo", .fields = "double n, m; Lore lore;", .reloadable = true), &type));
   WEFT_TRY(weft_type_declare(
       world, TYPE("Mail", .kind = WEFT_KIND_EVENT, .fields = "double n;", .reloadable = true),
       &type));
   WEFT_TRY(weft_type_declare(
       world, TYPE("Fresh", .kind = WEFT_KIND_BUFFER, .fields = "int", .length = 9), &type));
+  WEFT_TRY(weft_type_declare(
+      world, TYPE("Feat", WEFT_KIND_STRUCT, .fields = "int marks[]; string what;"), &type));
+  WEFT_TRY(weft_type_declare(
+      world, TYPE("Saga", .fields = "Feat deeds[]; string name;", .reloadable = true), &type));
   WEFT_TRY(weft_grid_declare(world, &(weft_grid_desc){POSITION, 2, .columns = 3, .rows = 3}));
   WEFT_TRY(weft_schedule_add(draft, SYSTEM("fresh", .body = do_nothing, .reads = TYPES(type))));
   return weft_stage_commit(world, discard, NULL);
@@ -143,27 +181,19 @@ static weft_status run(void) {
 static const struct {
   weft_status (*call)(void);
   bool atomic; /* a failure changes nothing */
-} STEPS[] = {{declare_cargo, true},
-             {declare_news, true},
-             {spawn_first, true},
-             {spawn_second, true},
-             {spawn_crowd, true},
-             {add_component, true},
-             {remove_component, true},
-             {attach, true},
-             {destroy_family, true},
-             {emit, true},
-             {make_reader, true},
-             {read_events, true},
-             {set_tier, true},
-             {resize, true},
-             {build, true},
-             {write_graph, true},
-             {change_in_iteration, false},
-             {for_each, false},
-             {run, false},
-             {reload, true},
-             {run, false}};
+} STEPS[] = {{declare_cargo, true}, {declare_news, true},
+             {spawn_first, true},   {spawn_second, true},
+             {spawn_crowd, true},   {declare_saga, true},
+             {spawn_sagas, true},   {set_saga, true},
+             {emit_rumour, true},   {assign_deeds, true},
+             {add_component, true}, {remove_component, true},
+             {attach, true},        {destroy_family, true},
+             {emit, true},          {make_reader, true},
+             {read_events, true},   {set_tier, true},
+             {resize, true},        {build, true},
+             {write_graph, true},   {change_in_iteration, false},
+             {for_each, false},     {run, false},
+             {reload, true},        {run, false}};
 
 /* A step that fails is checked, and must then succeed with memory. False if any failed. */
 static bool take_steps(void) {

@@ -1,10 +1,13 @@
 /* Random steps reach the engine by every route, and it agrees with the model after each round. */
 #include "support/test.h"
 
+#include "support/lore.h"
 #include "support/model.h"
 
 enum { ROUNDS = 60, MAX_STEPS = 24 };
 typedef enum route { DIRECT, IN_ITERATION, BY_COMMAND, IN_FOLLOW_UP, ROUTES } route;
+
+static const char LETTERS[] = "abcdefghijkl";
 
 static model reference;
 static model_step steps[MAX_STEPS];
@@ -28,7 +31,12 @@ static weft_status perform(model_step step, weft_context *context) {
       {parts[step.part], step.part == HAS_POSITION ? (void *)&position : words, NULL},
       {KEY, &step.key, NULL}};
   weft_entity entity = ids[step.key], parent = step.parent != NO_KEY ? ids[step.parent] : 0;
-  values[0].data = step.part == HAS_TAG ? NULL : values[0].data;
+  Deed deeds[sizeof LETTERS];
+  for (uint32_t i = 0; i < step.value; i++) {
+    deeds[i] = (Deed){.what = weft_text(LETTERS + i)};
+  }
+  Lore lore = {ANGRY, {.text = LETTERS, .length = step.value}, weft_items(deeds, step.value)};
+  values[0].data = step.part == HAS_TAG ? NULL : step.part == HAS_LORE ? &lore : values[0].data;
   switch (step.action) {
   case DO_SPAWN:
     if (context != NULL) {
@@ -102,13 +110,23 @@ static void count_slot(void *user, uint32_t slot, int32_t change) {
   ((int32_t *)user)[slot] += change;
 }
 
+static void compare_lore(const Lore *lore, uint32_t value) {
+  assert_true(lore->mood == ANGRY && lore->name.length == value && lore->deeds.length == value);
+  for (uint32_t i = 0; i < value; i++) {
+    assert_int_equal(lore->name.text[i], LETTERS[i]);
+    assert_string_equal(((const Deed *)lore->deeds.items)[i].what.text, LETTERS + i);
+  }
+}
+
 static void compare_entity(int32_t key) {
   const model_entity *entity = &reference.entities[key];
   weft_entity id = ids[key], child = 0;
   assert_int_equal(key_of(id), key);
   for (int part = 0; part < PARTS; part++) {
     assert_int_equal(weft_entity_has(world, id, parts[part]), entity->has[part]);
-    if (entity->has[part] && part < HAS_TAG) {
+    if (entity->has[part] && part == HAS_LORE) {
+      compare_lore(row_of(id, parts[part]), entity->values[part]);
+    } else if (entity->has[part] && part < HAS_TAG) {
       const void *row = row_of(id, parts[part]);
       assert_int_equal(part == HAS_POSITION ? (uint32_t) * (const float *)row
                                             : *(const uint32_t *)row,
@@ -169,7 +187,9 @@ static void set_up_engine(bool observed, latch *rows) {
       DECLARE("Ping", .kind = WEFT_KIND_EVENT, .fields = "uint32_t n;", .capacity = MODEL_EVENTS);
   weft_type object =
       DECLARE("Object", .kind = WEFT_KIND_OBJECT, .count = count_slot, .user = slot_counts);
-  memcpy(parts, (weft_type[]){HEALTH, POSITION, object, MARKED, FROZEN}, sizeof parts);
+  lore_types lore;
+  assert_ok(declare_lore(world, 0, &lore));
+  memcpy(parts, (weft_type[]){HEALTH, POSITION, object, lore.lore, MARKED, FROZEN}, sizeof parts);
   GRID(.cell_size = 2, .columns = 4, .rows = 1, .wrap = true);
   PHASES("change", "check");
   ADD("issue", .body = issue_steps, .writes = TYPES(PING), .body_on_owner = true, .scripted = true);

@@ -10,7 +10,8 @@
 static const struct {
   const char *path;
   uint64_t hash;
-} FILES[] = {{WEFT_TEST_SAVES "/version-1.weft", UINT64_C(0x2e9fb5fa10865b1c)}};
+} FILES[] = {{WEFT_TEST_SAVES "/version-1.weft", UINT64_C(0x2e9fb5fa10865b1c)},
+             {WEFT_TEST_SAVES "/version-1-fields.weft", UINT64_C(0xde49a697fdcedc1a)}};
 
 static const void *value_of(const sample *game, weft_entity entity, weft_type type) {
   const void *row = NULL;
@@ -36,6 +37,14 @@ static void check_entities(const sample *game) {
   assert_int_equal(weft_entity_next_child(game->world, 1, 0), 6);
   assert_int_equal(weft_entity_next_child(game->world, 1, 6), 2);
   assert_int_equal(weft_entity_parent(game->world, 7), 2);
+}
+
+/* The first file has none. */
+static void check_tale(const Tale *tale) {
+  assert_true(tale->kind == TALL_TALE && tale->lines.length == 2 && tale->places.length == 1);
+  assert_string_equal(tale->title.text, "M\xc3\xa4r");
+  assert_string_equal(((const weft_string *)tale->lines.items)[1].text, "<the \xff end>");
+  assert_true(((const Spot *)tale->places.items)->y == 6);
 }
 
 static void check_the_rest(const sample *game) {
@@ -67,6 +76,9 @@ static void check_sample(const weft_snapshot *snapshot, uint64_t wanted_hash) {
   assert_int_equal(hash, wanted_hash);
   assert_memory_equal(weft_snapshot_section(snapshot, "note")->data, "h\xc3\xa9\0!", 5);
   check_entities(&game);
+  if (wanted_hash != FILES[0].hash) {
+    check_tale(value_of(&game, 8, game.tale));
+  }
   check_the_rest(&game);
   assert_ok(weft_world_verify(game.world));
   assert_ok(close_sample(&game));

@@ -4,7 +4,7 @@
 #ifndef WEFT_TEST_GAME_H
 #define WEFT_TEST_GAME_H
 
-#include "weft/weft.h"
+#include "support/lore.h"
 
 /* What a system can declare access to. */
 typedef enum game_part {
@@ -34,6 +34,7 @@ struct game {
   weft_schedule *schedule; /* the caller closes it */
   weft_type types[PART_COUNT];
   weft_type tags[2];
+  lore_types lore;
   weft_query *near;
   game_system systems[GAME_SYSTEMS];
   /* If set, every body and hook calls it first and fails with its result. `optional` marks work

@@ -12,6 +12,7 @@ typedef enum model_part {
   HAS_HEALTH,
   HAS_POSITION,
   HAS_OBJECT,
+  HAS_LORE, /* a name and a list of deeds, each as long as the value */
   HAS_TAG,
   HAS_SHADOW,
   PARTS

@@ -70,6 +70,8 @@ static weft_status declare_types(sample *game) {
       {&game->heights, {"Heights", WEFT_KIND_BUFFER, "int16_t", .length = 2}},
       {&game->ping, {"Ping", WEFT_KIND_EVENT, "uint32_t n;", .capacity = 4}},
       {&game->input, {"Input", WEFT_KIND_CONTEXT, .fields = "bool jump;"}},
+      {NULL, {"Pair", WEFT_KIND_STRUCT, .fields = "int first, second;"}},
+      {&game->tale, {WEFT_STRUCT_DESC(Tale, WEFT_KIND_COMPONENT)}},
   };
   for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
     WEFT_TRY(weft_type_declare(game->world, &all[i].desc, all[i].type));
@@ -154,6 +156,11 @@ static weft_status change_between_runs(sample *game) {
   WEFT_TRY(weft_entity_set(world, entities[4], &(weft_value){.type = game->mark}));
   WEFT_TRY(weft_entity_mut(world, entities[2], game->kit, &data));
   ((Kit *)data)->u16 = 2;
+  const weft_string lines[] = {weft_text(""), weft_text("<the \xff end>")};
+  const Tale tale = {TALL_TALE, weft_text("M\xc3\xa4r"), weft_items(lines, 2),
+                     weft_items(&(Spot){5, 6}, 1)};
+  WEFT_TRY(weft_entity_set(world, entities[7], &(weft_value){game->tale, &tale, NULL}));
+  WEFT_TRY(weft_entity_mut(world, entities[7], game->tale, &data));
   WEFT_TRY(weft_world_resize(world, game->heights, 3));
   WEFT_TRY(weft_world_write(world, game->heights, &data, NULL));
   ((int16_t *)data)[2] = -300;

@@ -11,13 +11,16 @@ WEFT_STRUCT_DEFINE(Kit, int8_t i8; uint16_t u16; int64_t i64; bool on; char name
                    weft_ref friend_of; Spot path[2]; uint8_t table[2][3];);
 WEFT_STRUCT_DEFINE(Tally, uint32_t seen, heard, followed;);
 
+WEFT_STRUCT_DEFINE(Tale, enum {SHORT_TALE, TALL_TALE} kind; weft_string title;
+                   WEFT_LIST_OF(weft_string) lines; WEFT_LIST_OF(Spot) places;);
+
 enum { SAMPLE_ENTITIES = 10, SAMPLE_TICKS = 5, SAMPLE_SEED = 77 };
 
 typedef struct sample {
   weft_world *world;
   weft_schedule *schedule;
   weft_reader *reader;
-  weft_type spot, kit, blob, mark, sprite, tally, camera, heights, ping, input;
+  weft_type spot, kit, blob, mark, sprite, tally, camera, heights, ping, input, tale;
   weft_entity entities[SAMPLE_ENTITIES];
 } sample;
 

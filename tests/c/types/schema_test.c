@@ -127,7 +127,7 @@ TEST(malformed_lists_are_refused) {
                          "float 1x;",
                          "float x[0];",
                          "float x[-1];",
-                         "float x[];",
+                         "float x[;",
                          "float x[2;",
                          "float x[n];",
                          "float x[2u];",

@@ -53,6 +53,46 @@ describe("the weft command", function()
     assert.equal("", output("diff whole part"))
   end)
 
+  it("dumps and compares strings, enums and lists, whatever their bytes", function()
+    folder:write(
+      "text.lua",
+      [[
+      return function(world, schedule)
+        world:struct("Item", "string name; float weight;")
+        local Hero = world:component("Hero", "string name; enum { idle, flee } state; Item bag[];")
+        local hero = world:resource("Ids", "weft_ref all[];")
+        schedule:startup("spawn", function()
+          local name = 'Zo\195\171 \255"<script>\0'
+          world:write(hero).all:push(world:spawn({ [Hero] = { name = name } }))
+        end)
+        schedule:system("loot", { run = function(ctx)
+          local row = world:mut(world:read(hero).all[0], Hero)
+          row.bag:push({ name = "coin", weight = 0.1 })
+          row.state = ctx.tick > 0 and "flee" or "idle"
+        end })
+      end]]
+    )
+    output("run text.lua --ticks 1 --save first")
+    output("run text.lua --resume first --ticks 1 --save second")
+    local dump = assert(json.decode(output("dump first")))
+    assert.same({
+      name = 'Zo\195\171 ?"<script>\0',
+      state = "idle",
+      bag = { { name = "coin", weight = 0.1 } },
+    }, dump.entities[1].components.Hero)
+    assert.same({ "idle", "flee" }, dump.types[2].fields[2].names)
+    assert.equal("string", dump.types[2].fields[3].element.fields[1].type)
+    local status, text = weft("diff first second")
+    assert.equal(1, status)
+    support.contains(
+      text,
+      'entity 1, Hero.state: "idle" -> "flee"',
+      "entity 1, length of Hero.bag: 1 -> 2",
+      'entity 1, Hero.bag[1].name: absent -> "coin"'
+    )
+    output("verify text.lua --ticks 3")
+  end)
+
   it("keeps the old save if the run fails, and says when it cannot read or write", function()
     folder:write("old", "precious")
     folder:write("bad.lua", GAME:format("schedule:system('fuse', { run = error })"))

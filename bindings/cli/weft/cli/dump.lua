@@ -167,7 +167,8 @@ end
 local function fields_of(list)
   for _, field in ipairs(list) do
     field.fields = field.fields and fields_of(field.fields)
-    object(field, { "name", "type", "count", "fields" })
+    field.element = field.element and fields_of({ field.element })[1]
+    object(field, { "name", "type", "count", "fields", "names", "element" })
   end
   return list
 end

@@ -60,7 +60,7 @@ end
 ---@param realm weft.Realm
 ---@param services weft.Services
 function runner.start(realm, services)
-  realm.checks = realm.runtime.checks
+  realm.checks, realm.methods = realm.runtime.checks, {}
   realm.types, realm.infos, realm.queries, realm.natives = {}, {}, {}, {}
   realm.specs, realm.states, realm.drivers = {}, {}, {}
   advice.watch(realm)

@@ -31,6 +31,7 @@ local band, same = bit.band, variables.same
 
 ---@class weft.capture.Graph
 ---@field encode fun(value: any): table|false|nil, string?
+---@field common? fun(): any
 ---@field writer weft.capture.Writer
 ---@field objects table<any, weft.capture.Node> by the value
 ---@field cells table<userdata, weft.capture.Node> by upvalue id
@@ -56,13 +57,14 @@ local SWEEP_SLACK = 256
 local PRIMITIVE = { number = true, string = true, boolean = true, ["nil"] = true }
 
 ---@param encode fun(value: any): table|false|nil, string?
+---@param common? fun(): any
 ---@return weft.capture.Graph
-function Graph.new(encode)
+function Graph.new(encode, common)
   local self = setmetatable({ encode = encode, watch = Watch.new(), is_recurring = false }, Graph)
   self.objects, self.cells, self.scopes, self.codes, self.mentioned = {}, {}, {}, {}, {}
   self.variables, self.partial, self.shipped, self.queue = {}, {}, {}, {}
   self.last_id, self.refusals, self.values = 0, 0, 0
-  self.writer = wire.writer(self.objects)
+  self.writer, self.common = wire.writer(self.objects), common
   self.writer:put(wire.RESET, 0)
   needs.of_every_body(self)
   return self

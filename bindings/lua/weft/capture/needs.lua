@@ -8,7 +8,8 @@
 --   loaded     other modules, by name
 --   types      C types, by the name of a typedef or by their tag
 --   metatypes  the metatables of C types, by the type's id
---   vm         "strings" is the strings' metatable, and "globals" is _G
+--   vm         "strings" is the strings' metatable, "globals" is _G, and "common" is what the
+--              sender's option of that name gives
 
 local builtins = require("weft.luajit.builtins")
 local ctypes = require("weft.luajit.ctypes")
@@ -61,6 +62,9 @@ end
 ---@param graph weft.capture.Graph
 function needs.of_every_body(graph)
   graph:reach(slot_of(graph, "vm", "strings", constant(string_metatable)), wire.STRINGS_BIT)
+  if graph.common then
+    graph:reach(slot_of(graph, "vm", "common", constant(graph.common)), wire.STRINGS_BIT)
+  end
 end
 
 -- An assignment to a variable outside the function becomes a read of a global that raises.

@@ -321,10 +321,12 @@ end
 --- Has the VM's strings and C types use this receiver's copies of their metatables.
 ---@return boolean has_any whether another receiver must do the same before its bodies run
 function Receiver:activate()
+  local has_any = type(self.scopes.vm.common) ~= "nil"
+  self.watch.struct.common_mask = has_any and wire.STRINGS_BIT or 0
   if self.options.is_in_owner then
-    return false
+    return has_any
   end
-  local has_any = metatables.use_for_strings(self.scopes.vm.strings)
+  has_any = metatables.use_for_strings(self.scopes.vm.strings) or has_any
   self.watch.struct.common_mask = has_any and wire.STRINGS_BIT or 0
   for id, copy in next, self.scopes.metatypes or {} do
     -- A type that could not be declared has only stand-ins here.

@@ -16,6 +16,7 @@ local wire = require("weft.capture.wire")
 
 ---@class weft.capture.SenderOptions
 ---@field encode fun(value: any): table|false|nil, string? a handle as data, or false and advice
+---@field common? fun(): any gives a value that every body can reach without naming it
 
 ---@class weft.capture.Root: weft.capture.Body
 ---@field id integer
@@ -30,6 +31,7 @@ local wire = require("weft.capture.wire")
 
 ---@class weft.capture.Sender
 ---@field package encode fun(value: any): table|false|nil, string?
+---@field package common? fun(): any
 ---@field package graph? weft.capture.Graph nil after an error or a limit cut a change short
 ---@field package roots table<integer, weft.capture.Root>
 ---@field package lasting weft.capture.Party
@@ -51,7 +53,7 @@ local KEPT_TRANSIENT_ROOTS = 1024
 function Sender.new(options)
   local self = { encode = options.encode, last_root = 0, serial = 0, pending = {} }
   self.roots, self.by_function, self.by_prototype, self.transient = {}, {}, {}, {}
-  self.lasting = { roots = {}, mask = -1 }
+  self.lasting, self.common = { roots = {}, mask = -1 }, options.common
   return setmetatable(self, Sender)
 end
 
@@ -83,7 +85,7 @@ function Sender:new_graph()
       self.transient[id].checked = nil
     end
   end
-  return Graph.new(self.encode)
+  return Graph.new(self.encode, self.common)
 end
 
 --- Brings the graph up to date for a party, as a segment of its own.

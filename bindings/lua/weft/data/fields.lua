@@ -7,7 +7,14 @@ local plain = require("weft.data.plain")
 
 local fields = {}
 
---- The fields of a layout, each as `{ name, type, count }`. A nested struct has `fields` too.
+local function element_of(layout, name_of)
+  local list = fields.of_layout(layout, name_of)
+  return layout.bare and list[1]
+    or { name = "value", count = 1, type = name_of(layout) or "struct", fields = list }
+end
+
+--- The fields of a layout, each as `{ name, type, count }`. A nested struct has `fields` too, an
+--- enum `names`, and a list its `element`.
 ---@param layout any a weft_layout pointer
 ---@param name_of fun(nested: any): string? gives the name under which a layout was declared
 ---@return table[]
@@ -21,6 +28,14 @@ function fields.of_layout(layout, name_of)
       field.fields = fields.of_layout(from.nested, name_of)
     else
       field.type = plain.NAMES[from.scalar]
+    end
+    if from.scalar == C.WEFT_ENUM then
+      field.names = {}
+      for number = 1, from.nested.name_count do
+        field.names[number] = ffi.string(from.nested.names[number - 1])
+      end
+    elseif from.scalar == C.WEFT_LIST then
+      field.element = element_of(from.nested, name_of)
     end
     list[index] = field
   end

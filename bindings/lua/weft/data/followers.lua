@@ -2,6 +2,8 @@
 -- so it follows its data through any move, and the core checks the access too.
 
 local C = require("weft.core")
+local classes = require("weft.data.classes")
+local contents = require("weft.data.contents")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local members = require("weft.data.members")
@@ -26,6 +28,7 @@ local followers = {}
 ---@field shape? weft.Shape nil at the top, which follows a change of layout
 ---@field within? weft.Shape the declaration's shape, when the place was made
 ---@field view? any the one view of a whole resource or buffer
+---@field list? any the type of its views, if it is a list
 ---@field inner table<weft.Shape, weft.Place>
 
 ---@type table<integer, weft.Place>
@@ -125,27 +128,37 @@ local function address_of(view, place)
   return locate(place, view["#key"], false) + view["#offset"]
 end
 
-local copy_memory, copy_size = nil, 0
-
--- Storing a table takes many steps, between which the row could move.
-local function write_through_copy(place, key, offset, shape, value)
-  if shape.size > copy_size then
-    copy_memory, copy_size = ffi.new("uint64_t[?]", math.ceil(shape.size / 8)), shape.size
-  end
-  local seen = reentry.note()
-  local memory = copy_memory
-  local copy, address = cast(BYTES, memory), locate(place, key, true) + offset
-  if reentry.changes == seen then
-    ffi.copy(copy, address, shape.size)
-    store.write(shape, copy, value)
-  end
-  if reentry.changes ~= seen then
-    return reentry.again(seen, write_through_copy, place, key, offset, shape, value)
-  end
-  ffi.copy(address, memory, shape.size)
+---@type weft.Origin
+local function origin(view, writing)
+  return locate(place_of(view), view["#key"], writing) + view["#offset"]
 end
 
-ffi.metatype(Follower, {
+-- The shape of a struct that has methods and no field of that name; or nil.
+local function shape_with_methods(place, name)
+  local shape = place.shape or place.info.shape
+  return shape.class and not shape.by_name[name] and not is_whole_buffer(place) and shape or nil
+end
+
+local function assign(view, name, value)
+  local place = place_of(view)
+  local class = shape_with_methods(place, name)
+  if class and classes.assign(class, view, name, value) then
+    return
+  end
+  local shape, key, offset = step(view, place, name)
+  if not place.writable then
+    rows.refuse_write(shape)
+  end
+  local seen = type(value) == shape.accepts and reentry.changes or reentry.note()
+  if store.replace(shape, locate(place, key, true) + offset, value, seen) then
+    return
+  elseif type(value) ~= shape.accepts then
+    return reentry.again(seen, assign, view, name, value)
+  end
+  view[name] = value
+end
+
+local metatable = {
   __index = function(view, name)
     local place = place_of(view)
     if name == "#shape" then
@@ -153,40 +166,31 @@ ffi.metatype(Follower, {
     elseif name == "#address" then
       return address_of(view, place)
     end
+    local class = shape_with_methods(place, name)
+    local value = class and classes.member(class, view, name)
+    if type(value) ~= "nil" then
+      return value
+    end
     local shape, key, offset = step(view, place, name)
     local seen = reentry.changes
     local address = locate(place, key, false) + offset
-    if shape.kind == "scalar" then
-      local pointer = cast(shape.pointer, address)
-      if reentry.changes ~= seen then
+    if not (shape.fields or shape.element) then
+      value = contents.read(shape, address, seen)
+      if type(value) == "nil" then
         return view[name]
       end
-      return pointer[0]
+      return value
     end
     local inner = place.inner[shape]
     if not inner or inner.within ~= place.info.shape then
       inner = new_place(place.realm, place.info, place.writable, shape)
+      inner.list = shape.kind == "list"
+        and require("weft.data.lists").type(shape, place.writable, origin)
       place.inner[shape] = inner
     end
-    return (Follower(key, offset, inner.id))
+    return inner.list and inner.list(nil, key, inner.id, offset) or Follower(key, offset, inner.id)
   end,
-  __newindex = function(view, name, value)
-    local place = place_of(view)
-    local shape, key, offset = step(view, place, name)
-    if not place.writable then
-      rows.refuse_write(shape)
-    end
-    if type(value) ~= shape.accepts then
-      return write_through_copy(place, key, offset, shape, value)
-    end
-    local stored, seen = shape.wrap and shape.wrap(value) or value, reentry.changes
-    local pointer = cast(shape.pointer, locate(place, key, true) + offset)
-    if reentry.changes == seen then
-      pointer[0] = stored
-    else
-      view[name] = value
-    end
-  end,
+  __newindex = assign,
   __len = function(view)
     local place = place_of(view)
     if is_whole_buffer(place) then
@@ -217,7 +221,12 @@ ffi.metatype(Follower, {
     return members.elements(view)
   end,
   __ipairs = members.elements,
-})
+}
+classes.add_operators(metatable, function(first, second)
+  local place = places[(ffi.istype(Follower, first) and first or second)["#place"]]
+  return place and not is_whole_buffer(place) and (place.shape or place.info.shape) or nil
+end)
+ffi.metatype(Follower, metatable)
 
 local function top_place(realm, info, writable)
   local place = info.places[writable]

@@ -4,6 +4,7 @@
 -- stand-in for it. That refers to the same memory, so the FFI sees no difference, but it has no
 -- members: each access goes through a metamethod, which checks the lease and then asks the row.
 
+local classes = require("weft.data.classes")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local members = require("weft.data.members")
@@ -50,7 +51,15 @@ local function new_metatable(shape)
       return shape
     end
     local loan = open_loan(stand_in, shape)
-    return key == "#address" and loan.row[key] or stand_in_for(loan.row[key], loan.lease)
+    local value = loan.row[key]
+    if shape.kind == "list" and type(value) == "function" then
+      return function(list, ...)
+        return value(loans[list] and open_loan(list, shape).row or list, ...)
+      end
+    end
+    -- A class may give cdata of its own.
+    local is_part = key ~= "#address" and errors.ask(value, "#shape")
+    return is_part and stand_in_for(value, loan.lease) or value
   end
   function metatable.__newindex(stand_in, key, value)
     local row = open_loan(stand_in, shape).row
@@ -70,10 +79,11 @@ local function new_metatable(shape)
   end
   if shape.kind == "struct" then
     metatable.__pairs = members.fields(shape)
+    classes.extend(metatable, shape)
   else
     metatable.__ipairs = members.elements
-    function metatable.__len()
-      return shape.length
+    function metatable.__len(stand_in)
+      return shape.length or #open_loan(stand_in, shape).row
     end
   end
   if shape.is_text then

@@ -14,6 +14,7 @@ local plain = {}
 ---@field struct? fun(values: table, names: string[]): any gets each struct, and its fields' order
 ---@field float? fun(value: number): any gets each value that is stored as a `float`
 ---@field opaque? fun(bytes: string): any gets each struct that has no fields
+---@field is_gone? fun(): boolean whether strings and lists may be freed, and must be skipped
 
 --- By weft_scalar: its name in a field list.
 ---@type table<integer, string>
@@ -31,6 +32,9 @@ plain.NAMES = {
   [C.WEFT_BOOL] = "bool",
   [C.WEFT_CHAR] = "char",
   [C.WEFT_REF] = "weft_ref",
+  [C.WEFT_ENUM] = "enum",
+  [C.WEFT_STRING] = "string",
+  [C.WEFT_LIST] = "list",
 }
 
 --- By weft_scalar. `field` is nil for the side of a difference.
@@ -38,7 +42,7 @@ plain.NAMES = {
 local READERS = {}
 
 for scalar, name in pairs(plain.NAMES) do
-  local pointer = ffi.typeof(("const %s *"):format(name))
+  local pointer = scalar < C.WEFT_STRUCT and ffi.typeof(("const %s *"):format(name))
   READERS[scalar] = function(address)
     return cast(pointer, address)[0]
   end
@@ -71,6 +75,40 @@ READERS[C.WEFT_STRUCT] = function(address, size, style, field)
     return plain.value(field.nested, address, style)
   end
   return plain.hex(ffi.string(address, size))
+end
+
+local LIST = ffi.typeof("const weft_list *")
+
+-- A value that C code stored, and that has no name, stays a number.
+READERS[C.WEFT_ENUM] = function(address, size, style, field)
+  if not field then
+    return (ffi.string(address, size))
+  end
+  local number, names = READERS[C.WEFT_INT32](address, size, style), field.nested
+  return number >= 0 and number < names.name_count and ffi.string(names.names[number]) or number
+end
+
+-- Nothing is allocated between the last check and the use of the memory.
+local function contents_of(address, size, style)
+  local list = cast(LIST, address)
+  local items, length = list.items, list.length
+  if length == 0 or (style.is_gone and style.is_gone()) then
+    return ""
+  end
+  return (ffi.string(items, length * size))
+end
+
+READERS[C.WEFT_STRING] = function(address, size, style, field)
+  return field and contents_of(address, 1, style) or ffi.string(address, size)
+end
+
+READERS[C.WEFT_LIST] = function(address, _, style, field)
+  local list, size = {}, field.nested.size
+  local bytes = contents_of(address, size, style)
+  for index = 1, #bytes / size do
+    list[index] = plain.value(field.nested, cast(BYTES, bytes) + (index - 1) * size, style)
+  end
+  return list
 end
 
 local CHARACTER = ffi.typeof("const char *")

@@ -1,13 +1,16 @@
 -- The FFI types of rows.
 --
 -- `const` on a pointer is shallow, so a read-only row has a twin type in which every scalar is
--- const. Most scalars are plain members. Arrays, nested structs and writable integers are hidden
--- behind metamethods, which check indices, take tables and wrap numbers, and cost nothing once
--- compiled.
+-- const. Most scalars are plain members. All else, and writable integers, is hidden behind
+-- metamethods, which check indices and names, take tables and wrap numbers, and cost next to
+-- nothing once compiled.
 
+local classes = require("weft.data.classes")
+local contents = require("weft.data.contents")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local members = require("weft.data.members")
+local reentry = require("weft.reentry")
 local show = require("weft.data.show")
 local source = require("weft.source")
 local store = require("weft.data.store")
@@ -56,6 +59,32 @@ function rows.refuse_write(shape)
   errors.fail("%s", errors.read_only(shape.root))
 end
 
+--- For an enum, a string or a list, the function from what a row has there to its Lua value.
+---@param shape weft.Shape
+---@param writable boolean|"plain"
+---@return (fun(member: any): any)?
+function rows.getter(shape, writable)
+  if shape.kind == "enum" then
+    local names = shape.names
+    return function(number)
+      return names[number + 1] or contents.name(shape, number)
+    end
+  elseif shape.kind == "string" then
+    local function read(member)
+      return contents.read(shape, member, reentry.changes) or read(member)
+    end
+    return read
+  elseif shape.kind == "list" then
+    local lists = require("weft.data.lists")
+    local View = lists.type(shape, writable and true, lists.in_row)
+    return function(member)
+      return (View(cast(BYTES, member), 0, 0, 0))
+    end
+  end
+  return nil
+end
+jit.off(rows.getter)
+
 -- The JIT drops a comparison of constants, but would repeat a lookup in a table. So the hidden
 -- fields are found by a chain of comparisons, as long as it is short.
 local MOST_COMPARED = 32
@@ -67,34 +96,46 @@ return function(row, key)
 end, function(row, key, value)
   if type(value) == "number" then
     $stores
+  else
+    $others
   end
   assign(row, key, value)
 end
 ]]
 local LOAD = 'if key == "$name" then return row["#$name#"] end\n'
+local GET = 'if key == "$name" then return (get_$index(row["#$name#"])) end\n'
+local SET = 'if key == "$name" then set_$index(cast(BYTES, row) + $offset, value) return end\n'
 local STORE = 'if key == "$name" then row["#$name#"] = wrap_$ctype(value) return end\n'
 
-local function with_shortcuts(hidden, load, assign)
+local function with_shortcuts(hidden, getters, writable, load, assign)
   if not hidden[1] then
     return load, assign
   end
   local values, loads, stores = { load = load, assign = assign, type = type }, "", ""
+  local others = ""
+  values.cast, values.BYTES = cast, BYTES
   for index = 1, math.min(#hidden, MOST_COMPARED) do
-    local part = hidden[index].shape
-    local parts = { name = hidden[index].name, ctype = part.ctype }
-    loads = loads .. source.fill(LOAD, parts)
+    local field, part = hidden[index], hidden[index].shape
+    local parts = { name = field.name, ctype = part.ctype, index = index, offset = field.offset }
+    values["get_" .. index] = getters[field.name]
+    loads = loads .. source.fill(getters[field.name] and GET or LOAD, parts)
+    if writable and (part.kind == "enum" or part.kind == "struct") then
+      others, values["set_" .. index] = others .. source.fill(SET, parts), store.setter(part)
+    end
     if part.wrap then
       stores, values["wrap_" .. part.ctype] = stores .. source.fill(STORE, parts), part.wrap
     end
   end
-  return source.run("row", values, source.fill(METAMETHODS, { loads = loads, stores = stores }))
+  local code = source.fill(METAMETHODS, { loads = loads, stores = stores, others = others })
+  return source.run("row", values, code)
 end
 
 local function struct_type(shape, writable, checked)
-  local list, parameters, hidden, names = {}, {}, {}, {}
+  local list, parameters, hidden, names, getters = {}, {}, {}, {}, {}
   for index, field in ipairs(shape.fields) do
     if field.shape.kind ~= "scalar" or (writable == true and field.shape.wrap) then
       hidden[#hidden + 1], names[field.name] = field, "#" .. field.name .. "#"
+      getters[field.name] = rows.getter(field.shape, writable)
     end
     list[index] = "$ $;"
     parameters[2 * index - 1] = rows.type(field.shape, writable, checked)
@@ -107,7 +148,9 @@ local function struct_type(shape, writable, checked)
 
   local function load(row, key)
     local name = names[key]
-    if name then
+    if getters[key] then
+      return (getters[key](row[name]))
+    elseif name then
       return row[name]
     elseif key == "#shape" then
       return shape
@@ -116,10 +159,17 @@ local function struct_type(shape, writable, checked)
     elseif key == "#writable" then
       return writable
     end
-    store.unknown_field(shape, key)
+    local value = classes.member(shape, row, key)
+    if type(value) == "nil" then
+      store.unknown_field(shape, key)
+    end
+    return value
   end
 
   local function assign(row, key, value)
+    if not shape.by_name[key] and classes.assign(shape, row, key, value) then
+      return
+    end
     local field = shape.by_name[key] or store.unknown_field(shape, key)
     local wrap = field.shape.wrap
     if not writable then
@@ -128,15 +178,16 @@ local function struct_type(shape, writable, checked)
       -- As for any other member of a C struct, true is 1.
       row[names[key]] = wrap(value == true and 1 or value or 0)
     else
-      store.write(field.shape, cast(BYTES, row) + field.offset, value)
+      store.assign(field.shape, cast(BYTES, row) + field.offset, value)
     end
   end
 
   local metatable = { __pairs = members.fields(shape) }
-  metatable.__index, metatable.__newindex = with_shortcuts(hidden, load, assign)
+  metatable.__index, metatable.__newindex = with_shortcuts(hidden, getters, writable, load, assign)
   function metatable.__tostring(row)
     return (show(shape, row))
   end
+  classes.extend(metatable, shape)
   local ctype = rows.struct(shape, "of " .. shape.label, table.concat(list), unpack(parameters))
   return ffi.metatype(ctype, metatable)
 end
@@ -144,6 +195,7 @@ end
 local function array_type(shape, writable, checked)
   local element, length = shape.element, shape.length
   local accepts, wrap = element.accepts, element.wrap
+  local get = rows.getter(element, writable)
   local element_type = rows.type(element, writable, checked)
   local ctype = rows.struct(shape, "of " .. shape.label, "$ $[$];", element_type, "#items", length)
   return ffi.metatype(ctype, {
@@ -156,6 +208,9 @@ local function array_type(shape, writable, checked)
         end
         index = rows.index(shape.label, index, length)
       end
+      if get then
+        return (get(array["#items"][index]))
+      end
       return array["#items"][index]
     end,
     __newindex = function(array, index, value)
@@ -167,7 +222,7 @@ local function array_type(shape, writable, checked)
       elseif type(value) == accepts then
         array["#items"][index] = wrap and wrap(value) or value
       else
-        store.write(element, cast(BYTES, array["#items"] + index), value)
+        store.assign(element, cast(BYTES, array["#items"] + index), value)
       end
     end,
     __len = function()
@@ -196,9 +251,13 @@ function rows.derive(name, make)
   end
 end
 
+local STORED_AS = { enum = "int32_t", string = "weft_string", list = "weft_list" }
+
 rows.type = rows.derive("row", function(shape, writable, checked)
   if shape.kind == "scalar" then
     return ffi.typeof((writable and "" or "const ") .. shape.ctype)
+  elseif STORED_AS[shape.kind] then
+    return ffi.typeof(STORED_AS[shape.kind])
   end
   local ctype = (shape.kind == "struct" and struct_type or array_type)(shape, writable, checked)
   assert(ffi.sizeof(ctype) == shape.size, "the FFI lays a struct out unlike the core")

@@ -1,13 +1,22 @@
 -- Writes Lua values into C memory, with checks.
+--
+-- Strings and lists are first written as borrowed ones, into memory of this module's, and the core
+-- then copies the whole value. So an error in the middle leaves nothing to free or to undo.
 
+local C = require("weft.core")
 local arguments = require("weft.arguments")
+local contents = require("weft.data.contents")
 local count_keys = require("weft.luajit.tables").count
 local errors = require("weft.errors")
 local ffi = require("ffi")
+local homes = require("weft.data.homes")
+local reentry = require("weft.reentry")
 local source = require("weft.source")
 
 local cast, fill, next, type = ffi.cast, ffi.fill, next, type
-local BYTES = ffi.typeof("uint8_t *")
+local BYTES, WORDS = ffi.typeof("uint8_t *"), ffi.typeof("uint64_t[?]")
+local STRING, LIST = ffi.typeof("weft_string *"), ffi.typeof("weft_list *")
+local field_assign, string_set = C.weft_field_assign, C.weft_string_set
 
 local store = {}
 
@@ -26,35 +35,70 @@ function store.unknown_field(shape, key)
   return errors.fail("%s has no field %s%s", shape.label, errors.show(key), hint)
 end
 
+--- Keeps alive what borrowed strings and lists point to, in its first `count` items.
+---@alias weft.Anchors { count: integer, [integer]: any }
+
 local write
 
-local function write_struct(shape, address, value, mask)
+local function has_every_field(shape, value)
+  for _, field in ipairs(shape.fields) do
+    if type(value[field.name]) == "nil" then
+      return false
+    end
+  end
+  return shape.fields[1] ~= nil
+end
+
+-- Another key is a mistake, except in an instance of a class that gives all the fields.
+local function check_keys(shape, value)
   local key
   for _ = 1, count_keys(value) do
     key = next(value, key)
     if not shape.by_name[key] then
-      store.unknown_field(shape, key)
-    end
-  end
-  for _, field in ipairs(shape.fields) do
-    local item = value[field.name]
-    if type(item) ~= "nil" then
-      write(field.shape, address + field.offset, item, mask and mask + field.offset)
+      return getmetatable(value) and has_every_field(shape, value)
+        or store.unknown_field(shape, key)
     end
   end
 end
 
-local function write_array(shape, address, value, mask)
+local function write_struct(shape, address, value, mask, anchors)
+  for _, field in ipairs(shape.fields) do
+    local item = value[field.name]
+    if type(item) ~= "nil" then
+      write(field.shape, address + field.offset, item, mask and mask + field.offset, anchors)
+    end
+  end
+end
+
+local function write_elements(shape, length, address, value, mask, anchors)
   local key, item
   for _ = 1, count_keys(value) do
     key, item = next(value, key)
-    if not (type(key) == "number" and key >= 1 and key <= shape.length and key % 1 == 0) then
-      local text = "%s takes a list of at most %d items, from key 1, but has the key %s"
-      errors.fail(text, shape.label, shape.length, errors.show(key))
+    if not (type(key) == "number" and key >= 1 and key <= length and key % 1 == 0) then
+      local wanted = shape.length and ("of at most %d items"):format(length) or "without gaps"
+      local text = "%s takes a list %s, from key 1, but has the key %s"
+      errors.fail(text, shape.label, wanted, errors.show(key))
     end
     local offset = (key - 1) * shape.element.size
-    write(shape.element, address + offset, item, mask and mask + offset)
+    write(shape.element, address + offset, item, mask and mask + offset, anchors)
   end
+end
+
+local function borrow(address, memory, length, anchors)
+  local list, count = cast(LIST, address), anchors.count + 1
+  anchors[count], anchors.count = memory, count
+  list.items, list.length, list.seal = memory, length, 0
+end
+
+-- Returns the address of the zeroed elements.
+local function new_list(shape, address, length, anchors)
+  if length * shape.element.size > C.WEFT_MAX_FIELD_BYTES then
+    local text = "%s is past the limit of %d bytes, with %d elements"
+    errors.fail(text, shape.label, C.WEFT_MAX_FIELD_BYTES, length)
+  end
+  local memory = WORDS(math.ceil(length * shape.element.size / 8))
+  borrow(address, memory, length, anchors)
+  return (cast(BYTES, memory))
 end
 
 local function scalar_of(shape, value)
@@ -70,10 +114,64 @@ local function scalar_of(shape, value)
   return shape.wrap and shape.wrap(value) or value
 end
 
-local function write_whole(shape, address, value)
+local function member(value, name)
+  return value[name]
+end
+
+-- Any cdata will do that has every field. `other` is its shape, if it is one of Weft's.
+local function write_members(shape, address, value, other, anchors)
+  for _, field in ipairs(shape.fields) do
+    local is_there, item = pcall(member, value, field.name)
+    if not is_there or type(item) == "nil" then
+      local text = "%s cannot be copied from %s, which has no field %s"
+      errors.fail(
+        text,
+        shape.label,
+        other and other.label or tostring(ffi.typeof(value)),
+        field.name
+      )
+    end
+    write(field.shape, address + field.offset, item, nil, anchors)
+  end
+end
+
+local function write_cdata(shape, address, value, anchors)
+  local other = errors.ask(value, "#shape")
+  if other and other.signature == shape.signature then
+    if value["#address"] ~= address then
+      ffi.copy(address, value["#address"], shape.size)
+    end
+  elseif other and other.element and shape.kind == "list" then
+    local length = #value
+    local items = new_list(shape, address, length, anchors)
+    for index = 0, length - 1 do
+      write(shape.element, items + index * shape.element.size, value[index], nil, anchors)
+    end
+  elseif shape.kind == "struct" and shape.fields[1] and type(value) == "cdata" then
+    write_members(shape, address, value, other, anchors)
+  elseif other then
+    errors.fail("%s cannot be copied from %s, whose layout differs", shape.label, other.label)
+  else
+    errors.expected(shape.label, shape.element and "a list" or "a field table", value)
+  end
+end
+
+local function write_whole(shape, address, value, anchors)
   local kind = type(value)
   if shape.kind == "scalar" then
     cast(shape.pointer, address)[0] = scalar_of(shape, value)
+  elseif shape.kind == "enum" then
+    cast(shape.pointer, address)[0] = contents.number(shape, value)
+  elseif shape.kind == "string" then
+    local other = errors.ask(value, "#shape")
+    value = other and other.is_text and tostring(value) or value
+    if type(value) ~= "string" then
+      errors.expected(shape.label, "a string", value)
+    end
+    borrow(address, value, #value, anchors)
+  elseif kind == "table" then
+    local length = count_keys(value)
+    write_elements(shape, length, new_list(shape, address, length, anchors), value, nil, anchors)
   elseif kind == "string" and shape.is_text then
     if #value > shape.length then
       errors.fail("%s holds %d characters, but the text has %d", shape.label, shape.length, #value)
@@ -81,45 +179,204 @@ local function write_whole(shape, address, value)
     fill(address, shape.size)
     ffi.copy(address, value, #value)
   else
-    local other = errors.ask(value, "#shape")
-    if not other then
-      errors.expected(shape.label, shape.kind == "array" and "a list" or "a field table", value)
-    elseif other.signature ~= shape.signature then
-      errors.fail("%s cannot be copied from %s, whose layout differs", shape.label, other.label)
-    elseif value["#address"] ~= address then
-      ffi.copy(address, value["#address"], shape.size)
-    end
+    write_cdata(shape, address, value, anchors)
   end
 end
 
 --- Writes what `value` gives and leaves the rest. The bytes that it wrote are marked in `mask`.
 ---@param shape weft.Shape
----@param address any a uint8_t pointer
+---@param address any a uint8_t pointer, not into the world's data if the shape owns memory
 ---@param value any
 ---@param mask? any a uint8_t pointer
-function write(shape, address, value, mask)
-  if type(value) ~= "table" or shape.kind == "scalar" then
-    write_whole(shape, address, value)
+---@param anchors? weft.Anchors if the shape owns memory
+function write(shape, address, value, mask, anchors)
+  if type(value) == "table" and shape.kind == "struct" then
+    check_keys(shape, value)
+    write_struct(shape, address, value, mask, anchors)
+  elseif type(value) == "table" and shape.kind == "array" then
+    write_elements(shape, shape.length, address, value, mask, anchors)
+  else
+    write_whole(shape, address, value, anchors)
     if mask then
       fill(mask, shape.size, 1)
     end
-  elseif shape.kind == "struct" then
-    write_struct(shape, address, value, mask)
-  else
-    write_array(shape, address, value, mask)
   end
 end
-store.write = write
+
+---@type weft.Anchors|{ memory: any, size: integer }
+local stage = { count = 0, memory = false, size = 0 }
+
+--- Puts a value together aside, over what is at `address` or else over zeros. The caller has noted
+--- a change with weft.reentry, and got `seen`.
+---@param shape weft.Shape
+---@param address? any
+---@param value any
+---@param seen integer
+---@return any staged for `commit`, or nil if another call came in between
+function store.stage(shape, address, value, seen)
+  if shape.size > stage.size then
+    stage.memory, stage.size = WORDS(math.ceil(shape.size / 8)), shape.size
+  end
+  local memory = stage.memory
+  local staged = cast(BYTES, memory)
+  if reentry.changes ~= seen then
+    return nil
+  elseif address then
+    ffi.copy(staged, address, shape.size)
+  else
+    fill(staged, shape.size)
+  end
+  stage.count = 0
+  write(shape, staged, value, nil, stage)
+  return reentry.changes == seen and memory or nil
+end
+
+--- Stores what was staged in the world's data, and returns the core's status.
+---@param shape weft.Shape
+---@param address any
+---@param staged any
+---@return integer
+function store.commit(shape, address, staged)
+  if shape.owns_memory then
+    return (field_assign(homes.world(shape), shape.field, address, staged))
+  end
+  ffi.copy(address, staged, shape.size)
+  return 0
+end
+
+-- A struct of a few numbers, from a table or cdata that has them all. It has no loop and lets the
+-- value escape nowhere, so that the JIT need not make a vector that is only assigned.
+local NUMBERS = [[
+local function read(value) return $reads end
+return function(address, value, seen)
+  local found, $names
+  if type(value) == "cdata" then
+    found, $names = pcall(read, value)
+  elseif type(value) == "table" then
+    found, $names = getmetatable(value) or count_keys(value) == $count, read(value)
+  end
+  if not (found $checks) then return false end
+  $places
+  if seen and reentry.changes ~= seen then return false end
+  $stores
+  return true
+end
+]]
+
+local MOST_NUMBERS = 16
+
+local function never()
+  return false
+end
+
+local function new_quick_writer(shape)
+  local count = shape.fields and #shape.fields or 0
+  local values = { cast = cast, count_keys = count_keys, reentry = reentry }
+  values.type, values.pcall, values.getmetatable = type, pcall, getmetatable
+  local reads, names, parts = {}, {}, { count = count, checks = "", places = "", stores = "" }
+  for index, field in ipairs(count <= MOST_NUMBERS and shape.fields or {}) do
+    local part = field.shape
+    if part.kind ~= "scalar" then
+      return never
+    end
+    local function add(key, template)
+      local own = { i = index, ctype = part.ctype, accepts = part.accepts, offset = field.offset }
+      parts[key] = parts[key] .. source.fill(template, own)
+    end
+    reads[index], names[index] = ('value["%s"]'):format(field.name), "v" .. index
+    values["pointer_" .. part.ctype], values["wrap_" .. part.ctype] = part.pointer, part.wrap
+    add("checks", ' and type(v$i) == "$accepts"' .. (part.wrap and " and v$i - v$i == 0" or ""))
+    add("places", " local p$i = cast(pointer_$ctype, address + $offset)")
+    add("places", part.wrap and " v$i = wrap_$ctype(v$i)" or "")
+    add("stores", " p$i[0] = v$i")
+  end
+  parts.reads, parts.names = table.concat(reads, ", "), table.concat(names, ", ")
+  return reads[1] and source.run("store", values, source.fill(NUMBERS, parts)) or never
+end
+jit.off(new_quick_writer, true)
+
+local function quick_writer(shape)
+  local derived = shape.derived
+  if not derived.quick_writer then
+    derived.quick_writer = new_quick_writer(shape)
+  end
+  return derived.quick_writer
+end
+
+--- Writes a value into the world's data, all or nothing. The other parameters are those of `stage`.
+---@param shape weft.Shape
+---@return boolean is_done false if another call came in between, and may have moved the data
+function store.replace(shape, address, value, seen)
+  local kind = type(value)
+  if kind == shape.accepts then
+    local pointer, stored = cast(shape.pointer, address), shape.wrap and shape.wrap(value) or value
+    if reentry.changes ~= seen then
+      return false
+    end
+    pointer[0] = stored
+  elseif kind == "string" and shape.kind == "string" then
+    local string, world = cast(STRING, address), homes.world(shape)
+    if reentry.changes ~= seen then
+      return false
+    end
+    errors.check(string_set(world, string, value, #value))
+  elseif shape.kind ~= "struct" or not quick_writer(shape)(address, value, seen) then
+    local staged = store.stage(shape, address, value, seen)
+    if not staged then
+      return false
+    end
+    errors.check(store.commit(shape, address, staged))
+  end
+  return true
+end
+
+--- Writes a value into a row, which does not move meanwhile.
+---@param shape weft.Shape
+---@param address any a uint8_t pointer
+---@param value any
+function store.assign(shape, address, value)
+  if shape.kind == "enum" or not (shape.owns_memory or shape.has_enum) then
+    if shape.kind ~= "struct" or not quick_writer(shape)(address, value) then
+      write(shape, address, value)
+    end
+    return
+  end
+  local seen = reentry.note()
+  if not store.replace(shape, address, value, seen) then
+    return reentry.again(seen, store.assign, shape, address, value)
+  end
+end
+
+--- The same as a function of the address and the value, which the JIT makes less code for.
+---@param shape weft.Shape
+---@return fun(address: any, value: any)
+function store.setter(shape)
+  local pointer, assign = shape.pointer, store.assign
+  if shape.kind == "enum" then
+    local numbers = shape.numbers
+    return function(address, name)
+      cast(pointer, address)[0] = numbers[name] or contents.number(shape, name)
+    end
+  end
+  local write_quickly = quick_writer(shape)
+  return function(address, value)
+    if not write_quickly(address, value) then
+      assign(shape, address, value)
+    end
+  end
+end
+jit.off(store.setter)
 
 -- It has no loop, so that it becomes part of its caller's trace. A table with more keys than it
 -- finds fields of its own has an unknown one.
 local PACK = [[
 local function slowly(value, defaults)
-  write(shape, data, value, not defaults and mask or nil)
+  write(shape, data, value, not defaults and mask or nil, anchors)
   return false
 end
 return function(value, defaults)
   if defaults then copy(data, defaults, $size) else fill(mask, $size) end
+  $release
   if type(value) ~= "table" then return slowly(value, defaults) end
   local whole, found, item = $whole, 0, nil
   $fields
@@ -144,7 +401,8 @@ end
 local OTHER_FIELD = [[
 item, whole = value["$name"], false
 if type(item) ~= "nil" then
-  write(shape.fields[$index].shape, data + $offset, item, not defaults and mask + $offset or nil)
+  local own_mask = not defaults and mask + $offset or nil
+  write(shape.fields[$index].shape, data + $offset, item, own_mask, anchors)
   if type(rawget(value, "$name")) ~= "nil" then found = found + 1 end
 end
 ]]
@@ -166,6 +424,7 @@ local function make_packer(shape)
   local values = { shape = shape, data = data, mask = data + size, write = write }
   values.cast, values.copy, values.fill, values.type = cast, ffi.copy, fill, type
   values.count_keys, values.rawget = count_keys, rawget
+  values.anchors = shape.owns_memory and { count = 0 } or false
   local fields = {}
   for index, field in ipairs(#shape.fields <= MOST_UNROLLED_FIELDS and shape.fields or {}) do
     local part = field.shape
@@ -184,6 +443,7 @@ local function make_packer(shape)
     end
   end
   local parts = { size = size, whole = tostring(#fields > 0), fields = table.concat(fields) }
+  parts.release = shape.owns_memory and "anchors.count = 0" or ""
   local pack = source.run("pack", values, source.fill(PACK, parts))
   return { pack = pack, data = data, mask = values.mask, zeros = data + 2 * size, memory = memory }
 end

@@ -16,6 +16,8 @@ local store = require("weft.data.store")
 ---@field thread_index? integer in a worker VM
 ---@field debug? boolean shipped bodies run in the owner VM
 ---@field checks boolean
+---@field methods table<string, table> of world:methods, by name. It is replaced, never changed
+---@field home? weft.Home
 ---@field types table<table, weft.TypeInfo> by handle
 ---@field infos table<integer, weft.TypeInfo> by id
 ---@field queries table<table, weft.QueryInfo> by handle
@@ -54,6 +56,7 @@ types.KINDS = {
   buffer = C.WEFT_KIND_BUFFER,
   event = C.WEFT_KIND_EVENT,
   context = C.WEFT_KIND_CONTEXT,
+  struct = C.WEFT_KIND_STRUCT,
 }
 
 local KIND_NAMES = {}
@@ -69,6 +72,7 @@ local WAYS_IN = {
   buffer = "use read(%s) or write(%s)",
   event = "use emit(%s, fields) or ctx:events(%s)",
   context = "use ctx.context",
+  struct = "make it the type of a field, as in %s value;",
 }
 
 local function refuse_data(handle)
@@ -144,6 +148,15 @@ local function describe(realm, id)
   return description
 end
 
+local function set_shape(info, shape)
+  local is_new = info.shape ~= shape
+  info.shape = shape
+  for key in pairs(is_new and MAKERS or {}) do
+    info[key] = nil
+  end
+  return is_new
+end
+
 --- Takes the layout and the defaults from the core again.
 ---@param realm weft.Realm
 ---@param info weft.TypeInfo
@@ -152,15 +165,43 @@ function types.refresh(realm, info)
   if info.kind == "tag" or info.kind == "object" then
     return false
   end
-  local description, before = describe(realm, info.id), info.shape
-  info.shape = shapes.of(description.layout, info.name, info.kind)
+  local description = describe(realm, info.id)
   info.defaults, info.layout = description.defaults, description.layout
-  for key in pairs(info.shape ~= before and MAKERS or {}) do
-    info[key] = nil
-  end
-  return info.shape ~= before
+  return set_shape(info, shapes.of(info.layout, info.name, info.kind, realm))
 end
 jit.off(types.refresh)
+
+local function has_all(some, others)
+  for name in pairs(others) do
+    if not some[name] then
+      return false
+    end
+  end
+  return true
+end
+
+--- Replaces the realm's tables of methods. No body may be running in it.
+---@param realm weft.Realm
+---@param methods table<string, table>
+---@return boolean changed whether rows have other types now, so that loops must be made again
+function types.use_methods(realm, methods)
+  local before, changed = realm.methods, false
+  realm.methods = methods
+  if has_all(before, methods) then
+    return false
+  end
+  for _, info in pairs(realm.infos) do
+    local layout = info.shape and describe(realm, info.id).layout
+    local shape = layout and shapes.of(layout, info.name, info.kind, realm)
+    -- A layout that is only staged waits for the commit.
+    if shape and shape.signature == info.shape.signature then
+      changed = set_shape(info, shape) or changed
+    end
+  end
+  realm.vm.generation = realm.vm.generation + (changed and 1 or 0)
+  return changed
+end
+jit.off(types.use_methods)
 
 --- A copy of `info` with the layout that was declared last, which a stage may not have applied yet.
 ---@param realm weft.Realm

@@ -33,10 +33,14 @@ end
 
 local function new_metatable(shape, writable, checked)
   local label, accepts, wrap = shape.label, shape.accepts, shape.wrap
+  local get = rows.getter(shape, writable)
   return {
     __index = function(view, index)
       if type(index) ~= "number" or (checked and not (index >= 0 and index < view["#length"])) then
         index = slow_index(view, label, index)
+      end
+      if get then
+        return (get(view["#data"][index]))
       end
       return view["#data"][index]
     end,
@@ -49,7 +53,7 @@ local function new_metatable(shape, writable, checked)
       elseif type(value) == accepts then
         view["#data"][index] = wrap and wrap(value) or value
       else
-        store.write(shape, cast(BYTES, view["#data"] + index), value)
+        store.assign(shape, cast(BYTES, view["#data"] + index), value)
       end
     end,
     __len = function(view)
@@ -178,7 +182,8 @@ function views.column(realm, argument, lender)
     column.value = true
   elseif info.kind == "object" then
     column.view, column.value = object_column(realm, info)
-  elseif realm.checks then
+  elseif realm.checks or info.shape.owns_memory or info.shape.has_enum then
+    -- Through a raw pointer, the FFI would copy strings and lists as bytes, and skip enums.
     column.view = views.new(info.shape, argument.writable, true, lender)
   else
     column.keeper = rows.keeper(rows.raw_pointer(info.shape, argument.writable, false))

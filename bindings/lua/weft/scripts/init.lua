@@ -3,6 +3,7 @@
 
 local C = require("weft.core")
 local arguments = require("weft.arguments")
+local classes = require("weft.world.methods")
 local errors = require("weft.errors")
 local glue = require("weft.glue")
 local instances = require("weft.scripts.instances")
@@ -29,6 +30,8 @@ local types = require("weft.data.types")
 ---@field readers weft.ReaderState[]
 ---@field tables string[] the names that world:state did not have before
 ---@field callbacks table<string, table[]> by the name of their list
+---@field methods table<string, table> the world's from before, as is the next
+---@field script_methods table<string, true>
 ---@field classes? weft.ClassPlan
 
 local methods = {}
@@ -46,6 +49,7 @@ local function begin(state, is_reload)
     stage.callbacks[list] = {}
   end
   state.stage = stage
+  classes.begin(state, stage)
   if state.workers_open and not state.debug then
     glue.load_spares(state.runtime)
   end
@@ -153,6 +157,7 @@ local function transact(world, state, scripts, is_reload)
   state.stage = nil
   errors.check(C.weft_stage_abort(state.pointer))
   if not done then
+    classes.undo(state, stage)
     return nil, type(message) == "string" and errors.as_utf8(message) or message
   end
   for line in report:gmatch("[^\n]+") do

@@ -10,6 +10,7 @@ local glue = require("weft.glue")
 local handles = require("weft.handles")
 local order = require("weft.capture.order")
 local runner = require("weft.body.runner")
+local types = require("weft.data.types")
 local wire = require("weft.capture.wire")
 
 -- The first body needs it, and a spare VM has time to load it ahead.
@@ -76,6 +77,8 @@ local function open_inbox(realm, id, address)
   return realm.inboxes[id]
 end
 
+local NO_METHODS = {}
+
 local function sync(realm, id, address)
   local inbox = realm.inboxes[id]
   if not inbox or inbox.is_torn then
@@ -89,6 +92,7 @@ local function sync(realm, id, address)
       realm.vm.generation = realm.vm.generation + 1
     end
   end
+  types.use_methods(realm, receiver.scopes.vm.common or NO_METHODS)
   if receiver:activate() then
     -- The others must come here again, to have the VM use their metatables.
     for _, other in pairs(realm.inboxes) do

@@ -2,6 +2,7 @@
 -- to replay when it next needs it. A thread that gets no work so costs nothing.
 
 local capture = require("weft.capture")
+local count_keys = require("weft.luajit.tables").count
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local glue = require("weft.glue")
@@ -22,6 +23,10 @@ Channel.__index = Channel
 local MOST_MESSAGES = 1024
 local SPARE_BYTES = 2 ^ 20
 
+local function has_methods(methods)
+  return count_keys(methods) > 0
+end
+
 ---@param world weft.WorldState
 ---@return weft.Channel
 function Channel.new(world)
@@ -30,6 +35,9 @@ function Channel.new(world)
   self.sender = capture.sender({
     encode = function(value)
       return handles.encode(world, anchors, value)
+    end,
+    common = function()
+      return has_methods(world.methods) and world.methods or nil
     end,
   })
   world.last_id = world.last_id + 1

@@ -9,7 +9,7 @@ local states = require("weft.world.state")
 local store = require("weft.data.store")
 local types = require("weft.data.types")
 
-local methods = {}
+local methods = { methods = require("weft.world.methods").give }
 
 -- A field list that does not parse is left for the declaration to report, which knows its name.
 local function pack_defaults(state, name, kind, fields, defaults)
@@ -51,6 +51,14 @@ for _, kind in ipairs({ "component", "resource", "context" }) do
     end
     return declare(state, kind, name, desc)
   end
+end
+
+function methods.struct(world, name, fields, extra)
+  local state = states.of(world)
+  if type(extra) ~= "nil" then
+    errors.fail("world:struct takes no defaults; give them to what has it as a field")
+  end
+  return declare(state, "struct", name, { fields = fields_of(name, fields) })
 end
 
 local function refuse_fields(kind, extra)

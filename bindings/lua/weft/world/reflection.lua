@@ -40,8 +40,6 @@ local function refuse_opaque()
   errors.fail("the component is opaque, in whole or in part: C declared it without fields")
 end
 
-local STYLE = { opaque = refuse_opaque }
-
 function methods.copy(world, entity, handle)
   local state, view = states.of(world), entities.get(world, entity, handle)
   local info = state.types[handle]
@@ -55,7 +53,14 @@ function methods.copy(world, entity, handle)
   end
   -- The row could move while the tables are made.
   local bytes = ffi.string(address, info.shape.size)
-  return (plain.value(info.layout, bytes, STYLE))
+  local function is_gone()
+    return info.shape.owns_memory and reentry.changes ~= seen
+  end
+  local copy = plain.value(info.layout, bytes, { opaque = refuse_opaque, is_gone = is_gone })
+  if is_gone() then
+    return reentry.again(seen, methods.copy, world, entity, handle)
+  end
+  return copy
 end
 
 jit.off(true, true)

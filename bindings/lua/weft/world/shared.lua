@@ -3,6 +3,7 @@
 local C = require("weft.core")
 local access = require("weft.body.access")
 local arguments = require("weft.arguments")
+local copies = require("weft.data.copies")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local followers = require("weft.data.followers")
@@ -41,6 +42,9 @@ local address, length = ffi.new("void *[1]"), ffi.new("uint32_t[1]")
 function methods.pointer(world, handle)
   local state = state_of(world)
   local info = info_of(state, handle, OF.shared)
+  if info.shape.owns_memory then
+    errors.fail("%s has strings or lists, which a raw pointer would break; use write", info.name)
+  end
   check(C.weft_world_write(state.pointer, info.id, address, length))
   local count, first = length[0], address[0]
   return ffi.cast(info.raw_pointer, first), count
@@ -63,6 +67,7 @@ end
 ---@field pointer any false once the core has freed it
 ---@field lost number
 ---@field is_dropped? boolean
+---@field is_reading? boolean
 
 local reader_methods = {}
 local Reader = {
@@ -115,6 +120,30 @@ local function next_event(window)
   return event
 end
 
+local function next_table(list)
+  list.position = list.position + 1
+  return list[list.position]
+end
+
+-- Strings and lists last only until the next read, so these events become tables.
+local function read_tables(reader)
+  if reader.is_reading then
+    errors.fail("a reader cannot be read from a finalizer that interrupts its own read")
+  end
+  ---@type any
+  local events = ffi.new("weft_events")
+  local list, shape, pointer = { position = 0 }, reader.info.shape, reader.info.const_pointer
+  check(C.weft_reader_read(reader.pointer, events))
+  reader.is_reading = true
+  local done, problem = pcall(function()
+    for index = 1, events.count do
+      list[index] = copies.of(shape, ffi.cast(pointer, events.data)[index - 1])
+    end
+  end)
+  reader.is_reading, reader.lost = false, reader.lost + tonumber(events.lost)
+  return next_table, done and list or error(problem, 0)
+end
+
 local EventsCopy = ffi.typeof("weft_lua_events")
 
 function reader_methods.read(handle)
@@ -123,6 +152,9 @@ function reader_methods.read(handle)
     errors.fail("this reader is gone: its world is closed, or its script failed to load")
   end
   local shape = reader.info.shape
+  if shape.owns_memory then
+    return read_tables(reader)
+  end
   ---@type any
   local copy = EventsCopy()
   check(C.weft_lua_copy_events(reader.pointer, shape.size, copy))

@@ -41,7 +41,7 @@ local Row = {
   __newindex = function(row, handle, value)
     local info, address, index = locate(row, handle)
     if info.kind == "component" then
-      store.write(info.shape, cast(BYTES, address) + index * info.shape.size, value)
+      store.assign(info.shape, cast(BYTES, address) + index * info.shape.size, value)
     else
       local call = row["#call"]
       call.world:set(tonumber(call.cursor.batch.entities[index]), handle, value)

@@ -25,6 +25,7 @@ local type = type
 ---@field scripts weft.LoadedScript[]
 ---@field loader? weft.loader.Scripts
 ---@field stage? weft.Stage
+---@field script_methods table<string, true> which of `methods` a script gave
 ---@field tables table<string, table> of world:state
 ---@field closers { fn: function, script: weft.LoadedScript? }[]
 ---@field restorers { fn: function, world: table, script: weft.LoadedScript? }[]
