@@ -85,9 +85,9 @@ local relays = {}
 ---@param id integer the owner's, for a type that has been declared here
 ---@param copy table
 function metatables.use_for_type(id, copy)
-  if
-    not relays[id] and ctypes.metatable(tonumber(ctypes.declared(id)) --[[@as integer]])
-  then
+  local ctype = assert(ctypes.declared(id))
+  local own_id = tonumber(ctype) --[[@as integer]]
+  if not relays[id] and ctypes.metatable(own_id) then
     -- Weft or the host has given this VM's type one of its own.
     return
   end
@@ -107,7 +107,7 @@ function metatables.use_for_type(id, copy)
   end
   if not relays[id] then
     relays[id] = relay
-    ffi.metatype(ctypes.declared(id), metatable)
+    ffi.metatype(ctype, metatable)
   elseif has_changed then
     jit.flush()
   end

@@ -309,7 +309,7 @@ function Receiver:apply(text)
   while serial do
     if serial > self.serial then
       assert(is_snapshot or serial == self.serial + 1, "a worker VM missed an update of captures")
-      is_renewed, self.serial = is_renewed or (is_snapshot and self.serial ~= 0), -1
+      is_renewed, self.serial = is_renewed or (is_snapshot == true and self.serial ~= 0), -1
       self:apply_segment()
       self.serial = serial
     end

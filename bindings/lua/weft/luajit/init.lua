@@ -68,6 +68,21 @@ function luajit.start(compiles, is_fresh)
   events.attach()
 end
 
+--- For a VM that Weft has made. Newer releases of LuaJIT report these themselves, but only in a
+--- state from luaL_newstate.
+function luajit.report_finalizer_errors()
+  ---@diagnostic disable-next-line: undefined-field
+  jit.attach(function(message)
+    io.stderr:write("ERROR in finalizer: ", tostring(message), "\n")
+  end, "errfin")
+end
+
+--- For a VM in which all code is hot. The interpreter is at its slowest with FFI values, so this
+--- shortens the first tick after a load.
+function luajit.compile_sooner()
+  jit.opt.start("hotloop=16", "hotexit=5")
+end
+
 --- Whether a fresh VM really made machine code at its start, which jit.status does not tell.
 ---@return boolean
 function luajit.makes_code()

@@ -3,6 +3,7 @@
 
 local errors = require("weft.errors")
 local ffi = require("ffi")
+local luajit = require("weft.luajit")
 local realms = require("weft.worker.realm")
 local weft = require("weft.common")
 
@@ -13,11 +14,7 @@ for _, name in ipairs({ "world", "token", "native" }) do
 end
 package.loaded.weft = weft
 
--- Newer releases of LuaJIT report this themselves, but only in a state from luaL_newstate.
----@diagnostic disable-next-line: undefined-field
-jit.attach(function(message)
-  io.stderr:write("ERROR in finalizer: ", tostring(message), "\n")
-end, "errfin")
+luajit.report_finalizer_errors()
 
 local anchors = {} -- luacheck: ignore 241
 
@@ -27,11 +24,9 @@ return function(address, thread_index)
   ---@type any
   local runtime = ffi.cast("weft_lua_runtime *", address)
   anchors.realm = realms.new(runtime, thread_index)
-  if not runtime.compile then
+  if runtime.compile then
+    luajit.compile_sooner()
+  else
     jit.off()
-    return
   end
-  -- All that runs here is hot, and the interpreter is at its slowest with FFI values. Compiling
-  -- sooner shortens the first tick after a load.
-  jit.opt.start("hotloop=16", "hotexit=5")
 end
