@@ -2,7 +2,7 @@
 
 local weft = require("weft")
 
-local floor, max, sqrt, mut = math.floor, math.max, math.sqrt, weft.mut
+local sqrt, mut = math.sqrt, weft.mut
 
 local SIGHT = 8
 local SPEED = 0.8 -- per tick
@@ -23,71 +23,35 @@ function flock.scatter(world, sky, count)
   end)
 end
 
---- The mean course of the boids that are seen from a point, and their pull on it.
----@param near number[] x, y and velocity of each boid, in a row
----@param last integer
----@param x number
----@param y number
-local function survey(near, last, x, y)
-  local weight, course_x, course_y, pull_x, pull_y = 0, 0, 0, 0, 0
-  for at = 1, last, 4 do
-    -- A weight that falls to 0 takes the place of a branch, which would be taken at random.
-    local dx, dy = near[at] - x, near[at + 1] - y
-    local squared = dx * dx + dy * dy
-    local seen = max(1 - squared * (1 / (SIGHT * SIGHT)), 0)
-    local pull = seen * (COHESION - SEPARATION / (squared + 0.5))
-    weight = weight + seen
-    course_x, course_y = course_x + near[at + 2] * seen, course_y + near[at + 3] * seen
-    pull_x, pull_y = pull_x + dx * pull, pull_y + dy * pull
-  end
-  -- A boid sees itself, so the weight is at least 1.
-  return course_x / weight, course_y / weight, pull_x, pull_y
-end
-
 ---@param world weft.World
 ---@param schedule weft.Schedule
 ---@param sky boids.Sky
 function flock.declare(world, schedule, sky)
   local Position, Velocity, Steering, Census = sky.Position, sky.Velocity, sky.Steering, sky.Census
   local width, height = sky.width, sky.height
-  local boids = world:query({ Position, Velocity })
+  local courses = world:query({ Velocity })
 
-  --- Lists the boids of the nine cells, so that each of this cell's has one long loop over them
-  --- rather than nine short ones.
-  local function gather(ctx)
-    local near, last = ctx.scratch, 0
-    local here_x, here_y = ctx.cell_x * SIGHT, ctx.cell_y * SIGHT
-    for count, positions, velocities in ctx:neighbors(boids) do
-      -- A cell across the edge of the sky is near, though its positions are not.
-      local shift_x = width * floor((here_x - positions[0].x) / width + 0.5)
-      local shift_y = height * floor((here_y - positions[0].y) / height + 0.5)
-      for i = 0, count - 1 do
-        local at = last + i * 4
-        near[at + 1], near[at + 2] = positions[i].x + shift_x, positions[i].y + shift_y
-        near[at + 3], near[at + 4] = velocities[i].x, velocities[i].y
-      end
-      last = last + count * 4
-    end
-    return near, last
-  end
-
-  -- It writes only Steering, which it does not read in others, so it needs no colours.
   schedule:query_system("steer", {
     query = { Position, Velocity, mut(Steering) },
     reduce = { [Census] = { agreement = "sum" } },
     parallel = true,
-    neighbors = 8,
-    batch = function(ctx, count, positions, velocities, steerings)
-      local near, last = gather(ctx)
-      local agreement = 0
-      for i = 0, count - 1 do
-        local course_x, course_y, pull_x, pull_y =
-          survey(near, last, positions[i].x, positions[i].y)
-        steerings[i].x, steerings[i].y =
-          course_x * ALIGNMENT + pull_x, course_y * ALIGNMENT + pull_y
-        agreement = agreement + course_x * velocities[i].x + course_y * velocities[i].y
+    each = function(ctx, position, velocity, steering)
+      local weight, course_x, course_y, pull_x, pull_y = 0, 0, 0, 0, 0
+      -- dx and dy take the shorter way round the sky.
+      for other, dx, dy in ctx:within(courses, position.x, position.y, SIGHT) do
+        local squared = dx * dx + dy * dy
+        local seen = 1 - squared / (SIGHT * SIGHT)
+        local pull = seen * (COHESION - SEPARATION / (squared + 0.5))
+        weight = weight + seen
+        course_x, course_y = course_x + other.x * seen, course_y + other.y * seen
+        pull_x, pull_y = pull_x + dx * pull, pull_y + dy * pull
       end
-      ctx:write(Census).agreement = agreement / (SPEED * SPEED)
+      -- A boid sees itself, so the weight is at least 1.
+      course_x, course_y = course_x / weight, course_y / weight
+      steering.x, steering.y = course_x * ALIGNMENT + pull_x, course_y * ALIGNMENT + pull_y
+      local census = ctx:write(Census)
+      census.agreement = census.agreement
+        + (course_x * velocity.x + course_y * velocity.y) / (SPEED * SPEED)
     end,
   })
 

@@ -16,8 +16,7 @@ local BOIDS_PER_CELL = 2.5
 return function(world, schedule, args)
   local options = arguments.parse(args, OPTIONS)
 
-  -- A cell is as wide as a boid can see, so all that it sees is in the nine cells around it.
-  -- The sky grows with the flock.
+  -- A cell is as wide as a boid can see, and the sky grows with the flock.
   local rows = math.max(math.ceil(math.sqrt(options.boids / BOIDS_PER_CELL * 9 / 16)), 5)
   local columns = math.ceil(rows * 16 / 9)
 

@@ -37,6 +37,7 @@ enum { MILLION = 1000000, LATTICE = 1024 * 1024, VERTICES = 100 * 5184 };
 #define COPY(label) {.open = bench_copy_crates, .name = (label)}
 #define TENFOLD(function) {.open = (function), .copies = 10}, \
   {.open = (function), .name = AT_A_MILLION}, .count = MILLION, .unit = "ns/entity", .slow = true
+#define SEARCHED .count = 20000, .unit = "ns/search", .result = "Crowd", .settle = 6, .warm = 1
 #define BUILT .meter = BENCH_DURATION, .count = 1000, .unit = "ms", .fresh = true
 
 /* The checksum is the world's hash. Settling lets the entities spread from where they start. Rounds
@@ -185,6 +186,13 @@ const bench_row bench_rows[] = {
   {"31h", "memory per entity at 10M: with a snapshot", 1.5,
    {.open = bench_snapshot, .copies = 10}, {.open = bench_snapshot, .name = AT_A_MILLION},
    MEMORY(MILLION, NULL)},
+  {"35a", "radius search from 20,000 movers, Lua, ctx:within", 0.8,
+   LUA("within", ), BARE("a spatial hash in LuaJIT", "within", ), SEARCHED},
+  {"35b", "radius search from 20,000 movers, Lua, query:within", 0.8,
+   LUA("within", .mode = "owner"), BARE("a spatial hash in LuaJIT", "within", ), SEARCHED},
+  {"47", "tag and untag every match, 100,000, Lua", 0.1,
+   LUA("tag_all", ), LUA("tag_all", .name = "itself, one by one", .mode = "singly"),
+   .count = 100000, .unit = "ns/pair", .result = "Position", .settle = 2, .warm = 1},
 };
 /* clang-format on */
 

@@ -172,7 +172,8 @@ function List:pop() end
 function List:resize(length) end
 
 ---@class weft.GridOptions
----@field position weft.Type a component with `x` and `y`
+---@field position weft.Type a component with a number for each axis
+---@field axes? [string, string] those fields; default: `x` and `y`
 ---@field cell_size number
 ---@field columns integer
 ---@field rows integer
@@ -490,6 +491,37 @@ function Query:nearest(x, y, radius, except) end
 ---@return integer
 function Query:count() end
 
+--- For a `for` loop over the matches, which may change the world and may be left early.
+---@return fun(): any, ...
+function Query:iter() end
+
+--- The first match's arguments, or nil. A query without arguments gives true.
+---@return any ...
+function Query:first() end
+
+--- `each`, in ascending order of a numeric field, and then of the ids.
+---@param component weft.Type
+---@param field string
+---@param fn fun(...: any)
+function Query:sorted(component, field, fn) end
+
+--- Runs the body for each match on all threads, in worker VMs.
+---@param body weft.NativeBody|fun(ctx: weft.Context, ...: any)
+---@param options? weft.ForEachOptions
+function Query:parallel_each(body, options) end
+
+--- `world:set` for every match.
+---@param component weft.Type
+---@param fields? any
+function Query:set(component, fields) end
+
+--- `world:remove` for every match.
+---@param component weft.Type
+function Query:remove(component) end
+
+--- `world:destroy` for every match.
+function Query:destroy() end
+
 ---@class weft.SystemOptions
 ---@field phase? string
 ---@field after? string|string[]
@@ -497,6 +529,8 @@ function Query:count() end
 ---@field reads? weft.Type[]
 ---@field writes? weft.Type[]
 ---@field exclusive? boolean
+---@field worker? boolean runs a body that is not parallel whole in a worker VM
+---@field catch_up? boolean false skips the events from before it was added, and while it was off
 ---@field should_run? weft.NativeBody|fun(ctx: weft.Context): any
 ---@field context? weft.Type
 ---@field native? weft.NativeBody in place of the body
@@ -521,7 +555,7 @@ function Query:count() end
 ---@field include_sleeping? boolean
 
 ---@class weft.ChunkedOptions: weft.SystemOptions
----@field chunks integer
+---@field chunks? integer needed unless `prepare` gives the count
 ---@field execute? fun(ctx: weft.Context, record: weft.Row)
 ---@field prepare? weft.NativeBody|fun(ctx: weft.Context, plan: weft.Plan): integer?
 ---@field record? string fields
@@ -570,6 +604,7 @@ function Schedule:phases(...) end
 ---@param options { after: integer, heartbeat: integer? }
 function Schedule:dormancy(options) end
 
+--- From an exclusive body, it takes effect with the next tick.
 ---@param name string
 ---@param on boolean
 function Schedule:enable(name, on) end

@@ -68,6 +68,19 @@ static int iterator_end(lua_State *lua) {
   return push_status(lua, weft_iterator_end(weft_lua_pointer_at(lua, 1)));
 }
 
+static int query_set_all(lua_State *lua) {
+  weft_value value = *(const weft_value *)weft_lua_pointer_at(lua, 2);
+  return push_status(lua, weft_query_set_all(weft_lua_pointer_at(lua, 1), &value));
+}
+
+static int query_remove_all(lua_State *lua) {
+  return push_status(lua, weft_query_remove_all(weft_lua_pointer_at(lua, 1), count_at(lua, 2)));
+}
+
+static int query_destroy_all(lua_State *lua) {
+  return push_status(lua, weft_query_destroy_all(weft_lua_pointer_at(lua, 1)));
+}
+
 static int schedule_run_with(lua_State *lua) {
   return push_status(
       lua, weft_schedule_run_with(weft_lua_pointer_at(lua, 1), weft_lua_struct_at(lua, 2)));
@@ -139,6 +152,9 @@ const luaL_Reg weft_lua_call_functions[] = {
     {"entity_set", entity_set},
     {"entity_remove", entity_remove},
     {"iterator_end", iterator_end},
+    {"query_set_all", query_set_all},
+    {"query_remove_all", query_remove_all},
+    {"query_destroy_all", query_destroy_all},
     {"schedule_run_with", schedule_run_with},
     {"world_for_each", world_for_each},
     {"context_for_each", context_for_each},

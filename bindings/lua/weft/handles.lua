@@ -4,6 +4,7 @@
 local context = require("weft.body.context")
 local errors = require("weft.errors")
 local ffi = require("ffi")
+local for_each = require("weft.body.for_each")
 local natives = require("weft.natives")
 local terms = require("weft.data.terms")
 local token = require("weft.token")
@@ -86,12 +87,40 @@ function handles.encode(realm, anchors, value)
 end
 
 local function refuse_iteration()
-  errors.fail("a worker body cannot iterate a query; pass it to ctx:neighbors")
+  errors.fail(
+    "a worker body cannot iterate a query; pass it to ctx:within or ctx:neighbors, or use parallel_each"
+  )
 end
 
+-- The realm of each query that has come to this VM.
+local realms = setmetatable({}, { __mode = "kv" })
+
 local QUERY_METHODS = {}
-for _, name in ipairs({ "each", "batch", "each_in", "count" }) do
+for _, name in ipairs({
+  "each",
+  "batch",
+  "each_in",
+  "count",
+  "iter",
+  "first",
+  "sorted",
+  "within",
+  "nearest",
+}) do
   QUERY_METHODS[name] = refuse_iteration
+end
+for _, name in ipairs({ "set", "remove", "destroy" }) do
+  QUERY_METHODS[name] = function()
+    errors.fail("a worker body cannot change a query's matches; use ctx:%s for each entity", name)
+  end
+end
+
+function QUERY_METHODS.parallel_each(handle, body, options)
+  local realm = type(handle) == "table" and realms[handle]
+  if not realm then
+    errors.fail("this is a method of a query; call it with a colon")
+  end
+  for_each(realm, realm.vm.slot, 0, body, options, realm.queries[handle])
 end
 
 local DECODE = {}
@@ -122,6 +151,7 @@ function DECODE.query(realm, address, list, term_count)
     end
   end
   local handle = setmetatable({}, { __index = QUERY_METHODS })
+  realms[handle] = realm
   realm.queries[handle] =
     { pointer = ffi.cast("weft_query *", address), arguments = list, term_count = term_count }
   return handle

@@ -21,7 +21,8 @@ WEFT_BEGIN_DECLS
 typedef int (*weft_body_fn)(weft_context *context);
 /* `*run` starts as true. */
 typedef int (*weft_should_run_fn)(weft_context *context, bool *run);
-/* `*chunks` starts as -1, the static count. 0 skips the system and n > 0 holds for this tick. */
+/* `*chunks` starts as -1, the static count or, without one, the number of planned records. 0 skips
+ * the system and n > 0 holds for this tick. */
 typedef int (*weft_prepare_fn)(weft_context *context, int64_t *chunks);
 
 typedef struct weft_types {
@@ -39,7 +40,12 @@ typedef struct weft_for_each_desc {
   weft_types writes;
   bool pull;     /* see weft_context_next */
   bool scripted; /* as in weft_system_desc; of the traits, a loop has only `write_term` */
-  uint64_t reserved[4];
+  WEFT_ANONYMOUS union {
+    uint64_t reserved[4];
+    /* Makes the items its matching clusters, each the context's `batch`, in place of `count`. Its
+     * terms add to `reads` and `writes`. */
+    const weft_query *query;
+  };
 } weft_for_each_desc;
 
 /* Walks the clusters around a cell. It starts zeroed. */

@@ -6,15 +6,20 @@
 
 WEFT_BEGIN_DECLS
 
+enum { WEFT_MAX_AXIS_LENGTH = 11 };
+
 typedef struct weft_grid_desc {
-  weft_type position; /* a component with numeric fields x and y */
+  weft_type position; /* a component with two numeric fields, the axes */
   double cell_size;
   uint32_t columns;
   uint32_t rows;
   double origin_x; /* the corner of cell (0, 0) */
   double origin_y;
   bool wrap; /* positions outside wrap to a cell; otherwise they clamp to an edge cell */
-  uint64_t reserved[4];
+  WEFT_ANONYMOUS union {
+    uint64_t reserved[4];
+    char axes[2][WEFT_MAX_AXIS_LENGTH + 1]; /* the names of those fields; default: x and y */
+  };
 } weft_grid_desc;
 
 /* Cells, both ends included. */
@@ -22,7 +27,8 @@ typedef struct weft_cell_range {
   int32_t x0, y0, x1, y1;
 } weft_cell_range;
 
-/* Declares the world's one grid and bins the present entities. Only a reload can change it.
+/* Declares the world's one grid and bins the present entities. It replaces any earlier grid, whose
+ * tiers stay if the columns and rows do. One load cannot declare two different grids.
  * Thread: owner, between runs. */
 WEFT_API weft_status weft_grid_declare(weft_world *world, const weft_grid_desc *desc);
 /* The cell that a position belongs to. Thread: owner, or any body. */

@@ -40,6 +40,17 @@ WEFT_API weft_status weft_query_close(weft_query *query);
 WEFT_API weft_status weft_query_count(weft_query *query, uint32_t *count);
 /* Whether the entity is alive and matches. False for a NULL query. Thread: owner, or any body. */
 WEFT_API bool weft_query_has(const weft_query *query, weft_entity entity);
+/* Copies the ids of the first matches, at most `capacity`, and says how many those were.
+ * Thread: owner, reading. */
+WEFT_API weft_status weft_query_list(weft_query *query, weft_entity *entities, uint32_t capacity,
+                                     uint32_t *count);
+
+/* weft_entity_set, weft_entity_remove and weft_entity_destroy for all matches, by whole clusters
+ * where that is possible. If memory runs out, nothing changes. Thread: owner, changing. */
+WEFT_API weft_status weft_query_set_all(weft_query *query, const weft_value *value);
+WEFT_API weft_status weft_query_remove_all(weft_query *query, weft_type type);
+WEFT_API weft_status weft_query_destroy_all(weft_query *query);
+
 /* Starts to iterate all matches or, given an `area`, those whose grid position is inside it.
  * Structural changes wait until the last open iterator ends. The caller must end it.
  * Thread: owner, reading. */
@@ -53,6 +64,10 @@ WEFT_API weft_status weft_query_begin_within(weft_query *query, double x, double
  * to the lower id. `distance` may be NULL. Thread: owner, reading. */
 WEFT_API weft_status weft_query_nearest(weft_query *query, double x, double y, double radius,
                                         weft_entity except, weft_entity *entity, double *distance);
+/* Starts to iterate all matches, one to a batch, in ascending order of a numeric field and then of
+ * their ids. NaN, and matches without the component, come last. Thread: owner, reading. */
+WEFT_API weft_status weft_query_begin_sorted(weft_query *query, weft_type type, const char *field,
+                                             weft_iterator **iterator);
 /* The next batch, never empty, or NULL. The iterator owns it until the next call. Thread: owner. */
 WEFT_API const weft_batch *weft_iterator_next(weft_iterator *iterator);
 /* Gives the iterator back, at any point. The last to end applies the queued changes, runs their

@@ -98,7 +98,7 @@ typedef struct weft_system_desc {
   bool include_sleeping;
 
   /* Chunked systems. */
-  uint32_t chunks;
+  uint32_t chunks; /* may be 0 if `prepare` gives the count */
   weft_prepare_fn prepare;
   const char *record; /* the fields of a chunk's record, or of a follow-up's value */
 
@@ -116,7 +116,11 @@ typedef struct weft_system_desc {
 
   WEFT_ANONYMOUS union {
     uint64_t reserved[8];
-    weft_body_traits traits;
+    WEFT_ANONYMOUS struct {
+      weft_body_traits traits;
+      /* It does not see the events from before it was added, nor those from while it was off. */
+      bool skips_missed_events;
+    };
   };
 } weft_system_desc;
 
@@ -177,7 +181,8 @@ WEFT_API weft_status weft_schedule_bind(weft_schedule *schedule, weft_type conte
  * Thread: owner, idle. */
 WEFT_API weft_status weft_schedule_bind_copy(weft_schedule *schedule, weft_type context,
                                              const void *value);
-/* Switches a system off or on. Thread: owner, idle. */
+/* Switches a system off or on. During a run, that takes effect as the run ends.
+ * Thread: owner, idle or in an exclusive body. */
 WEFT_API weft_status weft_schedule_enable(weft_schedule *schedule, const char *name, bool on);
 /* Runs one tick, and returns when no body is running. WEFT_ERROR_FAULT and WEFT_ERROR_CANCELLED
  * leave the schedule faulted: finished writes and earlier playback stay, unplayed commands are

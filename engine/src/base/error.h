@@ -29,10 +29,12 @@ weft_status weft_check_reserved(const uint64_t *words, size_t size, const char *
 #define WEFT_CHECK_RESERVED(desc, name)                                                            \
   weft_check_reserved((desc)->reserved, sizeof(desc)->reserved, name)
 
-/* The same where an option has taken the first of the reserved words. */
+/* The same where options, of which `option` is the last, have taken the first reserved words. */
+#define WEFT_WORDS_UP_TO(desc, option)                                                             \
+  ((size_t)((const char *)(&(desc)->option + 1) - (const char *)(desc)->reserved + 7) / 8)
 #define WEFT_CHECK_RESERVED_AFTER(desc, option, name)                                              \
-  weft_check_reserved((desc)->reserved + (sizeof(desc)->option + 7) / 8,                           \
-                      sizeof(desc)->reserved - sizeof(desc)->option, name)
+  weft_check_reserved((desc)->reserved + WEFT_WORDS_UP_TO(desc, option),                           \
+                      sizeof(desc)->reserved - 8 * WEFT_WORDS_UP_TO(desc, option), name)
 
 /* Refuses a missing, empty or overlong name of a `what`. */
 weft_status weft_check_name(const char *name, const char *what);

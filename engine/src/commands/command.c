@@ -33,14 +33,19 @@ static stored_value describe(const weft_world *world, const weft_value *value) {
   return (stored_value){value->type, size & 0x7fffffff, size > 0 && value->mask};
 }
 
+size_t weft_values_size(const weft_world *world, const weft_value *values, uint32_t count) {
+  size_t size = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    stored_value stored = describe(world, &values[i]);
+    size += sizeof stored + (padded(stored.size) << stored.has_mask);
+  }
+  return size;
+}
+
 weft_status weft_command_record(weft_world *world, weft_bytes *stream, weft_command command,
                                 const weft_value *values) {
-  size_t extra = 0;
-  for (uint32_t i = 0; i < command.value_count; i++) {
-    stored_value stored = describe(world, &values[i]);
-    extra += sizeof stored + (padded(stored.size) << stored.has_mask);
-  }
-  weft_command *appended = weft_command_append(world, stream, command, extra);
+  weft_command *appended = weft_command_append(
+      world, stream, command, weft_values_size(world, values, command.value_count));
   if (!appended) {
     return WEFT_NO_MEMORY();
   }

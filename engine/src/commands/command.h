@@ -15,6 +15,7 @@ typedef enum weft_command_code {
 
   /* These change no entity. A system's playback deals with them, and the interpreter never sees
      them. */
+  WEFT_COMMAND_RESOLVE_ROW,  /* the row of `entity` of the type `other` holds provisional ids */
   WEFT_COMMAND_FOLLOW_UP,    /* `other` is its index; its value comes next */
   WEFT_COMMAND_RESOLVE_EVENT /* event number `entity` of the type `other` may hold provisional ids
                               */
@@ -32,6 +33,8 @@ typedef struct weft_command {
 /* Appends a command with room for `extra` bytes. NULL when out of memory. */
 weft_command *weft_command_append(weft_world *world, weft_bytes *stream, weft_command command,
                                   size_t extra);
+/* The bytes that these values take behind a command. */
+size_t weft_values_size(const weft_world *world, const weft_value *values, uint32_t count);
 /* Appends a command with imported copies of `command.value_count` values. */
 weft_status weft_command_record(weft_world *world, weft_bytes *stream, weft_command command,
                                 const weft_value *values);

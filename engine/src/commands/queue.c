@@ -32,6 +32,17 @@ weft_status weft_queue_command(weft_world *world, weft_command command, const we
   return WEFT_OK;
 }
 
+weft_status weft_queue_reserve(weft_world *world, uint32_t count, const weft_value *value) {
+  uint64_t size =
+      (uint64_t)count * (sizeof(weft_command) + weft_values_size(world, value, !!value));
+  return size == (size_t)size &&
+                 WEFT_RESERVE_MORE(&world->memory, world->scratch.deferred, (size_t)size) &&
+                 WEFT_EXTEND(&world->memory, world->scratch.awaited,
+                             world->state.slots.count / 64 + 1)
+             ? WEFT_OK
+             : WEFT_NO_MEMORY();
+}
+
 weft_status weft_queue_spawn(weft_world *world, const weft_value *values, uint32_t count,
                              weft_entity *entity) {
   WEFT_TRY(weft_check_distinct(world, values, count));

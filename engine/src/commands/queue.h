@@ -21,6 +21,8 @@ weft_status weft_queue_spawn(weft_world *world, const weft_value *values, uint32
  * command. Only its observers then wait. */
 weft_status weft_queue_set(weft_world *world, weft_entity entity, const weft_value *value);
 
+/* Makes room for `count` more commands on any entities, each with that value or, for NULL, none. */
+weft_status weft_queue_reserve(weft_world *world, uint32_t count, const weft_value *value);
 /* Drops the queued changes from that offset on. */
 void weft_queue_truncate(weft_world *world, size_t offset);
 /* Applies the queue, then what observers added to it meanwhile, and so on. Returns the first

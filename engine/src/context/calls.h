@@ -4,6 +4,7 @@
 #define WEFT_CONTEXT_CALLS_H
 
 #include "dispatch/drive.h"
+#include "dispatch/loop.h"
 
 extern const weft_context_calls weft_calls;
 
@@ -48,6 +49,10 @@ bool weft_is_in_reach(const weft_frame *frame, const weft_cluster *cluster, bool
 weft_status weft_check_reach(const weft_frame *frame, const weft_cluster *cluster, weft_type type,
                              bool writing);
 
+/* Adds to a loop's rights, if its caller has them. */
+weft_status weft_loop_grant(weft_loop *loop, weft_types types, unsigned right);
+/* Grants the terms of the loop's query, and makes its matching clusters the items. */
+weft_status weft_loop_list_clusters(weft_loop *loop, weft_loop_clusters *list);
 void weft_loops_destroy(weft_world *world, weft_per_thread *per_thread);
 
 const weft_field *weft_call_field(weft_context *context, weft_type type, const char *path);

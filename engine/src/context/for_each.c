@@ -24,6 +24,8 @@
 struct weft_loop_store {
   weft_frame frames[WEFT_MAX_FOR_EACH_DEPTH];
   WEFT_ARRAY(uint8_t) rights[WEFT_MAX_FOR_EACH_DEPTH];
+  weft_loop_clusters clusters[WEFT_MAX_FOR_EACH_DEPTH];
+  weft_loop_batch batches[WEFT_MAX_FOR_EACH_DEPTH];
   weft_part parts[];
 };
 
@@ -41,6 +43,8 @@ static bool open_store(weft_world *world, weft_per_thread *per_thread) {
 void weft_loops_destroy(weft_world *world, weft_per_thread *per_thread) {
   for (size_t depth = 0; per_thread->loops && depth < WEFT_MAX_FOR_EACH_DEPTH; depth++) {
     WEFT_RELEASE_ARRAY(&world->memory, per_thread->loops->rights[depth]);
+    WEFT_RELEASE_ARRAY(&world->memory, per_thread->loops->clusters[depth]);
+    WEFT_RELEASE_ARRAY(&world->memory, per_thread->loops->batches[depth].watches);
   }
   weft_release_aligned(&world->memory, per_thread->loops);
 }
@@ -49,7 +53,7 @@ static weft_status check_desc(const weft_for_each_desc *desc) {
   if (!desc || !desc->body) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "for_each needs a body");
   }
-  WEFT_TRY(WEFT_CHECK_RESERVED(desc, "weft_for_each_desc"));
+  WEFT_TRY(WEFT_CHECK_RESERVED_AFTER(desc, query, "weft_for_each_desc"));
   if (desc->count > WEFT_MAX_FOR_EACH_COUNT) {
     return WEFT_FAIL(WEFT_ERROR_LIMIT, "a for_each of %u items is past the limit of %d",
                      desc->count, WEFT_MAX_FOR_EACH_COUNT);
@@ -60,7 +64,7 @@ static weft_status check_desc(const weft_for_each_desc *desc) {
   return WEFT_OK;
 }
 
-static weft_status grant(weft_loop *loop, weft_types types, unsigned right) {
+weft_status weft_loop_grant(weft_loop *loop, weft_types types, unsigned right) {
   weft_frame *caller = loop->caller;
   weft_world *world = caller->context.world;
   for (uint32_t i = 0; i < types.count; i++) {
@@ -90,7 +94,7 @@ static weft_status derive_rights(weft_loop *loop) {
   /* An exclusive body may grant anything, but passes on only what its system declared. */
   const weft_rights *held = caller->rights ? caller->rights : &caller->system->derived.rights;
   struct weft_loop_store *store = caller->per_thread->loops;
-  loop->rights.limit = inherits ? held->limit : (uint32_t)world->state.types.count;
+  loop->rights.limit = inherits && !loop->query ? held->limit : (uint32_t)world->state.types.count;
   store->rights[loop->depth].count = 0;
   if (!WEFT_EXTEND(&world->memory, store->rights[loop->depth], (size_t)loop->rights.limit + 1)) {
     return WEFT_NO_MEMORY();
@@ -101,11 +105,12 @@ static weft_status derive_rights(weft_loop *loop) {
     loop->rights.write_term =
         caller->rights->write_term ? caller->rights->write_term : loop->rights.write_term;
   }
-  WEFT_TRY(grant(loop, desc->reads, WEFT_MAY_READ));
-  WEFT_TRY(grant(loop, desc->writes, WEFT_MAY_WRITE));
+  WEFT_TRY(weft_loop_grant(loop, desc->reads, WEFT_MAY_READ));
+  WEFT_TRY(weft_loop_grant(loop, desc->writes, WEFT_MAY_WRITE));
+  WEFT_TRY(loop->query ? weft_loop_list_clusters(loop, &store->clusters[loop->depth]) : WEFT_OK);
   for (weft_type type = 1; type < loop->rights.limit; type++) {
     unsigned outer = weft_rights_on(held, type);
-    unsigned own = inherits ? outer : by_type[type];
+    unsigned own = (inherits ? outer : 0) | by_type[type];
     bool gets = world->state.types.items[type].kind == WEFT_KIND_COMPONENT &&
                 (own & WEFT_MAY_READ) && !(own & WEFT_MAY_WRITE) &&
                 (!caller->parallel || (outer & WEFT_MAY_GET)) &&
@@ -146,6 +151,10 @@ static void run_items(weft_loop *loop, weft_frame *frame, const weft_range *rang
   frame->stop = range ? 0 : loop->context.index_count;
   weft_frame_enter(frame);
   int failure = weft_frame_drive(frame, loop->body);
+  if (frame->loop_batch) {
+    weft_loop_end_item(frame);
+    failure = failure ? failure : weft_frame_outcome(frame, 0);
+  }
   weft_frame_leave(frame);
   if (failure) {
     note_failure(loop, frame);
@@ -169,6 +178,10 @@ static void take_part(weft_loop *loop, uint32_t thread, const weft_range *range)
   frame->no_entities = loop->no_entities;
   frame->role = loop->nested ? WEFT_ROLE_NESTED : WEFT_ROLE_ITEM;
   frame->unit_frame = loop->nested ? loop->caller->unit_frame : frame;
+  if (loop->query) {
+    frame->loop_batch = &runtime->per_thread[thread].loops->batches[loop->depth];
+    frame->loop_batch->matcher.matched = frame->loop_batch->matcher.refused = NULL;
+  }
   run_items(loop, frame, range);
   if (began) {
     uint64_t now = weft_clock_nanoseconds();
@@ -195,11 +208,11 @@ static weft_status share(weft_loop *loop) {
   uint32_t thread = loop->caller->context.thread_index;
   uint32_t threads = runtime->thread_count;
   uint32_t helpers = 0;
-  if (threads > 1 && desc->count >= desc->minimum) {
+  uint32_t count = loop->context.index_count;
+  if (threads > 1 && count >= desc->minimum) {
     loop->range.parts = loop->caller->per_thread->loops->parts;
-    helpers =
-        weft_range_open(&loop->range, threads, 0, desc->count,
-                        desc->chunk ? desc->chunk : weft_range_grain(desc->count, threads, 0));
+    helpers = weft_range_open(&loop->range, threads, 0, count,
+                              desc->chunk ? desc->chunk : weft_range_grain(count, threads, 0));
   }
   if (helpers == 0) {
     take_part(loop, thread, NULL);
@@ -217,7 +230,7 @@ static weft_status run_as_units(weft_loop *loop) {
   weft_world *world = caller->context.world;
   weft_unit *unit = weft_frame_unit(caller);
   loop->order = (weft_order){unit->order.minor + 1, unit->order.major, true};
-  unit->order.minor += loop->desc->count + UINT64_C(1);
+  unit->order.minor += loop->context.index_count + UINT64_C(1);
   if (caller->context.thread_index != 0) {
     return share(loop);
   }
@@ -257,6 +270,7 @@ static void open_loop(weft_loop *loop, weft_frame *caller, const weft_for_each_d
   loop->caller = caller;
   loop->body = desc->body;
   loop->pulls = desc->pull;
+  loop->query = desc->query;
   if (caller && caller->system) {
     loop->context = caller->context;
     loop->system = caller->system;
@@ -270,6 +284,10 @@ static void open_loop(weft_loop *loop, weft_frame *caller, const weft_for_each_d
 /* It shares nothing with the world but its seed, and needs no memory of it. */
 static WEFT_NOINLINE weft_status run_detached(weft_world *world, weft_frame *caller,
                                               const weft_for_each_desc *desc) {
+  if (desc->query) {
+    return WEFT_FAIL(WEFT_ERROR_THREAD, "a for_each on a thread that is not the world's has no "
+                                        "access to the world, so it cannot have a query");
+  }
   weft_loop loop;
   open_loop(&loop, caller, desc);
   WEFT_TRY(depth_after(caller, &loop.depth));

@@ -84,6 +84,10 @@ WEFT_INLINE bool advance(weft_frame *frame) {
                     frame->per_thread->columns);
     return true;
   }
+  if (WEFT_UNLIKELY(frame->loop_batch)) {
+    weft_loop_end_item(frame);
+    weft_loop_show(frame, number);
+  }
   frame->context.index = number;
   if (!frame->loop && system->scratch.has_records) {
     frame->context.record =

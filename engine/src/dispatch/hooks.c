@@ -4,6 +4,12 @@
 
 #include <inttypes.h>
 
+static uint32_t count_of(const weft_system *system, int64_t chunks) {
+  return chunks >= 0           ? (uint32_t)chunks
+         : system->desc.chunks ? system->desc.chunks
+                               : system->scratch.record_count;
+}
+
 static weft_status check_chunks(const weft_system *system, int64_t chunks) {
   if (chunks < -1 || chunks > WEFT_MAX_CHUNKS) {
     return WEFT_FAIL(chunks < 0 ? WEFT_ERROR_ARGUMENT : WEFT_ERROR_LIMIT,
@@ -11,7 +17,11 @@ static weft_status check_chunks(const weft_system *system, int64_t chunks) {
                      "the limit of %d, or -1 for the static count",
                      chunks, WEFT_MAX_CHUNKS);
   }
-  uint32_t count = chunks < 0 ? system->desc.chunks : (uint32_t)chunks;
+  if (chunks < 0 && system->desc.chunks == 0 && !system->scratch.has_records) {
+    return WEFT_FAIL(WEFT_ERROR_STATE, "prepare gave no count of chunks, and the system has no "
+                                       "chunks option; return one, or 0 to skip");
+  }
+  uint32_t count = count_of(system, chunks);
   if (system->derived.record && count > 0 &&
       (!system->scratch.has_records || system->scratch.record_count < count)) {
     return WEFT_FAIL(WEFT_ERROR_STATE,
@@ -37,8 +47,8 @@ static int call_hooks(weft_frame *frame, bool *run) {
   weft_frame_set_role(frame, WEFT_ROLE_PREPARE);
   int result = desc->prepare(&frame->context, &chunks);
   if (result == 0 && weft_frame_answer(frame, check_chunks(system, chunks)) == WEFT_OK) {
-    system->scratch.unit_count = chunks < 0 ? desc->chunks : (uint32_t)chunks;
-    *run = chunks != 0;
+    system->scratch.unit_count = count_of(system, chunks);
+    *run = system->scratch.unit_count > 0;
   }
   return weft_frame_outcome(frame, result);
 }

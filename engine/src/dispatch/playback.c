@@ -138,6 +138,12 @@ static weft_status play(player *p, weft_command *command) {
     return spawn(p, *command);
   case WEFT_COMMAND_FOLLOW_UP:
     return queue_follow_up(p, command);
+  case WEFT_COMMAND_RESOLVE_ROW:
+    return resolve_row(p,
+                       &(weft_row_ref){.entity = command->entity,
+                                       .type = (weft_type)command->other,
+                                       .offset = WEFT_IN_LISTS},
+                       0);
   case WEFT_COMMAND_RESOLVE_EVENT:
     return resolve_value(p, world->state.types.items[command->other].form.layout,
                          weft_event_at(world, (weft_type)command->other, command->entity));

@@ -281,6 +281,9 @@ weft_status weft_schedule_run_with(weft_schedule *schedule, const weft_run_desc 
   if (world->state.tier_changes.count > 0) {
     weft_tiers_apply(world);
   }
+  if (runtime->has_switches) {
+    weft_switches_apply(runtime);
+  }
   if (runtime->timed) {
     end_timing(schedule, began);
   }

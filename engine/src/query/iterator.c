@@ -1,10 +1,10 @@
 /* The owner's iteration of a query, over all matches or over those in an area or a circle. */
 #include "commands/queue.h"
-#include "query/query.h"
+#include "query/sorted.h"
 #include "space/circle.h"
 #include "space/sweep.h"
 
-typedef enum scope { ALL_MATCHES, IN_AREA, IN_CIRCLE } scope;
+typedef enum scope { ALL_MATCHES, IN_AREA, IN_CIRCLE, SORTED } scope;
 
 struct weft_iterator {
   weft_batch batch;
@@ -26,6 +26,8 @@ struct weft_iterator {
   weft_cluster *cluster;
   uint32_t row;
 
+  weft_ranking ranking; /* the query's, which it has borrowed */
+
   void *columns[WEFT_MAX_TERMS];
 };
 
@@ -39,8 +41,8 @@ static weft_status check_area(const weft_world *world, const weft_area *area) {
   return weft_require_reading(world, world->state.grid.desc.position);
 }
 
-static weft_status check_begin(const weft_query *query, weft_iterator **iterator) {
-  if (!query || !iterator) {
+static weft_status check_begin(const weft_query *query, const void *result) {
+  if (!query || !result) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "an iteration needs a query and a result");
   }
   const weft_world *world = query->owned.world;
@@ -72,10 +74,10 @@ static weft_status begin(weft_query *query, scope kind, const weft_area *area,
   it->world = world;
   it->match = it->position = 0;
   it->scope = kind;
+  it->matcher.matched = it->matcher.refused = NULL;
   if (area) {
     it->area = *area;
     it->cluster = NULL;
-    it->matcher.matched = it->matcher.refused = NULL;
     weft_drift_survey(world);
     if (area->x0 <= area->x1 && area->y0 <= area->y1) {
       weft_sweep_begin(world, &it->sweep, area, true);
@@ -109,6 +111,33 @@ weft_status weft_query_begin_within(weft_query *query, double x, double y, doubl
   weft_area bounds = weft_circle_bounds(&world->state.grid.desc, &circle);
   WEFT_TRY(begin(query, IN_CIRCLE, &bounds, iterator));
   (*iterator)->circle = circle;
+  return WEFT_OK;
+}
+
+weft_status weft_query_begin_sorted(weft_query *query, weft_type type, const char *field,
+                                    weft_iterator **iterator) {
+  WEFT_TRY(check_begin(query, iterator));
+  WEFT_TRY(weft_rank_matches(query, type, field, &query->ranking));
+  WEFT_TRY(begin(query, SORTED, NULL, iterator));
+  (*iterator)->ranking = query->ranking;
+  query->ranking = (weft_ranking){0};
+  return WEFT_OK;
+}
+
+weft_status weft_query_list(weft_query *query, weft_entity *entities, uint32_t capacity,
+                            uint32_t *count) {
+  WEFT_TRY(check_begin(query, entities || capacity == 0 ? count : NULL));
+  WEFT_TRY(weft_query_refresh(query->owned.world, query));
+  *count = 0;
+  for (size_t m = 0; m < query->matches.count && *count < capacity; m++) {
+    const weft_archetype *archetype = query->matches.items[m];
+    for (size_t c = 0; c < archetype->clusters.count && *count < capacity; c++) {
+      const weft_cluster *cluster = archetype->clusters.items[c];
+      uint32_t taken = WEFT_MIN_OF((uint32_t)cluster->count, capacity - *count);
+      memcpy(entities + *count, weft_cluster_entities(cluster), taken * sizeof *entities);
+      *count += taken;
+    }
+  }
   return WEFT_OK;
 }
 
@@ -182,6 +211,15 @@ static const weft_batch *next_in_area(weft_iterator *it) {
   }
 }
 
+static const weft_batch *next_sorted(weft_iterator *it) {
+  if (it->position == it->ranking.count) {
+    return NULL;
+  }
+  weft_place place = weft_place_of(it->world, it->ranking.items[it->position++].entity, 0);
+  weft_matcher_test(&it->matcher, it->query, place.cluster->archetype);
+  return hand_out(it, it->matcher.column_indices, (weft_row_range){place.cluster, place.row, 1});
+}
+
 const weft_batch *weft_iterator_next(weft_iterator *iterator) {
   weft_iterator *it = iterator;
   if (!it || !weft_is_owner(it->world) || !it->query) {
@@ -189,7 +227,7 @@ const weft_batch *weft_iterator_next(weft_iterator *iterator) {
   }
   take_back(it);
   if (it->scope != ALL_MATCHES) {
-    return next_in_area(it);
+    return it->scope == SORTED ? next_sorted(it) : next_in_area(it);
   }
   const weft_query *query = it->query;
   for (; it->match < query->matches.count; it->match++, it->position = 0) {
@@ -216,6 +254,11 @@ weft_status weft_iterator_end(weft_iterator *iterator) {
   weft_world *world = iterator->world;
   WEFT_ASSERT(world->access.deferring > 0 && world->access.open_iterators > 0);
   take_back(iterator);
+  if (iterator->scope == SORTED) {
+    WEFT_RELEASE_ARRAY(&world->memory, iterator->query->ranking); /* a nested iteration's */
+    iterator->query->ranking = iterator->ranking;
+    iterator->ranking = (weft_ranking){0};
+  }
   iterator->query->iterators--;
   iterator->query = NULL;
   iterator->next_free = world->scratch.iterators;

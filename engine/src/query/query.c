@@ -50,6 +50,7 @@ weft_status weft_query_init(weft_world *world, weft_query *query, const weft_ter
 void weft_query_release(weft_world *world, weft_query *query) {
   WEFT_RELEASE_ARRAY(&world->memory, query->matches);
   WEFT_RELEASE_ARRAY(&world->memory, query->column_indices);
+  WEFT_RELEASE_ARRAY(&world->memory, query->ranking);
   query->seen = 0;
 }
 

@@ -8,6 +8,14 @@
  * filled with a fixed number of copies and no loop. */
 enum { WEFT_TERM_GROUP = 4 };
 
+/* A match, and the key that query/sorted.h orders it by. */
+typedef struct weft_ranked {
+  uint64_t key;
+  weft_entity entity;
+} weft_ranked;
+
+typedef WEFT_ARRAY(weft_ranked) weft_ranking;
+
 /* Only a restore frees archetypes, so the cache only needs to look at new ones. It belongs to one
  * thread at a time; the terms never change, and any thread may read them. */
 struct weft_query {
@@ -20,6 +28,7 @@ struct weft_query {
   WEFT_ARRAY(weft_archetype *) matches;
   WEFT_ARRAY(uint16_t) column_indices;
   weft_term terms[WEFT_MAX_TERMS];
+  weft_ranking ranking; /* a cache: the order of the last sorted iteration */
 };
 
 /* For a query that a system holds. */

@@ -70,8 +70,9 @@ struct weft_frame {
   uint32_t cell;     /* that the context shows */
   uint64_t entities; /* visited in all its executions, for the statistics */
   weft_unit unit;
-  weft_frame *unit_frame; /* itself, unless it is nested */
-  struct weft_loop *loop; /* of a for_each */
+  weft_frame *unit_frame;             /* itself, unless it is nested */
+  struct weft_loop *loop;             /* of a for_each */
+  struct weft_loop_batch *loop_batch; /* of one over a query */
 };
 
 void weft_frame_init(weft_frame *frame, weft_world *world, uint32_t thread);

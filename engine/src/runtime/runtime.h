@@ -64,6 +64,7 @@ typedef struct weft_runtime {
   weft_system *idle_system; /* has the effects, count and cursors of for_each between runs */
 
   _Atomic int32_t no_token; /* what `token` points to in a run without one */
+  bool has_switches;        /* some system has a switch that waits for the end of the run */
   weft_printer trace;
   uint64_t trace_start;
   weft_assist assist;

@@ -187,15 +187,54 @@ weft_status weft_refuse_unknown_system(const weft_schedule *schedule, const char
                    suggestion.text);
 }
 
+static void switch_system(weft_system *system, bool on) {
+  if (on && system->state.disabled) {
+    weft_cursors_skip(system);
+  }
+  system->state.disabled = !on;
+  system->scratch.repeat_version = 0;
+}
+
+static bool is_in_exclusive_body(const weft_world *world) {
+  return weft_is_owner(world) && world->access.mode == WEFT_MODE_FREE &&
+         atomic_load_explicit(&world->runtime->per_thread[0].frame, memory_order_relaxed);
+}
+
 weft_status weft_schedule_enable(weft_schedule *schedule, const char *name, bool on) {
-  WEFT_TRY(weft_schedule_require_editable(schedule, "switch a system of a schedule"));
+  if (!schedule || !is_in_exclusive_body(schedule->world)) {
+    bool is_shared = schedule && weft_is_owner(schedule->world) &&
+                     schedule->world->access.mode == WEFT_MODE_SHARED;
+    WEFT_TRY(is_shared ? WEFT_FAIL(WEFT_ERROR_STATE, "cannot switch a system during a run, except "
+                                                     "from an exclusive body")
+                       : weft_schedule_require_editable(schedule, "switch a system of a schedule"));
+  }
   weft_system *system = name ? weft_find_system(&schedule->program.systems, name) : NULL;
   if (!system) {
     return weft_refuse_unknown_system(schedule, name);
   }
-  system->state.disabled = !on;
-  system->scratch.repeat_version = 0;
+  WEFT_TRY(on ? weft_cursors_provide(system) : WEFT_OK);
+  weft_runtime *runtime = schedule->world->runtime;
+  if (runtime->running) {
+    runtime->has_switches = system->scratch.has_switch = true;
+    system->scratch.switches_on = on;
+  } else {
+    switch_system(system, on);
+  }
   return WEFT_OK;
+}
+
+void weft_switches_apply(weft_runtime *runtime) {
+  for (size_t s = 0; s < runtime->schedules.count; s++) {
+    const weft_systems *systems = &runtime->schedules.items[s]->program.systems;
+    for (size_t i = 0; i < systems->count; i++) {
+      weft_system *system = systems->items[i];
+      if (system->scratch.has_switch) {
+        system->scratch.has_switch = false;
+        switch_system(system, system->scratch.switches_on);
+      }
+    }
+  }
+  runtime->has_switches = false;
 }
 
 uint64_t weft_schedule_tick(const weft_schedule *schedule) {

@@ -166,6 +166,9 @@ weft_status weft_program_order(weft_schedule *schedule);
 /* Divides the order into steps and links their DAGs. */
 weft_status weft_program_link(weft_schedule *schedule);
 
+/* Switches the systems that exclusive bodies asked for during the run that is ending. */
+void weft_switches_apply(weft_runtime *runtime);
+
 void weft_clear_failures(weft_schedule *schedule);
 
 /* Recomputes which types are observed and watched, after schedules came, went or changed. */

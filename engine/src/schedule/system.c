@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "schedule/schedule.h"
 #include "schedule/scripted.h"
+#include "storage/events.h"
 
 #include <stdio.h>
 
@@ -100,6 +101,8 @@ static weft_status fill(weft_system *system) {
   system->state.id = ++system->world->state.system_ids;
   system->timing.unit_cost = -1;
   WEFT_TRY(make_lanes(system));
+  WEFT_TRY(weft_cursors_provide(system));
+  weft_cursors_skip(system);
   if (!system->desc.record) {
     return WEFT_OK;
   }
@@ -183,6 +186,34 @@ weft_status weft_system_blame(const weft_system *system, weft_status status) {
   return WEFT_FAIL(status == WEFT_ERROR_LIMIT ? status : WEFT_ERROR_BUILD, "%s%s%s: %s",
                    source ? source : "", source ? ": " : "", system->derived.rights.title,
                    weft_last_error());
+}
+
+static bool may_read(const weft_system *system, weft_type type) {
+  for (uint32_t i = 0; system->desc.reads.items && i < system->desc.reads.count; i++) {
+    if (system->desc.reads.items[i] == type) {
+      return true;
+    }
+  }
+  return system->derived.exclusive;
+}
+
+weft_status weft_cursors_provide(weft_system *system) {
+  const weft_world *world = system->world;
+  for (weft_type type = 1; system->desc.skips_missed_events && type < world->state.types.count;
+       type++) {
+    if (world->state.types.items[type].kind == WEFT_KIND_EVENT && may_read(system, type) &&
+        !weft_cursor_for(system, type)) {
+      return WEFT_NO_MEMORY();
+    }
+  }
+  return WEFT_OK;
+}
+
+void weft_cursors_skip(weft_system *system) {
+  for (size_t i = 0; system->desc.skips_missed_events && i < system->state.cursors.count; i++) {
+    weft_cursor *cursor = &system->state.cursors.items[i];
+    cursor->position = weft_events_end(system->world, cursor->type);
+  }
 }
 
 weft_cursor *weft_cursor_for(weft_system *system, weft_type type) {

@@ -123,6 +123,7 @@ typedef struct weft_system_scratch {
   weft_scratch records;
   uint32_t record_count;
   bool has_records;
+  bool has_switch, switches_on; /* a weft_schedule_enable that waits for the end of the run */
   weft_bytes identity; /* a unit's private copies as they start, and later the merged result */
   weft_segments merged, merge_space;
   weft_entities spawned[2];          /* by the unit, and the for_each item, being played */
@@ -190,6 +191,11 @@ weft_status weft_system_each_access(const weft_system *system, weft_access_fn vi
 
 /* Finds or adds the cursor; a new one is at the oldest event kept. NULL when out of memory. */
 weft_cursor *weft_cursor_for(weft_system *system, weft_type type);
+
+/* For a system that skips missed events. The first makes a cursor for each event that it may read,
+ * and the second moves them all past the events that there are. */
+weft_status weft_cursors_provide(weft_system *system);
+void weft_cursors_skip(weft_system *system);
 
 /* Checks the `reduce` option and lays out a unit's private copies. */
 weft_status weft_reductions_build(weft_system *system);

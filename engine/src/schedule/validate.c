@@ -40,6 +40,7 @@ static weft_status check_options_fit_kind(const weft_system_desc *desc) {
       {"should_run", desc->should_run != NULL, ORDERED_KINDS},
       {"context", desc->context != 0, ORDERED_KINDS},
       {"reduce", desc->reduce.count > 0, ORDERED_KINDS},
+      {"catch_up", desc->skips_missed_events, ORDERED_KINDS},
       {"query", desc->query.count > 0, QUERY_KIND},
       {"checkerboard", desc->checkerboard != WEFT_CHECKERBOARD_NONE, QUERY_KIND},
       {"cell_amortize", desc->cell_amortize > 0, QUERY_KIND},
@@ -64,8 +65,9 @@ static weft_status check_options_fit_kind(const weft_system_desc *desc) {
 }
 
 static weft_status check_chunked(const weft_system_desc *desc) {
-  if (desc->chunks == 0) {
-    return INVALID("a chunked system needs chunks, of at least 1");
+  if (desc->chunks == 0 && !desc->prepare) {
+    return INVALID(
+        "a chunked system needs chunks, of at least 1, or a prepare hook that counts them");
   }
   if (desc->chunks > WEFT_MAX_CHUNKS) {
     return WEFT_FAIL(WEFT_ERROR_LIMIT, "%u chunks are past the limit of %d", desc->chunks,

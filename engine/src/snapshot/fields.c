@@ -42,7 +42,7 @@ ALL_FIELDS(weft_archetype, NOT_SAVED(column_count), NOT_SAVED(type_limit), NOT_S
 ALL_FIELDS(weft_cluster, SAVED(archetype), SAVED(count), SAVED(capacity), SAVED(cell), SAVED(index),
            SAVED(position));
 ALL_FIELDS(weft_grid, SAVED_PART(desc), NOT_SAVED_PART(x), NOT_SAVED_PART(y), NOT_SAVED(pages),
-           NOT_SAVED(page_count), SAVED(tiers));
+           NOT_SAVED(page_count), SAVED(tiers), SAVED(replaced));
 
 ALL_FIELDS(weft_track, SAVED(arrival), SAVED(active), SAVED(stamps));
 ALL_FIELDS(weft_stamp, SAVED(latest), SAVED(by_other), SAVED(writer));

@@ -179,7 +179,16 @@ void weft_decode_types(weft_input *in) {
 static weft_field get_axis(weft_input *in, const weft_layout *position, const char *name) {
   const weft_field *axis = weft_layout_field(position, name);
   bool is_number = axis && axis->rank == 0 && weft_scalar_is_number(axis->scalar);
-  return weft_expect(in, is_number, "the grid's position lacks x or y") ? *axis : (weft_field){0};
+  return weft_expect(in, is_number, "the grid's position lacks an axis") ? *axis : (weft_field){0};
+}
+
+/* `name` is zeroed. */
+static void get_axis_name(weft_input *in, char *name) {
+  uint32_t length = weft_get_at_most(in, WEFT_MAX_AXIS_LENGTH, "the name of an axis is too long");
+  const char *text = weft_get_bytes(in, length);
+  if (text) {
+    memcpy(name, text, length);
+  }
 }
 
 void weft_decode_grid(weft_input *in) {
@@ -200,11 +209,16 @@ void weft_decode_grid(weft_input *in) {
   uint64_t cells = (uint64_t)grid->columns * grid->rows;
   weft_expect(in, grid->cell_size > 0 && cells > 0 && cells <= WEFT_MAX_GRID_CELLS,
               "the grid is impossible");
-  in->decoder->grid = (weft_grid){*grid, get_axis(in, position->layout, "x"),
-                                  .y = get_axis(in, position->layout, "y")};
   size_t size = weft_get_flag(in) ? weft_tier_bytes(grid) : 0;
   const char *tiers = weft_get_bytes(in, size);
   weft_expect_memory(in, !tiers || WEFT_APPEND(snapshot->memory, saved->tiers, tiers, size));
+  if (weft_input_has_more(in)) {
+    saved->grid_replaced = weft_get_flag(in);
+    get_axis_name(in, grid->axes[0]);
+    get_axis_name(in, grid->axes[1]);
+  }
+  in->decoder->grid = (weft_grid){*grid, get_axis(in, position->layout, weft_axis_name(grid, 0)),
+                                  .y = get_axis(in, position->layout, weft_axis_name(grid, 1))};
 }
 
 void weft_decode_values(weft_input *in) {

@@ -117,6 +117,7 @@ static weft_status prepare(weft_restore *restore) {
   WEFT_TRY(weft_restore_prepare_schedules(restore));
   WEFT_TRY(weft_restore_prepare_values(restore));
   WEFT_TRY(weft_restore_prepare_archetypes(restore));
+  WEFT_TRY(weft_restore_prepare_grid(restore));
   return weft_restore_prepare_storage(restore);
 }
 
@@ -133,6 +134,7 @@ static void commit(weft_restore *restore) {
   count_objects(restore);
   weft_restore_commit_values(restore);
   weft_restore_commit_schedules(restore);
+  weft_restore_commit_grid(restore);
   weft_restore_commit_storage(restore);
   store_handles(restore);
   commit_watches(restore);
@@ -156,6 +158,7 @@ static weft_status put_back(weft_world *world, const weft_snapshot *snapshot,
     commit(restore);
   }
   weft_restore_clean_storage(restore);
+  weft_restore_clean_grid(restore, status == WEFT_OK);
   weft_restore_clean_archetypes(restore, status == WEFT_OK);
   weft_restore_clean_values(restore);
   weft_restore_clean_schedules(restore);

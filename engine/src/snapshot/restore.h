@@ -50,6 +50,10 @@ typedef struct weft_restore {
   bool has_versions; /* that can be compared with the world's */
   bool regrids;      /* the snapshot's cells mean nothing in this world */
 
+  /* While the restore is prepared, the snapshot's grid stands in the world and the world's here. */
+  bool replaces_grid;
+  weft_grid grid;
+
   WEFT_ARRAY(weft_type_match) matches;  /* by the snapshot's type */
   WEFT_ARRAY(weft_type_source) sources; /* by the world's */
 
@@ -80,6 +84,10 @@ weft_status weft_restore_prepare_archetypes(weft_restore *restore);
 /* Lists the world's new clusters in their archetypes. */
 void weft_restore_commit_archetypes(weft_restore *restore);
 void weft_restore_clean_archetypes(weft_restore *restore, bool committed);
+
+weft_status weft_restore_prepare_grid(weft_restore *restore);
+void weft_restore_commit_grid(weft_restore *restore);
+void weft_restore_clean_grid(weft_restore *restore, bool committed);
 
 weft_status weft_restore_prepare_storage(weft_restore *restore);
 void weft_restore_commit_storage(weft_restore *restore);

@@ -104,7 +104,11 @@ static void commit_system(const weft_restore *restore, weft_system *system,
   state->disabled = saved->disabled;
   state->started = saved->started;
   state->executions = saved->executions;
-  commit_cursors(restore, system, saved->cursors);
+  if (saved == &fresh && system->desc.skips_missed_events) {
+    weft_cursors_skip(system);
+  } else {
+    commit_cursors(restore, system, saved->cursors);
+  }
   state->visits.count = saved->visits.count;
   if (saved->visits.count > 0) {
     memcpy(state->visits.items, restore->saved->visits.items + saved->visits.first,

@@ -37,8 +37,9 @@ static bool prepare_cluster(weft_restore *restore, uint32_t index) {
   uint32_t cell = restore->regrids ? WEFT_NO_CELL : saved->cell;
   const weft_cluster *present = index < state->clusters.count ? state->clusters.items[index] : NULL;
   bool has_stamps = index < state->tracks.count && state->tracks.items[index].stamps;
-  if (present && present->archetype == archetype && present->capacity == capacity &&
-      present->cell == cell && has_stamps == restore->saved->tracking) {
+  if (present && !restore->replaces_grid && present->archetype == archetype &&
+      present->capacity == capacity && present->cell == cell &&
+      has_stamps == restore->saved->tracking) {
     return true;
   }
   weft_spare_cluster *spare = &restore->spares.items[index];

@@ -107,6 +107,7 @@ typedef struct weft_saved_state {
   WEFT_ARRAY(weft_object) objects;
 
   weft_grid_desc grid;
+  bool grid_replaced;
   weft_bytes tiers; /* none if all are 0 */
   bool any_moved;
 

@@ -263,6 +263,7 @@ static bool take_state(weft_world *world, weft_snapshot *snapshot) {
   saved->seed = state->seed;
   saved->random = state->random;
   saved->grid = state->grid.desc;
+  saved->grid_replaced = state->grid.replaced;
   saved->any_moved = weft_needs_rebin(world);
   saved->tracking = state->tracking;
   saved->clock = state->clock;

@@ -29,6 +29,12 @@ void weft_encode_grid(weft_output *out, const weft_saved_state *saved) {
   weft_put_f64(out, grid->origin_y);
   weft_put_u32(out, saved->tiers.count > 0);
   weft_put_bytes(out, saved->tiers.items, saved->tiers.count);
+  const char *x = weft_axis_name(grid, 0), *y = weft_axis_name(grid, 1);
+  if (saved->grid_replaced || strcmp(x, "x") != 0 || strcmp(y, "y") != 0) {
+    weft_put_u32(out, saved->grid_replaced);
+    weft_put_name(out, x);
+    weft_put_name(out, y);
+  }
 }
 
 static void put_unused_ids(weft_output *out, const weft_saved_state *saved) {

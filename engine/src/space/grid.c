@@ -16,10 +16,19 @@ static weft_status find_axis(const weft_world *world, weft_type position, const 
 }
 
 static weft_status check(const weft_world *world, const weft_grid_desc *desc, weft_grid *grid) {
-  WEFT_TRY(WEFT_CHECK_RESERVED(desc, "weft_grid_desc"));
+  WEFT_TRY(WEFT_CHECK_RESERVED_AFTER(desc, axes, "weft_grid_desc"));
   WEFT_TRY(weft_require_kind(world, desc->position, 1 << WEFT_KIND_COMPONENT));
-  WEFT_TRY(find_axis(world, desc->position, "x", &grid->x));
-  WEFT_TRY(find_axis(world, desc->position, "y", &grid->y));
+  if (!memchr(desc->axes[0], 0, sizeof desc->axes[0]) ||
+      !memchr(desc->axes[1], 0, sizeof desc->axes[1])) {
+    return WEFT_FAIL(WEFT_ERROR_LIMIT, "the name of an axis is past the limit of %d bytes",
+                     WEFT_MAX_AXIS_LENGTH);
+  }
+  WEFT_TRY(find_axis(world, desc->position, weft_axis_name(desc, 0), &grid->x));
+  WEFT_TRY(find_axis(world, desc->position, weft_axis_name(desc, 1), &grid->y));
+  if (grid->x.offset == grid->y.offset) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "both axes of the grid are \"%s\"; name two fields",
+                     weft_axis_name(desc, 0));
+  }
   if (!(desc->cell_size > 0) || !isfinite(desc->cell_size)) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT,
                      "the grid's cell_size is %g; it must be finite and above 0", desc->cell_size);
@@ -59,7 +68,17 @@ void weft_grid_destroy(weft_world *world, weft_grid *grid) {
   *grid = (weft_grid){0};
 }
 
+void weft_archetypes_note_grid(weft_world *world) {
+  for (size_t i = 0; i < world->state.archetypes.count; i++) {
+    weft_archetype *archetype = world->state.archetypes.items[i];
+    archetype->gridded =
+        weft_column_of(archetype, world->state.grid.desc.position) != WEFT_COLUMN_ABSENT;
+  }
+}
+
 void weft_grid_install(weft_world *world, weft_grid *grid) {
+  grid->replaced |=
+      world->state.grid.replaced && weft_grid_equal(&grid->desc, &world->state.grid.desc);
   weft_clusters_leave_cells(world);
   if (grid->desc.columns == world->state.grid.desc.columns &&
       grid->desc.rows == world->state.grid.desc.rows) {
@@ -69,10 +88,9 @@ void weft_grid_install(weft_world *world, weft_grid *grid) {
   weft_grid_destroy(world, &world->state.grid);
   world->state.grid = *grid;
   *grid = (weft_grid){0};
+  weft_archetypes_note_grid(world);
   for (size_t i = 0; i < world->state.archetypes.count; i++) {
-    weft_archetype *archetype = world->state.archetypes.items[i];
-    archetype->gridded =
-        weft_column_of(archetype, world->state.grid.desc.position) != WEFT_COLUMN_ABSENT;
+    const weft_archetype *archetype = world->state.archetypes.items[i];
     for (size_t c = 0; archetype->gridded && c < archetype->clusters.count; c++) {
       weft_note_moved(world, archetype->clusters.items[c]);
     }
@@ -81,10 +99,16 @@ void weft_grid_install(weft_world *world, weft_grid *grid) {
   (void)weft_rebin(world, NULL);
 }
 
+/* Each run compares grids, and most have the default axes. */
+static bool has_axis(const weft_grid_desc *a, const weft_grid_desc *b, size_t axis) {
+  return !(a->axes[axis][0] || b->axes[axis][0]) ||
+         strcmp(weft_axis_name(a, axis), weft_axis_name(b, axis)) == 0;
+}
+
 bool weft_grid_equal(const weft_grid_desc *a, const weft_grid_desc *b) {
   return a->position == b->position && a->cell_size == b->cell_size && a->columns == b->columns &&
          a->rows == b->rows && a->origin_x == b->origin_x && a->origin_y == b->origin_y &&
-         a->wrap == b->wrap;
+         a->wrap == b->wrap && has_axis(a, b, 0) && has_axis(a, b, 1);
 }
 
 weft_status weft_grid_declare(weft_world *world, const weft_grid_desc *desc) {
@@ -96,17 +120,19 @@ weft_status weft_grid_declare(weft_world *world, const weft_grid_desc *desc) {
   WEFT_TRY(check(world, desc, &grid));
   bool staging = world->access.mode == WEFT_MODE_STAGING;
   const weft_grid_desc *present = staging ? &world->staging.grid : &world->state.grid.desc;
-  if (present->position) {
-    return weft_grid_equal(present, desc)
-               ? WEFT_OK
-               : WEFT_FAIL(WEFT_ERROR_STATE,
-                           "the world already has another grid, and only a reload can change it");
+  if (weft_grid_equal(present, desc)) {
+    return WEFT_OK;
+  }
+  if (staging && present->position) {
+    return WEFT_FAIL(WEFT_ERROR_STATE,
+                     "this load has declared another grid already, and a world has only one");
   }
   if (staging) {
     world->staging.grid = *desc;
     return WEFT_OK;
   }
   WEFT_TRY(weft_grid_create(world, desc, &grid));
+  grid.replaced = present->position != 0;
   weft_grid_install(world, &grid);
   return WEFT_OK;
 }

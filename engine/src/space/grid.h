@@ -11,6 +11,11 @@ static inline const weft_grid_desc *weft_declared_grid(const weft_world *world) 
   return world->staging.grid.position ? &world->staging.grid : &world->state.grid.desc;
 }
 
+/* The name of the position's field for axis 0 or 1. */
+static inline const char *weft_axis_name(const weft_grid_desc *desc, size_t axis) {
+  return desc->axes[axis][0] ? desc->axes[axis] : axis == 0 ? "x" : "y";
+}
+
 bool weft_grid_equal(const weft_grid_desc *a, const weft_grid_desc *b);
 
 /* Makes an empty grid over the declared form of the position. */
@@ -18,6 +23,8 @@ weft_status weft_grid_create(weft_world *world, const weft_grid_desc *desc, weft
 
 /* Puts the grid in place of the world's, and empties it. The next rebin fills its cells. */
 void weft_grid_install(weft_world *world, weft_grid *grid);
+/* Tells each archetype whether it has the position of the present grid. */
+void weft_archetypes_note_grid(weft_world *world);
 void weft_grid_destroy(weft_world *world, weft_grid *grid);
 
 /* Lets a rebin use other threads: `run` calls `task` for each number below `count`. */

@@ -118,6 +118,7 @@ typedef struct weft_grid {
   uint32_t **pages; /* the first cluster of each of 64 cells; NULL where all are empty */
   size_t page_count;
   uint8_t *tiers; /* four cells to a byte; NULL while all are 0 */
+  bool replaced;  /* it took the place of another outside any load, so a restore can undo that */
 } weft_grid;
 
 typedef struct weft_tier_change {

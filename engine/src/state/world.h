@@ -128,6 +128,15 @@ typedef struct weft_drift {
   uint32_t far_cells[WEFT_FAR_CELLS]; /* ascending */
 } weft_drift;
 
+/* Rows on their way to another archetype. See storage/transfer.h. */
+typedef struct weft_transfer {
+  weft_cluster *from, *to;
+  uint32_t rows;
+  bool copies;             /* `to` is a cluster of its own, and not the new header of `from` */
+  weft_column_block added; /* for a header, as is the next */
+  weft_stamp *stamps;
+} weft_transfer;
+
 typedef struct weft_world_scratch {
   weft_bytes deferred,
       draining;        /* the queue of commands, and the round of it that is being applied */
@@ -142,6 +151,7 @@ typedef struct weft_world_scratch {
   struct weft_rebin *rebin;
   weft_iterator *iterators; /* those that have ended, for reuse */
   weft_drift drift;
+  WEFT_ARRAY(weft_transfer) transfers; /* of a change to all the matches of a query */
 } weft_world_scratch;
 
 /* The load or reload that is under way, or was last. */

@@ -201,9 +201,21 @@ weft_cluster *weft_cluster_create(weft_world *world, weft_archetype *archetype, 
   return cluster;
 }
 
-static uint32_t capacity_for(const weft_archetype *archetype, uint64_t rows) {
+uint32_t weft_capacity_for(const weft_archetype *archetype, uint64_t rows) {
   return (uint32_t)weft_align_up((size_t)WEFT_MIN_OF(rows, archetype->most_rows),
                                  archetype->first_rows);
+}
+
+bool weft_cluster_reserve(weft_world *world, weft_cluster *cluster, uint32_t wanted) {
+  uint64_t rows = (uint64_t)cluster->count + wanted;
+  if (weft_capacity_for(cluster->archetype, rows) <= cluster->capacity) {
+    return true;
+  }
+  /* Spare rows are read from memory along with the others, so large clusters grow gently. */
+  uint64_t grown =
+      cluster->capacity + WEFT_MAX_OF(cluster->capacity / 2U, WEFT_MIN_OF(cluster->capacity, 32U));
+  return set_capacity(world, cluster,
+                      weft_capacity_for(cluster->archetype, WEFT_MAX_OF(grown, rows)));
 }
 
 weft_cluster *weft_cluster_make_room(weft_world *world, weft_archetype *archetype, uint32_t cell,
@@ -216,19 +228,26 @@ weft_cluster *weft_cluster_make_room(weft_world *world, weft_archetype *archetyp
   if (!cluster) {
     /* An archetype that has filled a cluster is likely to fill the next. */
     bool populous = cell == WEFT_NO_CELL && archetype->ring != 0;
-    cluster = weft_cluster_create(
-        world, archetype, cell, populous ? archetype->most_rows : capacity_for(archetype, wanted));
-  } else if (capacity_for(archetype, (uint64_t)cluster->count + wanted) > cluster->capacity) {
-    /* Spare rows are read from memory along with the others, so large clusters grow gently. */
-    uint64_t grown = cluster->capacity +
-                     WEFT_MAX_OF(cluster->capacity / 2U, WEFT_MIN_OF(cluster->capacity, 32U));
-    uint64_t rows = WEFT_MAX_OF(grown, (uint64_t)cluster->count + wanted);
-    cluster = set_capacity(world, cluster, capacity_for(archetype, rows)) ? cluster : NULL;
+    cluster =
+        weft_cluster_create(world, archetype, cell,
+                            populous ? archetype->most_rows : weft_capacity_for(archetype, wanted));
+  } else if (!weft_cluster_reserve(world, cluster, wanted)) {
+    cluster = NULL;
   }
   if (!cluster) {
     (void)WEFT_NO_MEMORY();
   }
   return cluster;
+}
+
+/* Takes a cluster out of its archetype's list and its ring. */
+static void unlist(weft_world *world, const weft_cluster *cluster) {
+  weft_archetype *archetype = cluster->archetype;
+  weft_cluster *last = archetype->clusters.items[--archetype->clusters.count];
+  last->position = cluster->position;
+  archetype->clusters.items[last->position] = last;
+  unlink_cluster(world, cluster);
+  world->derived.cluster_version++;
 }
 
 void weft_cluster_trim(weft_world *world, weft_cluster *cluster) {
@@ -237,15 +256,32 @@ void weft_cluster_trim(weft_world *world, weft_cluster *cluster) {
   weft_archetype *archetype = cluster->archetype;
   if (cluster->count > 0) {
     /* If memory is short, the cluster stays as large as it is. */
-    (void)set_capacity(world, cluster, capacity_for(archetype, cluster->count * UINT64_C(2)));
+    (void)set_capacity(world, cluster, weft_capacity_for(archetype, cluster->count * UINT64_C(2)));
     return;
   }
-  weft_cluster *last = archetype->clusters.items[--archetype->clusters.count];
-  last->position = cluster->position;
-  archetype->clusters.items[last->position] = last;
-  unlink_cluster(world, cluster);
+  unlist(world, cluster);
   release(world, cluster);
-  world->derived.cluster_version++;
+}
+
+void weft_cluster_replace(weft_world *world, weft_cluster *cluster, weft_cluster *heir) {
+  weft_archetype *archetype = heir->archetype;
+  WEFT_ASSERT(archetype->clusters.count < archetype->clusters.capacity);
+  unlist(world, cluster);
+  heir->count = cluster->count;
+  heir->capacity = cluster->capacity;
+  heir->index = cluster->index;
+  heir->position = (uint32_t)archetype->clusters.count;
+  world->state.clusters.items[heir->index] = heir;
+  archetype->clusters.items[archetype->clusters.count++] = heir;
+  weft_cluster_link(world, heir);
+  if (!archetype->gridded) {
+    world->state.moved.items[heir->index] = 0;
+  }
+  if (cluster->cell != heir->cell && cluster->cell != WEFT_NO_CELL) {
+    weft_cell_close(world, cluster->cell);
+  }
+  cluster->capacity = 0;
+  weft_cluster_free(world, cluster);
 }
 
 void weft_clusters_leave_cells(weft_world *world) {

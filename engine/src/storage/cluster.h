@@ -102,6 +102,10 @@ WEFT_INLINE weft_cluster *weft_cluster_with_room(const weft_world *world,
   return weft_ring_search(world, archetype, cell, WEFT_SHORT_RING, NULL);
 }
 
+/* The capacity of a new cluster for so many rows, or for as many as fit. */
+uint32_t weft_capacity_for(const weft_archetype *archetype, uint64_t rows);
+/* Grows a cluster for as many of `wanted` more rows as fit. False when out of memory. */
+bool weft_cluster_reserve(weft_world *world, weft_cluster *cluster, uint32_t wanted);
 /* Makes or grows a cluster so that it can take a row, and as many of `wanted` as fit. A new one is
  * empty, so the caller must then add a row. NULL, with a message, when out of memory. */
 weft_cluster *weft_cluster_make_room(weft_world *world, weft_archetype *archetype, uint32_t cell,
@@ -119,6 +123,9 @@ WEFT_INLINE weft_cluster *weft_cluster_for_row(weft_world *world, weft_archetype
 void weft_cluster_reorder(weft_world *world, weft_cluster *cluster);
 /* Frees an empty cluster and shrinks a sparse one. */
 void weft_cluster_trim(weft_world *world, weft_cluster *cluster);
+/* Gives a cluster's place in the world to a header that has taken over its columns, and frees its
+ * own. The heir's cell is open, and its archetype's list has room. */
+void weft_cluster_replace(weft_world *world, weft_cluster *cluster, weft_cluster *heir);
 /* Takes every cluster out of its cell. It needs no memory. */
 void weft_clusters_leave_cells(weft_world *world);
 

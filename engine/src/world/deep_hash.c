@@ -146,6 +146,8 @@ static void add_grid(hasher *h) {
   add_bytes(h, geometry, sizeof geometry);
   add_pair(h, grid->desc.columns, grid->desc.rows);
   add_pair(h, grid->desc.position, grid->desc.wrap);
+  add_pair(h, grid->x.offset, grid->y.offset);
+  add(h, grid->replaced);
   add(h, atomic_load_explicit(&state->any_moved, memory_order_relaxed));
   add_sparse(h, grid->tiers, grid->tiers ? weft_tiers_size(grid) : 0, 1);
   add_bytes(h, state->tier_changes.items,

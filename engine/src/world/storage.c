@@ -49,6 +49,7 @@ void weft_storage_destroy(weft_world *world) {
   WEFT_RELEASE_ARRAY(memory, world->state.tracks);
   WEFT_RELEASE_ARRAY(memory, world->state.tier_changes);
   WEFT_RELEASE_ARRAY(memory, world->scratch.spawned);
+  WEFT_RELEASE_ARRAY(memory, world->scratch.transfers);
   WEFT_RELEASE_ARRAY(memory, world->scratch.deferred);
   WEFT_RELEASE_ARRAY(memory, world->scratch.draining);
   WEFT_RELEASE_ARRAY(memory, world->scratch.imported);

@@ -7,56 +7,36 @@ local BREEDS = tuning.breeds
 local HIT_RANGE = tuning.enemy_radius + 2
 local BITE_RANGE = tuning.enemy_radius + tuning.player_radius
 
----@param a weft.Row
----@param b weft.Row
----@param range number
----@return boolean
-local function within(a, b, range)
-  local dx, dy = a.x - b.x, a.y - b.y
-  return dx * dx + dy * dy < range * range
-end
-
 ---@param world weft.World
 ---@param schedule weft.Schedule
 ---@param types arena.Types
 return function(world, schedule, types)
   local Position, Health, Enemy = types.Position, types.Health, types.Enemy
   local Damage, Score = types.Damage, types.Score
-  local enemies = world:query({ Position, Enemy, weft.Entity })
+  local enemies = world:query({ Enemy })
 
   schedule:query_system("hit", {
     query = { Position, types.Bullet, weft.Entity },
-    reads = { Enemy },
     writes = { Damage },
     parallel = true,
-    neighbors = 8,
     each = function(ctx, position, bullet, entity)
-      for count, positions, _, entities in ctx:neighbors(enemies) do
-        for index = 0, count - 1 do
-          if within(position, positions[index], HIT_RANGE) then
-            ctx:emit(Damage, { target = entities[index], amount = bullet.damage })
-            ctx:destroy(entity)
-            return
-          end
-        end
+      local target = ctx:nearest(enemies, position.x, position.y, HIT_RANGE)
+      if target then
+        ctx:emit(Damage, { target = target, amount = bullet.damage })
+        ctx:destroy(entity)
       end
     end,
   })
 
-  -- The player looks at nine cells, which is far less work than every enemy looking at the player.
+  -- The player looks around itself, which is far less work than every enemy looking at the player.
   schedule:query_system("bite", {
     query = { Position, weft.Entity, weft.with(types.Player) },
     reads = { Enemy },
     writes = { Damage },
-    neighbors = 8,
     each = function(ctx, position, player)
       local amount = 0
-      for count, positions, biters in ctx:neighbors(enemies) do
-        for index = 0, count - 1 do
-          if within(position, positions[index], BITE_RANGE) then
-            amount = amount + BREEDS[biters[index].breed].bite * ctx.dt
-          end
-        end
+      for biter in ctx:within(enemies, position.x, position.y, BITE_RANGE) do
+        amount = amount + BREEDS[biter.breed].bite * ctx.dt
       end
       if amount > 0 then
         ctx:emit(Damage, { target = player, amount = amount })

@@ -25,7 +25,7 @@ end
 return function(world, schedule, types, size)
   local Position, Velocity, Health = types.Position, types.Velocity, types.Health
   local Enemy, Focus = types.Enemy, types.Focus
-  local enemies = world:query({ Position, weft.with(Enemy) })
+  local enemies = world:query({ weft.with(Enemy) })
 
   --- A new enemy's values, at an even chance for each spot of a ring around the player.
   ---@param ctx weft.Context
@@ -62,18 +62,13 @@ return function(world, schedule, types, size)
     query = { Position, weft.mut(Velocity), Enemy },
     reads = { Focus },
     parallel = true,
-    neighbors = 8,
     each = function(ctx, position, velocity, enemy)
       local x, y = position.x, position.y
       local away_x, away_y, crowding = 0, 0, 0
-      for count, others in ctx:neighbors(enemies) do
-        for index = 0, count - 1 do
-          local dx, dy = x - others[index].x, y - others[index].y
-          -- No branch: the JIT would need a trace for each side of it.
-          local overlap = max(0, 1 - (dx * dx + dy * dy) * FALLOFF)
-          away_x, away_y = away_x + dx * overlap, away_y + dy * overlap
-          crowding = crowding + overlap
-        end
+      for dx, dy in ctx:within(enemies, x, y, tuning.spacing) do
+        local overlap = 1 - (dx * dx + dy * dy) * FALLOFF
+        away_x, away_y = away_x - dx * overlap, away_y - dy * overlap
+        crowding = crowding + overlap
       end
       -- An enemy in a crush stops pressing, or the weight of the horde would squeeze its front
       -- into a few cells. It overlaps itself by 1.

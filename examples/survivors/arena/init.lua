@@ -21,8 +21,7 @@ local arena = {}
 ---@return arena.Types
 function arena.declare(world, schedule, enemies)
   local types = declare_types(world)
-  -- Entities change cells at a phase's end, so all that looks at neighbours comes before all that
-  -- moves.
+  -- Entities change cells at a phase's end, so searches are quickest before anything moves.
   schedule:phases("decide", "move")
   for _, declare in ipairs(PARTS) do
     declare(world, schedule, types, enemies or tuning.enemies)

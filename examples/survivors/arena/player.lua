@@ -17,18 +17,15 @@ end
 ---@param types arena.Types
 return function(world, schedule, types)
   local Position, Player, Focus = types.Position, types.Player, types.Focus
-  local enemies = world:query({ Position, weft.Entity, weft.with(types.Enemy) })
+  local enemies = world:query({ weft.Entity, weft.with(types.Enemy) })
 
   --- Blasts a clearing, and puts a new player in it.
   ---@param ctx weft.Context
   local function enter(ctx)
-    local focus, reach = world:write(Focus), tuning.clearing
+    local focus = world:write(Focus)
     local x, y = focus.x, focus.y
-    enemies:each_in(x - reach, y - reach, x + reach, y + reach, function(position, enemy)
-      local dx, dy = position.x - x, position.y - y
-      if dx * dx + dy * dy < reach * reach then
-        world:destroy(enemy)
-      end
+    enemies:within(x, y, tuning.clearing, function(enemy)
+      world:destroy(enemy)
     end)
     focus.player = world:spawn({
       [Position] = { x = x, y = y },

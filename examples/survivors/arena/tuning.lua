@@ -10,7 +10,6 @@
 return {
   -- The arena reaches this far from the origin, each way.
   extent = 2400,
-  -- No lookup among neighbours reaches further than one cell.
   cell_size = 64,
 
   enemies = 20000,

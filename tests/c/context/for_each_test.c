@@ -301,7 +301,7 @@ TEST(a_bad_descriptor_is_refused) {
                  WEFT_ERROR_ARGUMENT, "999");
   assert_refused(weft_world_for_each(world, FOR_EACH(1, visit, .writes = TYPES(SCORE))),
                  WEFT_ERROR_ACCESS, "Score");
-  assert_refused(weft_world_for_each(world, FOR_EACH(1, visit, .reserved[0] = 1)),
+  assert_refused(weft_world_for_each(world, FOR_EACH(1, visit, .reserved[1] = 1)),
                  WEFT_ERROR_ARGUMENT, "reserved");
 }
 

@@ -7,7 +7,8 @@
 enum { SEED = 2 };
 
 static game play;
-static weft_type cargo, news, saga;
+static weft_type cargo, burden, news, saga;
+static weft_query *carriers;
 static weft_entity first, second;
 static weft_reader *reader;
 
@@ -19,6 +20,14 @@ static bool discard(void *user, const char *text, size_t length) {
 static weft_status declare_cargo(void) {
   return weft_type_declare(
       world, TYPE("Cargo", .fields = "Position at; int n; Lore lore;", .reloadable = true), &cargo);
+}
+
+static weft_status declare_burden(void) {
+  return weft_type_declare(world, TYPE("Burden", .fields = "char bytes[20000];"), &burden);
+}
+
+static weft_status make_carriers(void) {
+  return weft_query_create(world, &WITH(cargo), 1, &carriers);
 }
 
 static weft_status declare_news(void) {
@@ -173,6 +182,42 @@ static weft_status for_each(void) {
   return weft_world_for_each(world, &(weft_for_each_desc){5, spawn_item, .writes = TYPES(news)});
 }
 
+static weft_status place_all(void) {
+  return weft_query_set_all(carriers, &AT(5, 0));
+}
+
+static weft_status load_all(void) {
+  return weft_query_set_all(play.near, &DEFAULT(cargo));
+}
+
+static weft_status burden_all(void) {
+  return weft_query_set_all(carriers, &DEFAULT(burden));
+}
+
+static weft_status unload_all(void) {
+  return weft_query_remove_all(carriers, burden);
+}
+
+static weft_status sort_all(void) {
+  weft_iterator *iterator;
+  WEFT_TRY(weft_query_begin_sorted(carriers, POSITION, "x", &iterator));
+  return weft_iterator_end(iterator);
+}
+
+static weft_status destroy_all(void) {
+  return weft_query_destroy_all(carriers);
+}
+
+static weft_status loop_over_query(void) {
+  return weft_world_for_each(
+      world,
+      &(weft_for_each_desc){.body = spawn_item, .writes = TYPES(news), .query = play.patients});
+}
+
+static weft_status replace_grid(void) {
+  return weft_grid_declare(world, &(weft_grid_desc){POSITION, 3, .columns = 2, .rows = 2});
+}
+
 static weft_status run(void) {
   expect_ok(weft_schedule_reset(schedule));
   return weft_schedule_run(schedule, DT);
@@ -181,19 +226,42 @@ static weft_status run(void) {
 static const struct {
   weft_status (*call)(void);
   bool atomic; /* a failure changes nothing */
-} STEPS[] = {{declare_cargo, true}, {declare_news, true},
-             {spawn_first, true},   {spawn_second, true},
-             {spawn_crowd, true},   {declare_saga, true},
-             {spawn_sagas, true},   {set_saga, true},
-             {emit_rumour, true},   {assign_deeds, true},
-             {add_component, true}, {remove_component, true},
-             {attach, true},        {destroy_family, true},
-             {emit, true},          {make_reader, true},
-             {read_events, true},   {set_tier, true},
-             {resize, true},        {build, true},
-             {write_graph, true},   {change_in_iteration, false},
-             {for_each, false},     {run, false},
-             {reload, true},        {run, false}};
+} STEPS[] = {{declare_cargo, true},
+             {declare_news, true},
+             {declare_burden, true},
+             {make_carriers, true},
+             {spawn_first, true},
+             {spawn_second, true},
+             {spawn_crowd, true},
+             {declare_saga, true},
+             {spawn_sagas, true},
+             {set_saga, true},
+             {emit_rumour, true},
+             {assign_deeds, true},
+             {add_component, true},
+             {remove_component, true},
+             {attach, true},
+             {destroy_family, true},
+             {emit, true},
+             {make_reader, true},
+             {read_events, true},
+             {set_tier, true},
+             {resize, true},
+             {build, true},
+             {write_graph, true},
+             {change_in_iteration, false},
+             {for_each, false},
+             {run, false},
+             {loop_over_query, false},
+             {place_all, true},
+             {burden_all, true},
+             {unload_all, true},
+             {sort_all, true},
+             {destroy_all, true},
+             {load_all, true},
+             {replace_grid, true},
+             {reload, true},
+             {run, false}};
 
 /* A step that fails is checked, and must then succeed with memory. False if any failed. */
 static bool take_steps(void) {

@@ -23,8 +23,8 @@ static int32_t key_of(weft_entity entity) {
   return *(const int32_t *)row_of(entity, KEY);
 }
 
-/* A direct call, or with a context a command. */
-static weft_status perform(model_step step, weft_context *context) {
+/* A direct call, or with a context a command, or with a query a change to all its matches. */
+static weft_status perform(model_step step, weft_context *context, weft_query *query) {
   Position position = {(float)step.value, 0};
   uint32_t words[2] = {step.value, 0};
   weft_value values[] = {
@@ -37,6 +37,11 @@ static weft_status perform(model_step step, weft_context *context) {
   }
   Lore lore = {ANGRY, {.text = LETTERS, .length = step.value}, weft_items(deeds, step.value)};
   values[0].data = step.part == HAS_TAG ? NULL : step.part == HAS_LORE ? &lore : values[0].data;
+  if (query != NULL) {
+    return step.action == DO_SET      ? weft_query_set_all(query, values)
+           : step.action == DO_REMOVE ? weft_query_remove_all(query, values[0].type)
+                                      : weft_query_destroy_all(query);
+  }
   switch (step.action) {
   case DO_SPAWN:
     if (context != NULL) {
@@ -60,7 +65,7 @@ static weft_status perform(model_step step, weft_context *context) {
 }
 
 static void perform_step(uint32_t index, weft_context *context) {
-  weft_status status = perform(steps[index], context);
+  weft_status status = perform(steps[index], context, NULL);
   bool at_once = current_route == DIRECT || current_route == IN_FOLLOW_UP;
   expect(status == WEFT_OK ? applies[index] || !at_once
                            : status == WEFT_ERROR_DEAD && !applies[index] && context == NULL);
@@ -204,6 +209,33 @@ static void set_up_engine(bool observed, latch *rows) {
   }
 }
 
+/* Makes a random step for all that have one part and lack another. */
+static void change_all(dice *source, weft_query *keys) {
+  static bool matches[MODEL_KEYS];
+  model_step step = choose_step(&reference, source);
+  uint32_t with = below(source, PARTS), without = (with + 1 + below(source, PARTS - 1)) % PARTS;
+  if (step.action != DO_SET && step.action != DO_REMOVE &&
+      !(step.action == DO_DESTROY && one_in(source, 3))) {
+    return;
+  }
+  weft_iterator *iterator = NULL;
+  weft_query *query = QUERY(WITH(parts[with]), WITHOUT(parts[without]));
+  assert_ok(one_in(source, 4) ? weft_query_begin(keys, NULL, &iterator) : WEFT_OK);
+  assert_ok(perform(step, NULL, query));
+  assert_ok(iterator != NULL ? weft_iterator_end(iterator) : WEFT_OK);
+  assert_ok(weft_query_close(query));
+  for (int32_t key = 0; key < reference.key_count; key++) {
+    const model_entity *entity = &reference.entities[key];
+    matches[key] = entity->alive && entity->has[with] && !entity->has[without];
+  }
+  for (step.key = 0; step.key < reference.key_count; step.key++) {
+    if (matches[step.key]) {
+      apply_step(&reference, step);
+    }
+  }
+  notices = reference.notices; /* the model does not know the order of the rows */
+}
+
 static void play_rounds(uint64_t seed) {
   static latch rows;
   dice source = {seed};
@@ -215,6 +247,7 @@ static void play_rounds(uint64_t seed) {
   assert_ok(weft_reader_create(world, PING, &reader));
   for (int round = 0; round < ROUNDS; round++) {
     weft_iterator *iterator = NULL;
+    change_all(&source, query);
     current_route = (route)below(&source, ROUTES);
     reference.values_unsure = current_route == IN_ITERATION;
     step_count = below(&source, MAX_STEPS);

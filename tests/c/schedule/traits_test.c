@@ -80,8 +80,8 @@ TEST(the_graph_says_where_a_body_runs) {
   assert_mentions(graph, "the \\\"main\\\" interpreter", "owner VM", "worker VMs", "native");
 }
 
-TEST(the_words_after_the_traits_are_still_reserved) {
-  for (size_t word = sizeof(weft_body_traits) / 8; word < 8; word++) {
+TEST(the_words_after_the_traits_and_the_options_are_still_reserved) {
+  for (size_t word = sizeof(weft_body_traits) / 8 + 1; word < 8; word++) {
     weft_system_desc desc = {.name = "later", .body = do_nothing};
     desc.reserved[word] = 1;
     assert_fails(weft_schedule_add(schedule, &desc), WEFT_ERROR_ARGUMENT, "reserved");

@@ -55,6 +55,11 @@ static void play_past_a_snapshot(void) {
   assert_ok(weft_world_resize(world, play.types[PART_BUFFER], 99));
 }
 
+static void play_past_a_grid(void) {
+  play_past_a_snapshot();
+  assert_ok(weft_grid_declare(world, &(weft_grid_desc){POSITION, 2, .columns = 3, .rows = 3}));
+}
+
 static void open_changed_game(void) {
   open_game("double n;");
   SPAWN({sprite, &(uint32_t){2}, NULL});
@@ -129,6 +134,10 @@ TEST(each_allocation_of_a_snapshot_may_fail) {
 
 TEST(each_allocation_of_a_restore_may_fail) {
   fail_each_allocation(play_past_a_snapshot, restore);
+}
+
+TEST(each_allocation_of_a_restore_that_takes_back_a_grid_may_fail) {
+  fail_each_allocation(play_past_a_grid, restore);
 }
 
 TEST(each_allocation_of_a_save_and_a_load_may_fail) {

@@ -156,6 +156,30 @@ TEST(a_tier_that_a_run_sets_for_the_next_is_state) {
   assert_ok(weft_snapshot_close(snapshot));
 }
 
+TEST(a_grid_that_replaced_another_is_state) {
+  weft_entity entities[16];
+  fill_grid(4, 4, false, entities);
+  assert_ok(weft_grid_set_tier(world, 2, &(weft_cell_range){1, 1, 2, 2}));
+  assert_ok(set_value(entities[0], DEFAULT(VELOCITY)));
+  weft_snapshot *snapshot = take_snapshot();
+  uint64_t before = deep_hash();
+  assert_ok(weft_grid_declare(world, &(weft_grid_desc){VELOCITY, 2, 3, 5, .axes = {"y", "x"}}));
+  uint64_t after = deep_hash();
+  save bytes = save_of_world();
+  RESTORE(snapshot);
+  assert_ok(weft_world_verify(world));
+  assert_int_equal(deep_hash(), before);
+  assert_ok(weft_snapshot_close(snapshot));
+  assert_ok(load_save(bytes, NULL));
+  assert_ok(weft_world_verify(world));
+  assert_int_equal(deep_hash(), after);
+  use_threads(1);
+  GRID(.cell_size = 1, .columns = 4, .rows = 4);
+  assert_ok(load_save(bytes, NULL));
+  assert_int_equal(deep_hash(), after);
+  free(bytes.bytes);
+}
+
 TEST(a_restore_clears_a_fault) {
   bool breaks = true;
   ADD("spawn", .body = spawn_marked, .reads = NO_TYPES);

@@ -175,10 +175,33 @@ TEST(the_grid_with_the_most_cells_has_its_last) {
   assert_notes("8191,8191");
 }
 
-TEST(the_grid_can_be_declared_again_but_not_changed) {
+TEST(a_grid_that_is_declared_again_replaces_the_first_but_not_within_one_load) {
   assert_ok(try_grid(POSITION, 1, 4, 4));
-  assert_ok(try_grid(POSITION, 1, 4, 4));
-  assert_refused(try_grid(POSITION, 2, 4, 4), WEFT_ERROR_STATE, "grid", "reload");
+  SPAWN(AT(3, 2));
+  assert_ok(try_grid(POSITION, 2, 4, 4));
+  assert_refused(try_grid(POSITION, -1, 4, 4), WEFT_ERROR_ARGUMENT, "cell_size");
+  ADD_QUERY("look", .body = note_cell, .query = TERMS(READ(POSITION)));
+  RUN(1);
+  assert_notes("1,1");
+  assert_ok(weft_stage_begin(world));
+  assert_ok(try_grid(POSITION, 3, 4, 4));
+  assert_ok(try_grid(POSITION, 3, 4, 4));
+  assert_fails(try_grid(POSITION, 4, 4, 4), WEFT_ERROR_STATE, "another grid");
+  assert_ok(weft_stage_abort(world));
+}
+
+TEST(axes_choose_the_fields_of_the_grid) {
+  weft_type place = DECLARE("Place", .fields = "float x, y, z;");
+  weft_grid_desc desc = {place, 1, 5, 5, .axes = {"z", "z"}};
+  assert_refused(weft_grid_declare(world, &desc), WEFT_ERROR_ARGUMENT, "both axes");
+  memset(desc.axes[1], 'x', sizeof desc.axes[1]);
+  assert_refused(weft_grid_declare(world, &desc), WEFT_ERROR_LIMIT, "11 bytes");
+  desc.axes[1][1] = 0;
+  assert_ok(weft_grid_declare(world, &desc));
+  SPAWN({place, (float[]){1, 2, 3}, NULL});
+  ADD_QUERY("look", .body = note_cell, .query = TERMS(READ(place)));
+  RUN(1);
+  assert_notes("3,1");
 }
 
 TEST(spatial_calls_need_a_grid) {

@@ -94,6 +94,7 @@ static weft_status add_system(game *play, weft_schedule *to, uint32_t index, dic
   desc.exclusive = system->exclusive;
   desc.should_run = one_in(source, 3) ? game_should_run : NULL;
   desc.body_on_owner = !system->parallel && one_in(source, 2);
+  desc.skips_missed_events = index % 2 == 1;
   desc.hooks_on_owner = one_in(source, 2);
   if (index > 0 && one_in(source, 4)) {
     lists.after = play->systems[below(source, index)].name;
@@ -150,6 +151,8 @@ weft_status start_game(game *play, weft_world *in, uint64_t seed) {
       in, &(weft_grid_desc){play->types[PART_POSITION], 1, .columns = 6, .rows = 5}));
   WEFT_TRY(weft_grid_set_tier(in, 1 + seed % 3, &(weft_cell_range){4, 0, 5, 3}));
   WEFT_TRY(weft_query_create(in, &READ(play->types[PART_HEALTH]), 1, &play->near));
+  const weft_term patients[] = {WRITE(play->types[PART_HEALTH]), WITHOUT(play->tags[1])};
+  WEFT_TRY(weft_query_create(in, patients, 2, &play->patients));
   WEFT_TRY(weft_schedule_create(in, &play->schedule));
   return add_game_systems(play, play->schedule, seed);
 }

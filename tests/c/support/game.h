@@ -36,6 +36,7 @@ struct game {
   weft_type tags[2];
   lore_types lore;
   weft_query *near;
+  weft_query *patients; /* those with Health, to write, that are not marked */
   game_system systems[GAME_SYSTEMS];
   /* If set, every body and hook calls it first and fails with its result. `optional` marks work
    * that a stopping run must not start. */

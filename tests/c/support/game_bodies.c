@@ -121,6 +121,51 @@ static void command(const game_system *system, weft_context *context, dice *sour
   }
 }
 
+static void search(const game_system *system, weft_context *context, dice *source) {
+  const uint32_t needed = 1 << PART_POSITION | 1 << PART_HEALTH;
+  if ((system->reads & needed) != needed || (system->parallel && system->writes & needed) ||
+      !one_in(source, 4)) {
+    return;
+  }
+  const weft_query *query = system->owner->near;
+  Position at = random_position(source);
+  weft_hits hits;
+  for (bool found = weft_context_within(context, query, at.x, at.y, below(source, 12) / 4.0, &hits);
+       found; found = weft_context_more_hits(context, &hits)) {
+    for (uint32_t i = 0; i < hits.count; i++) {
+      absorb(source, hits.rows[i], sizeof(Health));
+    }
+  }
+  source->state += weft_context_nearest(context, query, at.x, at.y, 3, 0, NULL);
+}
+
+static int treat_patients(weft_context *context) {
+  const game_system *system = context->user;
+  dice source = dice_for(context);
+  Health *healths = context->batch.columns[0];
+  healths[below(&source, context->batch.count)].points = (int32_t)below(&source, 1000);
+  command(system, context, &source, context->batch.entities[0]);
+  return pass(system->owner, context, true);
+}
+
+/* What only an exclusive body may do. */
+static weft_status change_directly(const game *play, dice *source) {
+  switch (below(source, 24)) {
+  case 0:
+    return weft_query_set_all(play->patients, &DEFAULT(play->tags[0]));
+  case 1:
+  case 2:
+    return weft_query_remove_all(play->near, play->tags[below(source, 2)]);
+  case 3:
+  case 4: {
+    const char *name = play->systems[below(source, GAME_SYSTEMS)].name;
+    return weft_schedule_enable(play->schedule, name, !one_in(source, 4));
+  }
+  default:
+    return WEFT_OK;
+  }
+}
+
 static void visit_row(const game_system *system, weft_context *context, dice *source,
                       uint32_t row) {
   const game *play = system->owner;
@@ -171,6 +216,12 @@ static int visit_unit(const game_system *system, weft_context *context) {
   while (system->walks && weft_context_neighbors(context, system->owner->near, &around)) {
     absorb(&source, around.batch.columns[0], sizeof(Health));
   }
+  search(system, context, &source);
+  if (system->kind == WEFT_SYSTEM_CALLBACK && system->writes >> PART_HEALTH & 1) {
+    weft_context_for_each(context, &(weft_for_each_desc){.body = treat_patients,
+                                                         .user = context->user,
+                                                         .query = system->owner->patients});
+  }
   for (uint32_t row = 0; row < context->batch.count; row++) {
     visit_row(system, context, &source, row);
   }
@@ -180,6 +231,9 @@ static int visit_unit(const game_system *system, weft_context *context) {
         context, &(weft_for_each_desc){below(&source, 5), visit_item, context->user, .chunk = 1});
   }
   if (system->exclusive && one_in(&source, 8) && !spawn_random(system->owner, NULL, &source, 0)) {
+    return weft_context_fail(context, weft_last_error(), NULL);
+  }
+  if (system->exclusive && change_directly(system->owner, &source) != WEFT_OK) {
     return weft_context_fail(context, weft_last_error(), NULL);
   }
   write_shared(system, context, &source);

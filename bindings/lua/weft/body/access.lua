@@ -86,8 +86,12 @@ function access.buffer_moved(realm, info)
   if realm.vm.slot == nil then
     return
   end
-  errors.check(C.weft_world_read(realm.pointer, info.id, found, length))
   local slot = realm.vm.slot
+  if realm.thread_index then
+    found[0] = slot.context.calls.write(slot.context, info.id, length)
+  else
+    errors.check(C.weft_world_read(realm.pointer, info.id, found, length))
+  end
   while slot ~= nil do
     local state = realm.states[slot.body_id]
     repoint(state.reads[info.handle])

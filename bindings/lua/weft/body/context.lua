@@ -104,7 +104,8 @@ function fields.context(c, state)
     errors.fail("%s has no ctx.context; declare it with context = T", spec.title)
   elseif not state.bound then
     local info = types.by_id(state.realm, spec.context)
-    state.bound = rows.keeper(spec.capture and info.const_pointer or info.row_pointer, true)
+    local is_parallel = spec.capture and not spec.is_whole
+    state.bound = rows.keeper(is_parallel and info.const_pointer or info.row_pointer, true)
   end
   local row = state.bound(c.bound)
   return state.lender and state.lender.lend(row) or row

@@ -25,6 +25,13 @@ local CODE = {}
 
 for _, kind in ipairs({ "each", "batch" }) do
   CODE[kind] = function(state, values)
+    if state.realm.thread_index and not state.spec.capture then
+      -- A parallel_each inside a worker body, where each call brings a new closure.
+      local spec = state.spec
+      values.body = function(...)
+        spec.fn(...)
+      end
+    end
     return loops[kind](state.realm, state.spec.arguments, values, "slot.context.batch", "ctx")
   end
 end

@@ -1,4 +1,4 @@
--- world:for_each and ctx:for_each.
+-- world:for_each, ctx:for_each and query:parallel_each.
 
 local C = require("weft.core")
 local arguments = require("weft.arguments")
@@ -35,18 +35,25 @@ local function fill_access(realm, frame, key, given)
   frame.lists[key].items, frame.lists[key].count = frame[key], #list
 end
 
-local function describe(realm, frame, count, body, options)
+local function describe(realm, frame, count, body, options, query)
   local desc = frame.desc
-  options = arguments.options(options, OPTIONS, "for_each")
+  options = arguments.options(options, OPTIONS, query and "parallel_each" or "for_each")
   ffi.fill(desc, DESC_SIZE)
   desc.count = arguments.integer(count, "the count of for_each", 0, C.WEFT_MAX_FOR_EACH_COUNT)
   desc.chunk = arguments.optional_integer(options.chunk, "chunk", 1)
   desc.minimum = arguments.optional_integer(options.minimum, "minimum", 0)
+  if query then
+    desc.query = query.pointer
+  end
   fill_access(realm, frame, "reads", options.reads)
   fill_access(realm, frame, "writes", options.writes)
   if type(body) == "function" then
-    desc.body, desc.user = C.weft_lua_run_body, realm.loop_body(realm, body)
+    desc.body, desc.user = C.weft_lua_run_body, realm.loop_body(realm, body, query)
     desc.pull = true
+    if realm.thread_index then
+      -- The function exists only in this VM, so no other thread may take an item.
+      desc.minimum = 0xffffffff
+    end
   else
     local native = natives.resolve(realm, body, "body", "the body of for_each")
     desc.body, desc.user = native.address, native.user
@@ -60,10 +67,11 @@ local depth = 0
 ---@param count any
 ---@param body any
 ---@param options any
-return function(realm, slot, count, body, options)
+---@param query? weft.QueryInfo whose matches are the items
+return function(realm, slot, count, body, options, query)
   local frame = frames[depth] or new_frame()
   frames[depth] = frame
-  describe(realm, frame, count, body, options)
+  describe(realm, frame, count, body, options, query)
   depth = depth + 1
   local status
   if slot then

@@ -97,6 +97,14 @@ end
 ---@field spec weft.Spec
 ---@field text? string
 
+--- The spec of a for_each body or, with a query, of a parallel_each body.
+---@param query? weft.QueryInfo
+---@return weft.Spec
+function runner.loop_spec(query)
+  return query and { kind = "each", title = "parallel_each", arguments = query.arguments }
+    or { kind = "item", title = "for_each" }
+end
+
 --- A body that runs in this VM.
 ---@param realm weft.Realm
 ---@param id integer

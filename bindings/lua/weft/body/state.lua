@@ -14,6 +14,7 @@ local type = type
 ---@field fn? function in the VM that made the body
 ---@field capture? integer the sender's id for a worker body
 ---@field arguments? weft.Argument[]
+---@field is_whole? boolean it runs in a worker VM, but is not parallel
 ---@field exclusive? boolean rows can move while it runs
 ---@field context? integer the type of ctx.context
 ---@field shared? { scratch: table? } with the system's other bodies in this VM

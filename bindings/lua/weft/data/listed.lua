@@ -48,12 +48,30 @@ local function new_reader(realm, query)
     results[index] = argument.type and text:format(index, argument.writable, argument.optional)
       or "entity,"
   end
-  local code = "return function(entity, ...) return $results ... end"
+  local code = results[1] and "return function(entity, ...) return $results ... end"
+    or "return function(_, dx, dy) if dx then return dx, dy end return true end"
   query.reader =
     source.run("listed", values, source.fill(code, { results = table.concat(results) }))
   return query.reader
 end
 jit.off(new_reader)
+
+--- The query's arguments for one of its matches; or true, if it has none.
+---@param realm weft.Realm
+---@param query weft.QueryInfo
+---@param entity integer
+---@return any ...
+function listed.read(realm, query, entity)
+  return (query.reader or new_reader(realm, query))(entity)
+end
+
+-- Apart from the iterator, so that the JIT sees no loop there while every entity matches.
+local function next_match(query, ids, at, last)
+  repeat
+    at = at + 1
+  until at > last or C.weft_query_has(query.pointer, ids[at])
+  return at
+end
 
 --- Makes the iterator of a `for`. It passes over the entities that no longer match.
 ---@param realm weft.Realm
@@ -65,22 +83,21 @@ jit.off(new_reader)
 ---@return fun(): ...
 function listed.loop(realm, query, ids, first, last, extras)
   local read, at = query.reader or new_reader(realm, query), first - 1
-  local function step()
-    if at >= last then
-      return nil
-    elseif not (realm.pointer and query.pointer) then
+  return function()
+    if not (realm.pointer and query.pointer) then
       errors.fail("this query is gone: its world is closed, or its script failed to load")
     end
     at = at + 1
-    local entity = tonumber(ids[at]) --[[@as integer]]
-    if not C.weft_query_has(query.pointer, entity) then
-      return step()
-    elseif extras then
-      return read(entity, extras[2 * at - 1], extras[2 * at])
+    if at <= last and not C.weft_query_has(query.pointer, ids[at]) then
+      at = next_match(query, ids, at, last)
     end
-    return read(entity)
+    if at > last then
+      return nil
+    elseif extras then
+      return read(ids[at], extras[2 * at - 1], extras[2 * at])
+    end
+    return read(tonumber(ids[at]) --[[@as integer]])
   end
-  return step
 end
 
 return listed

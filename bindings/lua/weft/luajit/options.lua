@@ -12,7 +12,10 @@ options.LONGEST_TRACE = 16000
 
 function options.raise_limits()
   jit.opt.start("maxtrace=" .. options.MOST_TRACES, "maxmcode=" .. options.MOST_MEGABYTES * 1024)
-  jit.opt.start("maxrecord=" .. options.LONGEST_TRACE, "maxirconst=4000", "maxsnap=2000")
+  jit.opt.start("maxrecord=" .. options.LONGEST_TRACE, "maxirconst=4000")
+  -- LuaJIT crashes if a trace runs out of snapshots at an FFI call that returns a bool. There is at
+  -- most one for each instruction, so with this many a trace meets its limit on length first.
+  jit.opt.start("maxsnap=" .. 2 * options.LONGEST_TRACE)
 end
 
 ---@alias weft.luajit.Span "instruction"|"trace"

@@ -11,7 +11,7 @@ local options = {}
 
 local COMMON = [[phase after before reads writes exclusive should_run context reduce native query
   parallel chunks_per_worker changed tier cell_amortize checkerboard neighbors include_sleeping
-  chunks prepare record ]]
+  chunks prepare record worker catch_up ]]
 
 --- The keys of a kind of system.
 ---@param bodies string the keys that take its body
@@ -154,6 +154,8 @@ function options.describe(world, given, title)
       desc[key] = type_list(world, value, what)
     elseif key == "reduce" then
       desc.reduce = reductions(world, value, what)
+    elseif key == "catch_up" then
+      desc.skips_missed_events = not arguments.flag(value, what)
     elseif key == "tier" then
       desc.tiers = tiers(value, what)
     elseif key == "context" then

@@ -169,6 +169,15 @@ local function system_method(kind, bodies)
     local key, desc = pick_body(given, bodies, title), options.describe(self.world, given, title)
     desc.name, desc.kind = name, kind
     local spec = { kind = SPEC_KINDS[key] or key, title = title, context = desc.context }
+    local on_workers = kind == C.WEFT_SYSTEM_CHUNKED or desc.parallel
+    if arguments.flag(given.worker, "worker of " .. title) and not on_workers then
+      if desc.exclusive then
+        errors.fail("%s cannot be both exclusive and in a worker VM; drop one of the two", title)
+      end
+      -- A callback that declares no access would be exclusive.
+      on_workers, spec.is_whole, desc.reads =
+        true, true, desc.reads or options.array("weft_type", {})
+    end
     spec.exclusive = desc.exclusive
       or (kind == C.WEFT_SYSTEM_CALLBACK and not desc.reads and not desc.writes)
     if kind == C.WEFT_SYSTEM_QUERY or type(given.query) ~= "nil" then
@@ -180,7 +189,7 @@ local function system_method(kind, bodies)
       desc = desc,
       spec = spec,
       body = given[key],
-      on_workers = kind == C.WEFT_SYSTEM_CHUNKED or desc.parallel,
+      on_workers = on_workers,
       hooks = { should_run = given.should_run, prepare = given.prepare },
     })
   end

@@ -146,14 +146,15 @@ end
 -- A for_each that starts here stays here, so its body needs no capturing. The ids are negative,
 -- apart from the owner's.
 local function new_loop_body()
-  local by_depth, last_id = {}, 0
-  return function(realm, fn)
+  local by_query, last_id = setmetatable({}, { __mode = "k" }), 0
+  return function(realm, fn, query)
     local depth, key = realm.vm.depth, glue.code_key(fn)
+    local by_depth = by_query[query or false] or {}
     local bodies = by_depth[depth] or {}
-    by_depth[depth] = bodies
+    by_query[query or false], by_depth[depth] = by_depth, bodies
     if not bodies[key] then
       last_id = last_id - 1
-      bodies[key] = runner.new_body(realm, last_id, { kind = "item", title = "for_each", fn = fn })
+      bodies[key] = runner.new_body(realm, last_id, runner.loop_spec(query))
     end
     bodies[key].spec.fn = fn
     return bodies[key].struct

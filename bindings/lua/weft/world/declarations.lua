@@ -112,7 +112,7 @@ function methods.find(world, name)
   return id ~= 0 and types.by_id(state, id).handle or nil
 end
 
-local GRID_OPTIONS = arguments.set("position cell_size columns rows origin wrap")
+local GRID_OPTIONS = arguments.set("position cell_size columns rows origin wrap axes")
 local ORIGIN = { true, true, x = true, y = true }
 
 local function origin_of(origin)
@@ -122,6 +122,22 @@ local function origin_of(origin)
   origin = arguments.options(origin, ORIGIN --[[@as table]], "the grid's origin")
   return arguments.number(origin.x or origin[1], "the origin's x"),
     arguments.number(origin.y or origin[2], "the origin's y")
+end
+
+local function axes_of(given)
+  local axes = arguments.list(given, "the grid's axes")
+  if #axes ~= 2 then
+    errors.fail('the grid has two axes, as in { "x", "z" }, but axes names %d', #axes)
+  end
+  for _, name in ipairs(axes) do
+    if arguments.text(name, "an axis of the grid") == "" then
+      errors.expected("an axis of the grid", "the name of a field", name)
+    elseif #name > C.WEFT_MAX_AXIS_LENGTH then
+      local text = 'the name of the axis "%s" is past the limit of %d bytes'
+      errors.raise(C.WEFT_ERROR_LIMIT, text, name, C.WEFT_MAX_AXIS_LENGTH)
+    end
+  end
+  return axes
 end
 
 function methods.grid(world, options)
@@ -138,7 +154,12 @@ function methods.grid(world, options)
     wrap = arguments.flag(options.wrap, "the grid's wrap"),
   }
   desc.origin_x, desc.origin_y = origin_of(options.origin)
-  errors.check(C.weft_grid_declare(state.pointer, ffi.new("weft_grid_desc", desc)))
+  ---@type any
+  local struct = ffi.new("weft_grid_desc", desc)
+  for index, name in ipairs(type(options.axes) ~= "nil" and axes_of(options.axes) or {}) do
+    ffi.copy(struct.axes[index - 1], name)
+  end
+  states.settle(state, C.weft_grid_declare(state.pointer, struct))
 end
 
 jit.off(true, true)

@@ -68,6 +68,7 @@ function Group.describe(body, capture)
     title = spec.title,
     capture = capture,
     context = spec.context,
+    is_whole = spec.is_whole,
     arguments = spec.arguments,
   })
   struct.spec.text, struct.spec.length, struct.mask = body.text, #body.text, wire.bit_of(capture)

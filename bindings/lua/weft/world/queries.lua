@@ -6,12 +6,17 @@ local errors = require("weft.errors")
 local ffi = require("ffi")
 local glue = require("weft.glue")
 local leases = require("weft.data.leases")
+local listed = require("weft.data.listed")
 local loops = require("weft.body.loops")
 local parameters = require("weft.body.parameters")
+local reentry = require("weft.reentry")
 local source = require("weft.source")
 local states = require("weft.world.state")
 local terms = require("weft.data.terms")
+local types = require("weft.data.types")
+local value_lists = require("weft.data.values")
 local wire = require("weft.capture.wire")
+local world_loops = require("weft.world.loops")
 
 local check = errors.check
 
@@ -114,6 +119,10 @@ local function begin_within(query, iterator, x, y, radius)
   return (C.weft_query_begin_within(query, x, y, radius, iterator))
 end
 
+local function begin_sorted(query, iterator, id, field)
+  return (C.weft_query_begin_sorted(query, id, field, iterator))
+end
+
 local function iterate(handle, kind, fn, begin, a, b, c, d)
   local query = query_of(handle)
   local state = query.world
@@ -153,6 +162,16 @@ function methods.within(handle, x, y, radius, fn)
   iterate(handle, "each", fn, begin_within, x, y, radius)
 end
 
+function methods.sorted(handle, component, field, fn)
+  local id = types.info(query_of(handle).world, component, types.OF.entity).id
+  iterate(handle, "each", fn, begin_sorted, id, arguments.text(field, "the field to sort by"))
+end
+
+function methods.parallel_each(handle, body, options)
+  local query = query_of(handle)
+  world_loops.run(query.world, 0, body, options, query)
+end
+
 ---@type any, any
 local nearest, distance = ffi.new("weft_entity[1]"), ffi.new("double[1]")
 
@@ -172,6 +191,49 @@ end
 function methods.count(handle)
   check(C.weft_query_count(query_of(handle).pointer, count))
   return count[0]
+end
+
+local Ids = ffi.typeof("weft_entity[?]")
+
+function methods.iter(handle)
+  local query, most = query_of(handle), methods.count(handle)
+  listed.check_first(query, "query:iter")
+  local ids = Ids(most)
+  check(C.weft_query_list(query.pointer, ids, most, count))
+  return (listed.loop(query.world, query, ids, 0, count[0] - 1))
+end
+
+function methods.first(handle)
+  local query = query_of(handle)
+  check(C.weft_query_list(query.pointer, nearest, 1, count))
+  if count[0] == 0 then
+    return nil
+  end
+  return listed.read(query.world, query, tonumber(nearest[0]) --[[@as integer]])
+end
+
+function methods.set(handle, component, fields)
+  local query = query_of(handle)
+  local seen = reentry.note()
+  value_lists.one(query.world, component, fields)
+  if reentry.changes ~= seen then
+    return reentry.again(seen, methods.set, handle, component, fields)
+  end
+  states.settle(query.world, glue.query_set_all(query.pointer, value_lists.list))
+end
+
+function methods.remove(handle, component)
+  local query = query_of(handle)
+  local id = types.info(query.world, component, types.OF.entity).id
+  states.settle(query.world, glue.query_remove_all(query.pointer, id))
+end
+
+function methods.destroy(handle, extra)
+  local query = query_of(handle)
+  if type(extra) ~= "nil" then
+    errors.fail("query:destroy destroys every match, and takes no argument; use world:destroy(e)")
+  end
+  states.settle(query.world, glue.query_destroy_all(query.pointer))
 end
 
 local queries = {}
