@@ -7,6 +7,7 @@ local C = require("weft.core")
 local ffi = require("ffi")
 local homes = require("weft.data.homes")
 local integers = require("weft.data.integers")
+local plain = require("weft.data.plain")
 
 ---@class weft.Field
 ---@field name string
@@ -42,21 +43,8 @@ local integers = require("weft.data.integers")
 
 local shapes = {}
 
-local SCALARS = {
-  [C.WEFT_INT8] = "int8_t",
-  [C.WEFT_UINT8] = "uint8_t",
-  [C.WEFT_INT16] = "int16_t",
-  [C.WEFT_UINT16] = "uint16_t",
-  [C.WEFT_INT32] = "int32_t",
-  [C.WEFT_UINT32] = "uint32_t",
-  [C.WEFT_INT64] = "int64_t",
-  [C.WEFT_UINT64] = "uint64_t",
-  [C.WEFT_FLOAT] = "float",
-  [C.WEFT_DOUBLE] = "double",
-  [C.WEFT_BOOL] = "bool",
-  [C.WEFT_CHAR] = "char",
-  [C.WEFT_REF] = "double",
-}
+-- The C type of each scalar that is a number or a bool.
+local SCALARS = setmetatable({ [C.WEFT_REF] = "double" }, { __index = plain.NAMES })
 
 ---@return weft.Shape
 local function new(kind, label, root, size, signature)
