@@ -78,7 +78,8 @@ weft_status weft_host_call(weft_host_action action, weft_host_call_state call) {
     return weft_set_error(WEFT_ERROR_ARGUMENT, "the host is NULL");
   }
   if (host->owner != weft_host_this_thread()) {
-    return weft_set_error(WEFT_ERROR_THREAD, "only the thread that made a host may call it");
+    return weft_set_error(WEFT_ERROR_THREAD,
+                          "only the thread that made a host, or that acquired it, may call it");
   }
   if (host->busy) {
     return weft_set_error(WEFT_ERROR_STATE, "a body or callback may not call the host");

@@ -17,7 +17,8 @@ static bool all_zero(const uint64_t *words, size_t size) {
 
 static void push_world_options(lua_State *lua, const weft_host_desc *desc) {
   lua_newtable(lua);
-  if (desc->world.threads == WEFT_THREADS_AUTO) {
+  if (desc->world.threads == WEFT_THREADS_AUTO ||
+      (desc->world.threads == 0 && desc->world.executor.submit != NULL)) {
     lua_pushliteral(lua, "auto");
   } else {
     lua_pushinteger(lua, desc->world.threads != 0 ? desc->world.threads : 1);
@@ -74,6 +75,7 @@ static void open_world(lua_State *lua, weft_host_call_state *call) {
   host->handles = luaL_ref(lua, LUA_REGISTRYINDEX);
 
   weft_lua_options options = {.allocator = desc->world.allocator,
+                              .executor = desc->world.executor,
                               .log = desc->log,
                               .prepare_worker = desc->prepare_worker,
                               .user = desc->user};
@@ -114,8 +116,10 @@ weft_status weft_host_create(const weft_host_desc *desc, weft_host **host) {
   }
   *host = NULL;
   desc = desc != NULL ? desc : &defaults;
+  enum { EXECUTOR_WORDS = (sizeof(weft_executor) + 7) / 8 };
   if (!all_zero(desc->reserved, sizeof desc->reserved) ||
-      !all_zero(desc->world.reserved, sizeof desc->world.reserved)) {
+      !all_zero(desc->world.reserved + EXECUTOR_WORDS,
+                sizeof desc->world.reserved - EXECUTOR_WORDS * sizeof(uint64_t))) {
     return weft_set_error(WEFT_ERROR_ARGUMENT, "the reserved words of weft_host_desc must be zero");
   }
   weft_host *made = weft_host_reallocate(desc, NULL, 0, sizeof *made);
@@ -166,6 +170,34 @@ weft_status weft_host_close(weft_host *host) {
   weft_status status = weft_host_call(close_world, call);
   if (closed) {
     release(host);
+  }
+  return status;
+}
+
+static void do_nothing(lua_State *lua, weft_host_call_state *call) {
+  (void)lua;
+  (void)call;
+}
+
+weft_status weft_host_release(weft_host *host) {
+  weft_host_call_state call = {.host = host, .on_error = WEFT_ERROR_STATE};
+  weft_status status = weft_host_call(do_nothing, call);
+  if (status != WEFT_OK) {
+    return status;
+  }
+  /* Another thread may acquire the host as soon as the world is released. */
+  host->owner = 0;
+  status = weft_world_release(host->world);
+  if (status != WEFT_OK) {
+    host->owner = weft_host_this_thread();
+  }
+  return status;
+}
+
+weft_status weft_host_acquire(weft_host *host) {
+  weft_status status = weft_world_acquire(weft_host_world(host));
+  if (status == WEFT_OK) {
+    host->owner = weft_host_this_thread();
   }
   return status;
 }

@@ -13,8 +13,8 @@ struct weft_host {
   lua_State *lua;
   weft_world *world;
   weft_token *token;
-  uintptr_t owner; /* a number that no other thread ever gets */
-  int handles;     /* in the registry: the Lua handles, keyed by their C pointers */
+  _Atomic uintptr_t owner; /* a number that no other thread ever gets; 0 while released */
+  int handles;             /* in the registry: the Lua handles, keyed by their C pointers */
   bool busy;
   /* The file being read. It is kept here so that a Lua error cannot leak it. */
   char *text;

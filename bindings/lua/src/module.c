@@ -66,6 +66,7 @@ void weft_lua_apply_options(lua_State *lua, weft_lua_runtime *runtime, weft_worl
   const weft_lua_options *options = lua_touserdata(lua, -1);
   if (options != NULL) {
     desc->allocator = options->allocator;
+    desc->executor = options->executor;
     runtime->log = options->log;
     runtime->prepare_worker = (weft_symbol)options->prepare_worker;
     runtime->user = options->user;

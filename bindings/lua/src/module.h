@@ -27,6 +27,7 @@ int weft_lua_open_snapshot_tools(lua_State *lua);
 
 typedef struct weft_lua_options {
   weft_allocator allocator;
+  weft_executor executor;
   /* `kind` is "warning", "advice" or "reload". It runs on the owner thread, and stands in for a
    * missing `log` option of weft.world. */
   void (*log)(void *user, const char *kind, const char *message);

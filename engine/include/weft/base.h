@@ -4,7 +4,8 @@
  * - A descriptor's zero fields mean "the default". Its `reserved` words must not be set; later
  *   releases put new options there.
  * - Weft copies what a descriptor points to, except `user` pointers.
- * - "Thread: owner" means the thread that created the world. Any other gets WEFT_ERROR_THREAD.
+ * - "Thread: owner" means the thread that created the world, or that last acquired it. Any other
+ *   gets WEFT_ERROR_THREAD, but for the readers of a released world (world.h).
  * - A call that fails changes nothing, unless its comment says otherwise. */
 #ifndef WEFT_BASE_H
 #define WEFT_BASE_H

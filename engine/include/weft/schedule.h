@@ -160,6 +160,11 @@ WEFT_API weft_status weft_schedule_add(weft_schedule *schedule, const weft_syste
 /* Takes out the last system of that name, such as one that a build has refused, with the calls that
  * wait for it. What a load added is changed only by a reload. Thread: owner, idle. */
 WEFT_API weft_status weft_schedule_remove(weft_schedule *schedule, const char *name);
+/* Puts a system in the place of the last one of its name, which has the same kind and is not a
+ * script's. As in a reload it keeps that one's place in the order, switch, event cursors and
+ * statistics; a follow-up keeps the waiting calls if its record is the same. Thread: owner, idle.
+ */
+WEFT_API weft_status weft_schedule_replace(weft_schedule *schedule, const weft_system_desc *desc);
 /* Lets clusters sleep after that many ticks without a change. A `heartbeat` other than 0 wakes each
  * once in that many. Thread: owner, idle. */
 WEFT_API weft_status weft_schedule_dormancy(weft_schedule *schedule, uint32_t after,

@@ -14,14 +14,31 @@ typedef struct weft_allocator {
   void *user;
 } weft_allocator;
 
+typedef void (*weft_work_fn)(void *task);
+
+/* The host's job system, in place of Weft's own workers. A task helps with whatever work there is
+ * and then returns. A run never waits for one that has not begun, so tasks may start late, in any
+ * order, or inside `submit`. At most `threads` - 1 are unfinished at a time. */
+typedef struct weft_executor {
+  /* Has `work(task)` called once, on any thread; or returns false, and never calls it. The owner
+   * and running tasks call it, also at the same time. */
+  bool (*submit)(void *user, weft_work_fn work, void *task);
+  /* Returns when every task that was submitted has returned. Closing the world calls it. */
+  void (*wait)(void *user);
+  void *user;
+} weft_executor;
+
 enum { WEFT_THREADS_AUTO = -1 };
 
 typedef struct weft_world_desc {
-  int32_t threads;          /* counts the owner; default 1, which makes no thread */
+  int32_t threads;          /* counts the owner; default 1, or with an executor auto */
   bool share_always;        /* offer all work to the workers, even what was measured as too small */
   uint64_t seed;            /* of every random stream */
   weft_allocator allocator; /* default: the C library's */
-  uint64_t reserved[8];
+  WEFT_ANONYMOUS union {
+    uint64_t reserved[8];
+    weft_executor executor; /* default: Weft starts its own threads */
+  };
 } weft_world_desc;
 
 /* Makes a world; `desc` may be NULL. The caller owns it and becomes its owner thread.
@@ -30,6 +47,13 @@ WEFT_API weft_status weft_world_create(const weft_world_desc *desc, weft_world *
 /* Joins the workers, then frees the world with its queries and readers. Refused while it has open
  * schedules, and during a run or an iteration. NULL is accepted. Thread: owner. */
 WEFT_API weft_status weft_world_close(weft_world *world);
+/* Leaves the world without an owner, so that nothing changes it. Until it is acquired, any threads
+ * may read it at once: they may look at entities and types, get rows, read resources and buffers,
+ * count, iterate and search with queries that write nothing, and hash. Thread: owner, idle. */
+WEFT_API weft_status weft_world_release(weft_world *world);
+/* Makes the caller the owner of a released world. The readers must have finished; it is refused
+ * while one has an open iterator. Thread: any. */
+WEFT_API weft_status weft_world_acquire(weft_world *world);
 /* For bindings: while a world is held, weft_world_close refuses. Thread: owner. */
 WEFT_API weft_status weft_world_hold(weft_world *world, bool held);
 /* The bytes that the world has from its allocator, apart from its own struct. Thread: any. */

@@ -34,7 +34,12 @@ static void unlock(weft_pool *pool) {
   atomic_store_explicit(&pool->locked, false, memory_order_release);
 }
 
+static void submit_tasks(weft_pool *pool, uint32_t count);
+
 static void wake(weft_pool *pool, uint32_t workers) {
+  if (WEFT_UNLIKELY(pool->executor.submit != NULL)) {
+    submit_tasks(pool, workers);
+  }
   unsigned sleeping = workers > 0 ? atomic_load(&pool->sleeping_workers) : 0;
   bool waiters = atomic_load(&pool->sleeping_waiters) > 0;
   if (sleeping == 0 && !waiters) {
@@ -156,13 +161,51 @@ static void worker_main(void *argument) {
   }
 }
 
+/* An executor may run a task inside `submit`, or inside a body that waits for the host's own jobs.
+ * That thread has a number already, and goes on with the work under that. */
+static void task_main(void *argument) {
+  weft_pool_worker *worker = argument;
+  weft_pool *pool = worker->pool;
+  uint32_t thread = (uint32_t)(worker - pool->workers);
+  if (weft_owner_is_caller(pool->owner) || weft_pool_find_thread(pool) != 0) {
+    atomic_store(&worker->is_held, false);
+    return;
+  }
+  /* As with a sleeper: it lets go and then looks for work, which was offered before the look for a
+   * free worker. */
+  do {
+    atomic_store_explicit(&worker->id, weft_thread_id(), memory_order_relaxed);
+    for (weft_job *job; (job = take(pool)) != NULL;) {
+      run(pool, job, thread);
+    }
+    atomic_store_explicit(&worker->id, 0, memory_order_relaxed);
+    atomic_store(&worker->is_held, false);
+  } while (atomic_load(&pool->has_work) && !atomic_exchange(&worker->is_held, true));
+}
+
+static void submit_tasks(weft_pool *pool, uint32_t count) {
+  for (uint32_t i = 1; i < pool->started && count > 0; i++) {
+    weft_pool_worker *worker = &pool->workers[i];
+    if (atomic_load(&worker->is_held) || atomic_exchange(&worker->is_held, true)) {
+      continue;
+    }
+    if (!pool->executor.submit(pool->executor.user, task_main, worker)) {
+      atomic_store(&worker->is_held, false);
+      return;
+    }
+    count--;
+  }
+}
+
 /* Leaves a pool with no work and no worker, whatever state its locks were in. */
 static void start_afresh(weft_pool *pool) {
   *pool = (weft_pool){.thread_count = pool->thread_count,
                       .started = 1,
                       .forks = weft_fork_count(),
                       .crowded = pool->crowded,
-                      .workers = pool->workers};
+                      .workers = pool->workers,
+                      .executor = pool->executor,
+                      .owner = pool->owner};
   weft_mutex_init(&pool->mutex);
   weft_condition_init(&pool->work_offered);
   weft_condition_init(&pool->progress_made);
@@ -186,12 +229,27 @@ weft_status weft_pool_init(weft_pool *pool, weft_memory *memory, uint32_t thread
   return pool->workers ? WEFT_OK : WEFT_NO_MEMORY();
 }
 
-void weft_pool_destroy(weft_pool *pool, weft_memory *memory) {
-  forget_parents_workers(pool);
+void weft_pool_use_executor(weft_pool *pool, weft_executor executor, const weft_owner *owner) {
+  pool->executor = executor;
+  pool->owner = owner;
+}
+
+static void end_workers(weft_pool *pool) {
+  if (pool->executor.submit) {
+    pool->executor.wait(pool->executor.user);
+    return;
+  }
   atomic_store(&pool->closing, true);
   wake(pool, pool->thread_count);
   for (uint32_t i = 1; i < pool->started; i++) {
     weft_thread_join(&pool->workers[i].thread);
+  }
+}
+
+void weft_pool_destroy(weft_pool *pool, weft_memory *memory) {
+  forget_parents_workers(pool);
+  if (pool->started > 1) {
+    end_workers(pool);
   }
   weft_release_aligned(memory, pool->workers);
   weft_condition_destroy(&pool->progress_made);
@@ -204,6 +262,9 @@ weft_status weft_pool_start(weft_pool *pool) {
   for (; pool->started < pool->thread_count; pool->started++) {
     weft_pool_worker *worker = &pool->workers[pool->started];
     worker->pool = pool;
+    if (pool->executor.submit) {
+      continue;
+    }
     size_t stack_size = weft_worker_stack_size(pool->thread_count - 1);
     WEFT_TRY(weft_thread_start(&worker->thread, pool->started, stack_size, worker_main, worker));
   }

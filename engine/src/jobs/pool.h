@@ -5,6 +5,9 @@
  * a thread that has not attached, so the caller can always finish alone, and a sleeping worker
  * costs it one signal at most.
  *
+ * With an executor a worker is no thread, but a number that one of the host's tasks holds from its
+ * submission until it finds no more work.
+ *
  * The lists and `attached` are guarded by a spin lock, which also orders each job's writes before
  * its `then`. */
 #ifndef WEFT_JOBS_POOL_H
@@ -30,6 +33,7 @@ typedef struct weft_pool_worker {
   weft_thread thread;
   struct weft_pool *pool;
   _Atomic uintptr_t id; /* relaxed: a thread only looks for its own */
+  atomic_bool is_held;  /* by a task of the executor's; it orders one holder before the next */
 } weft_pool_worker;
 
 typedef struct weft_pool {
@@ -48,12 +52,16 @@ typedef struct weft_pool {
   uint32_t forks;                 /* weft_fork_count when the workers started */
   bool crowded;                   /* more threads than cores */
   weft_pool_worker *workers;
+  weft_executor executor;  /* zeros without one */
+  const weft_owner *owner; /* with an executor */
   weft_mutex mutex;
   weft_condition work_offered, progress_made;
 } weft_pool;
 
 /* The pool is zeroed. No thread starts yet. After a failure it must still be destroyed. */
 weft_status weft_pool_init(weft_pool *pool, weft_memory *memory, uint32_t thread_count);
+/* Before the start: the host's tasks take the place of threads. */
+void weft_pool_use_executor(weft_pool *pool, weft_executor executor, const weft_owner *owner);
 void weft_pool_destroy(weft_pool *pool, weft_memory *memory);
 /* Starts the workers that are not running yet. Only the owner calls it. */
 weft_status weft_pool_start(weft_pool *pool);

@@ -34,7 +34,7 @@ bool weft_owner_claim(weft_owner *owner) {
   if (!has_key || pthread_setspecific(ending_key, &claims) != 0) {
     return false;
   }
-  atomic_init(&owner->id, weft_thread_id());
+  atomic_store_explicit(&owner->id, weft_thread_id(), memory_order_relaxed);
   owner->next = claims;
   owner->link = &claims;
   if (claims) {
@@ -52,6 +52,7 @@ void weft_owner_release(weft_owner *owner) {
   if (owner->next) {
     owner->next->link = owner->link;
   }
+  owner->link = NULL;
   if (!claims) {
     (void)pthread_setspecific(ending_key, NULL); /* the library may be unloaded now */
   }
@@ -69,7 +70,7 @@ uintptr_t weft_thread_id(void) {
 }
 
 bool weft_owner_claim(weft_owner *owner) {
-  atomic_init(&owner->id, weft_thread_id());
+  atomic_store_explicit(&owner->id, weft_thread_id(), memory_order_relaxed);
   return true;
 }
 

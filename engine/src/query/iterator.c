@@ -46,23 +46,23 @@ static weft_status check_begin(const weft_query *query, const void *result) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "an iteration needs a query and a result");
   }
   const weft_world *world = query->owned.world;
-  WEFT_TRY(weft_require_owner(world));
+  WEFT_TRY(weft_require_reader(world));
   if (world->access.mode != WEFT_MODE_FREE) {
     WEFT_TRY(world->access.mode == WEFT_MODE_SHARED && world->access.rights
                  ? weft_query_check_rights(world, query, world->access.rights)
                  : weft_refuse(world));
   }
+  return WEFT_OK;
+}
+
+static weft_status open_iterator(weft_query *query, scope kind, const weft_area *area,
+                                 weft_iterator **iterator) {
+  weft_world *world = query->owned.world;
+  WEFT_TRY(query->written && weft_is_released(world) ? weft_refuse(world) : WEFT_OK);
   if (world->access.open_iterators == WEFT_MAX_ITERATIONS) {
     return WEFT_FAIL(WEFT_ERROR_LIMIT, "query iterations nest past the limit of %d",
                      WEFT_MAX_ITERATIONS);
   }
-  return WEFT_OK;
-}
-
-/* `area` is NULL for all matches. */
-static weft_status begin(weft_query *query, scope kind, const weft_area *area,
-                         weft_iterator **iterator) {
-  weft_world *world = query->owned.world;
   WEFT_TRY(area ? WEFT_OK : weft_query_refresh(world, query));
   if (!world->scratch.iterators) {
     world->scratch.iterators = weft_allocate_zeroed(&world->memory, sizeof(weft_iterator));
@@ -95,6 +95,13 @@ static weft_status begin(weft_query *query, scope kind, const weft_area *area,
   return WEFT_OK;
 }
 
+/* `area` is NULL for all matches. */
+static weft_status begin(weft_query *query, scope kind, const weft_area *area,
+                         weft_iterator **iterator) {
+  weft_world *turn = weft_take_turn(query->owned.world);
+  return weft_end_turn(turn, open_iterator(query, kind, area, iterator));
+}
+
 weft_status weft_query_begin(weft_query *query, const weft_area *area, weft_iterator **iterator) {
   WEFT_TRY(check_begin(query, iterator));
   WEFT_TRY(area ? check_area(query->owned.world, area) : WEFT_OK);
@@ -114,9 +121,8 @@ weft_status weft_query_begin_within(weft_query *query, double x, double y, doubl
   return WEFT_OK;
 }
 
-weft_status weft_query_begin_sorted(weft_query *query, weft_type type, const char *field,
-                                    weft_iterator **iterator) {
-  WEFT_TRY(check_begin(query, iterator));
+static weft_status begin_sorted(weft_query *query, weft_type type, const char *field,
+                                weft_iterator **iterator) {
   WEFT_TRY(weft_rank_matches(query, type, field, &query->ranking));
   WEFT_TRY(begin(query, SORTED, NULL, iterator));
   (*iterator)->ranking = query->ranking;
@@ -124,10 +130,18 @@ weft_status weft_query_begin_sorted(weft_query *query, weft_type type, const cha
   return WEFT_OK;
 }
 
+weft_status weft_query_begin_sorted(weft_query *query, weft_type type, const char *field,
+                                    weft_iterator **iterator) {
+  WEFT_TRY(check_begin(query, iterator));
+  weft_world *turn = weft_take_turn(query->owned.world);
+  return weft_end_turn(turn, begin_sorted(query, type, field, iterator));
+}
+
 weft_status weft_query_list(weft_query *query, weft_entity *entities, uint32_t capacity,
                             uint32_t *count) {
   WEFT_TRY(check_begin(query, entities || capacity == 0 ? count : NULL));
-  WEFT_TRY(weft_query_refresh(query->owned.world, query));
+  weft_world *turn = weft_take_turn(query->owned.world);
+  WEFT_TRY(weft_end_turn(turn, weft_query_refresh(query->owned.world, query)));
   *count = 0;
   for (size_t m = 0; m < query->matches.count && *count < capacity; m++) {
     const weft_archetype *archetype = query->matches.items[m];
@@ -222,7 +236,7 @@ static const weft_batch *next_sorted(weft_iterator *it) {
 
 const weft_batch *weft_iterator_next(weft_iterator *iterator) {
   weft_iterator *it = iterator;
-  if (!it || !weft_is_owner(it->world) || !it->query) {
+  if (!it || !(weft_is_owner(it->world) || weft_is_released(it->world)) || !it->query) {
     return NULL;
   }
   take_back(it);
@@ -243,10 +257,7 @@ const weft_batch *weft_iterator_next(weft_iterator *iterator) {
   return NULL;
 }
 
-weft_status weft_iterator_end(weft_iterator *iterator) {
-  if (!iterator) {
-    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "the iterator is NULL");
-  }
+static weft_status close_iterator(weft_iterator *iterator) {
   WEFT_TRY(weft_require_owner(iterator->world));
   if (!iterator->query) {
     return WEFT_FAIL(WEFT_ERROR_STATE, "the iterator has already ended");
@@ -266,6 +277,14 @@ weft_status weft_iterator_end(weft_iterator *iterator) {
   world->access.open_iterators--;
   world->access.deferring--;
   return weft_settle(world, WEFT_OK);
+}
+
+weft_status weft_iterator_end(weft_iterator *iterator) {
+  if (!iterator) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "the iterator is NULL");
+  }
+  weft_world *turn = weft_take_turn(iterator->world);
+  return weft_end_turn(turn, close_iterator(iterator));
 }
 
 void weft_iterators_destroy(weft_world *world) {

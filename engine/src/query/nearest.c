@@ -54,7 +54,7 @@ weft_status weft_query_nearest(weft_query *query, double x, double y, double rad
   }
   weft_world *world = query->owned.world;
   weft_nearest nearest = {.except = except};
-  WEFT_TRY(weft_require_owner(world));
+  WEFT_TRY(weft_require_reader(world));
   WEFT_TRY(world->access.mode == WEFT_MODE_STAGING ? weft_refuse(world) : WEFT_OK);
   WEFT_TRY(weft_circle_make(world, x, y, radius, &nearest.circle));
   WEFT_TRY(weft_require_reading(world, world->state.grid.desc.position));

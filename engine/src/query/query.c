@@ -176,8 +176,9 @@ weft_status weft_query_count(weft_query *query, uint32_t *count) {
   if (!query || !count) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_query_count needs a query and a result");
   }
-  WEFT_TRY(weft_require_owner(query->owned.world));
-  WEFT_TRY(weft_query_refresh(query->owned.world, query));
+  WEFT_TRY(weft_require_reader(query->owned.world));
+  weft_world *turn = weft_take_turn(query->owned.world);
+  WEFT_TRY(weft_end_turn(turn, weft_query_refresh(query->owned.world, query)));
   *count = 0;
   for (size_t m = 0; m < query->matches.count; m++) {
     const weft_archetype *archetype = query->matches.items[m];

@@ -131,9 +131,9 @@ static void drop_calls_of(weft_bytes *calls, const weft_system *follow_up) {
   calls->count = kept;
 }
 
-weft_status weft_schedule_remove(weft_schedule *schedule, const char *name) {
-  WEFT_TRY(weft_schedule_require_editable(schedule, "remove a system from a schedule"));
-  weft_program *program = &schedule->program;
+weft_status weft_find_own_system(const weft_schedule *schedule, const char *name,
+                                 weft_system **found) {
+  const weft_program *program = &schedule->program;
   weft_system *system = NULL;
   for (size_t i = 0; name && i < program->systems.count; i++) {
     if (strcmp(program->systems.items[i]->desc.name, name) == 0) {
@@ -148,6 +148,15 @@ weft_status weft_schedule_remove(weft_schedule *schedule, const char *name) {
                      "%s came from a script; take it out there and reload, or switch it off",
                      system->derived.rights.title);
   }
+  *found = system;
+  return WEFT_OK;
+}
+
+weft_status weft_schedule_remove(weft_schedule *schedule, const char *name) {
+  WEFT_TRY(weft_schedule_require_editable(schedule, "remove a system from a schedule"));
+  weft_program *program = &schedule->program;
+  weft_system *system = NULL;
+  WEFT_TRY(weft_find_own_system(schedule, name, &system));
   take_out(&program->systems, system);
   take_out(&program->observers, system);
   take_out(&program->follow_ups, system);

@@ -148,6 +148,9 @@ weft_status weft_program_set_hook(weft_schedule *schedule, weft_body_fn hook, vo
                                   bool staged);
 void weft_program_destroy(weft_world *world, weft_program *program);
 weft_system *weft_find_system(const weft_systems *systems, const char *name);
+/* The last system of that name, unless a script declared it. */
+weft_status weft_find_own_system(const weft_schedule *schedule, const char *name,
+                                 weft_system **found);
 WEFT_COLD weft_status weft_refuse_unknown_system(const weft_schedule *schedule, const char *name);
 weft_binding *weft_find_binding(const weft_schedule *schedule, weft_type type);
 /* Adds a binding, for which there is room, or replaces the one of its type. */

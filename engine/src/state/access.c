@@ -21,9 +21,14 @@ weft_status weft_refuse(const weft_world *world) {
   if (!world) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "the world is NULL");
   }
+  if (weft_is_released(world)) {
+    return WEFT_FAIL(WEFT_ERROR_THREAD, "the world is released, so it can only be read; acquire it "
+                                        "to become its owner thread");
+  }
   if (!weft_is_owner(world)) {
-    return WEFT_FAIL(WEFT_ERROR_THREAD, "only the world's owner thread, which created it, may make "
-                                        "this call; a body on another thread uses its context");
+    return WEFT_FAIL(WEFT_ERROR_THREAD, "only the world's owner thread, which created or acquired "
+                                        "it, may make this call; a body on another thread uses its "
+                                        "context");
   }
   if (world->access.mode == WEFT_MODE_STAGING) {
     return WEFT_FAIL(WEFT_ERROR_STATE, "loading only stages declarations, so the world's data is "

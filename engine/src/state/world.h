@@ -38,10 +38,11 @@ typedef struct weft_rights {
 } weft_rights;
 
 /* Who may use the world at this moment. While it is idle and not staging, all but `owner` and
- * `held` is zero. */
+ * `held` is zero, unless it is released. */
 typedef struct weft_world_access {
   weft_owner owner;
-  bool held; /* by a binding, which alone may close it */
+  bool held;            /* by a binding, which alone may close it */
+  atomic_bool released; /* it has no owner, and any thread may read it */
   weft_mode mode;
   uint32_t deferring; /* open iterations and observers; while there are any, rows must not move */
   uint32_t open_iterators, open_spawns; /* the second counts calls of spawn_many */

@@ -25,7 +25,7 @@ WEFT_INLINE weft_status find_row(const weft_world *world, weft_entity entity, we
 
 static WEFT_NOINLINE weft_status get_checked(weft_world *world, weft_entity entity, weft_type type,
                                              const void **row) {
-  WEFT_TRY(weft_require_owner(world));
+  WEFT_TRY(weft_require_reader(world));
   WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_DATA));
   WEFT_TRY(row ? weft_require_reading(world, type) : no_result());
   return find_row(world, entity, type, row);

@@ -16,7 +16,7 @@ static weft_status hand_out(const weft_world *world, weft_type type, void **data
 
 weft_status weft_world_read(weft_world *world, weft_type type, const void **data,
                             uint32_t *length) {
-  WEFT_TRY(weft_require_owner(world));
+  WEFT_TRY(weft_require_reader(world));
   WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_SHARED));
   WEFT_TRY(weft_require_reading(world, type));
   return hand_out(world, type, (void **)data, length);

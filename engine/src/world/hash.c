@@ -38,7 +38,7 @@ static uint64_t hash_families(const weft_world *world, uint64_t hash) {
 }
 
 weft_status weft_world_hash(weft_world *world, uint64_t *hash) {
-  WEFT_TRY(weft_require_free(world));
+  WEFT_TRY(weft_is_released(world) ? WEFT_OK : weft_require_free(world));
   if (!hash) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_world_hash needs a result");
   }

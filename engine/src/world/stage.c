@@ -246,8 +246,7 @@ static weft_system *former_of(const weft_system *system) {
 }
 
 /* Makes the room that `inherit` needs. */
-static weft_status reserve_state(weft_system *system) {
-  const weft_system *former = former_of(system);
+static weft_status reserve_state(weft_system *system, const weft_system *former) {
   for (size_t i = 0; former && i < former->state.cursors.count; i++) {
     WEFT_TRY(weft_cursor_for(system, former->state.cursors.items[i].type) ? WEFT_OK
                                                                           : WEFT_NO_MEMORY());
@@ -258,9 +257,58 @@ static weft_status reserve_state(weft_system *system) {
              : WEFT_NO_MEMORY();
 }
 
+/* `system` is the last of the list, if it is there at all. */
+static void trade_places(weft_systems *list, weft_system *system, weft_system *former) {
+  for (size_t i = 0; i + 1 < list->count; i++) {
+    if (list->items[i] == former) {
+      list->items[i] = system;
+      list->items[list->count - 1] = former;
+    }
+  }
+}
+
+static void pass_calls_on(weft_bytes *calls, weft_system *system, const weft_system *former) {
+  for (size_t offset = 0; offset < calls->count;) {
+    weft_queued_call *call = (weft_queued_call *)(calls->items + offset);
+    call->follow_up = call->follow_up == former ? system : call->follow_up;
+    offset += call->size;
+  }
+}
+
+/* A reload of one system. Both have the name for a moment, and whichever is then last goes. */
+weft_status weft_schedule_replace(weft_schedule *schedule, const weft_system_desc *desc) {
+  WEFT_TRY(weft_schedule_require_idle(schedule, "replace a system"));
+  if (schedule->world->access.mode == WEFT_MODE_STAGING) {
+    return WEFT_FAIL(WEFT_ERROR_STATE, "cannot replace a system while a load is under way");
+  }
+  weft_system *former = NULL;
+  WEFT_TRY(weft_find_own_system(schedule, desc ? desc->name : NULL, &former));
+  if (!desc || desc->kind != former->desc.kind) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s is of another kind; remove it, and add the new one",
+                     former->derived.rights.title);
+  }
+  WEFT_TRY(weft_schedule_add(schedule, desc));
+  weft_program *program = &schedule->program;
+  weft_system *system = program->systems.items[program->systems.count - 1];
+  weft_status status = weft_system_build(system);
+  status = status == WEFT_OK ? reserve_state(system, former) : status;
+  if (status == WEFT_OK) {
+    inherit(system, former);
+    trade_places(&program->systems, system, former);
+    trade_places(&program->observers, system, former);
+    trade_places(&program->follow_ups, system, former);
+    if (weft_layout_equal(system->derived.record, former->derived.record)) {
+      pass_calls_on(&schedule->state.queued_calls, system, former);
+    }
+  }
+  (void)weft_schedule_remove(schedule, system->desc.name);
+  return status;
+}
+
 static weft_status prepare_draft(weft_schedule *draft, weft_printer *report) {
   for (size_t i = 0; i < draft->program.systems.count; i++) {
-    WEFT_TRY(reserve_state(draft->program.systems.items[i]));
+    weft_system *system = draft->program.systems.items[i];
+    WEFT_TRY(reserve_state(system, former_of(system)));
   }
   WEFT_TRY(carry_bindings(draft));
   return carry_queued_calls(draft, report);

@@ -35,11 +35,14 @@ static weft_status create_runtime(weft_world *world, const weft_world_desc *desc
   if (!runtime) {
     return WEFT_NO_MEMORY();
   }
-  uint32_t threads = runtime->thread_count = count_threads(desc->threads);
+  bool is_auto = desc->threads == 0 && desc->executor.submit;
+  uint32_t threads = count_threads(is_auto ? WEFT_THREADS_AUTO : desc->threads);
+  runtime->thread_count = threads;
   runtime->share_always = desc->share_always;
   runtime->token = &runtime->no_token;
   runtime->calls = &weft_calls;
   WEFT_TRY(weft_pool_init(&runtime->pool, &world->memory, threads));
+  weft_pool_use_executor(&runtime->pool, desc->executor, &world->access.owner);
   runtime->per_thread = allocate_lines(world, threads * sizeof *runtime->per_thread);
   runtime->parts = allocate_lines(world, threads * sizeof *runtime->parts);
   runtime->no_cluster =
@@ -90,7 +93,13 @@ weft_status weft_world_create(const weft_world_desc *desc, weft_world **world) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_world_create needs a result");
   }
   *world = NULL;
-  WEFT_TRY(WEFT_CHECK_RESERVED(desc, "weft_world_desc"));
+  WEFT_TRY(WEFT_CHECK_RESERVED_AFTER(desc, executor, "weft_world_desc"));
+  const weft_executor *executor = &desc->executor;
+  if ((executor->submit || executor->wait || executor->user) &&
+      !(executor->submit && executor->wait)) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "an executor needs both submit and wait; without one, "
+                                          "the reserved words of weft_world_desc must be zero");
+  }
   if (desc->threads > WEFT_MAX_THREADS) {
     return WEFT_FAIL(WEFT_ERROR_LIMIT, "%d threads are past the limit of %d", desc->threads,
                      WEFT_MAX_THREADS);

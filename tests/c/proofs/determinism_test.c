@@ -1,5 +1,6 @@
 #include "support/test.h"
 
+#include "support/executor.h"
 #include "support/game.h"
 
 enum { TICKS = 8 };
@@ -16,13 +17,17 @@ static int delay_at_random(weft_context *context, bool optional) {
   return 0;
 }
 
-static void open_game(game *play, uint64_t seed, int32_t threads, bool share_always) {
-  close_fixture();
-  open_fixture((weft_world_desc){threads, share_always, .seed = seed});
+static void start_in_fixture(game *play, uint64_t seed) {
   assert_ok(weft_schedule_close(schedule));
   assert_ok(start_game(play, world, seed));
   schedule = play->schedule;
   play->checkpoint = delay_at_random;
+}
+
+static void open_game(game *play, uint64_t seed, int32_t threads, bool share_always) {
+  close_fixture();
+  open_fixture((weft_world_desc){threads, share_always, .seed = seed});
+  start_in_fixture(play, seed);
 }
 
 typedef struct tick_hashes {
@@ -53,6 +58,26 @@ static void compare_thread_counts(uint64_t seed) {
 
 TEST(random_schedules_give_one_hash_on_any_number_of_threads) {
   for_seeds(24, compare_thread_counts);
+}
+
+static void compare_executors(uint64_t seed) {
+  const int32_t counts[] = {2, 4, 16};
+  static game play;
+  tick_hashes wanted[TICKS], hashes[TICKS];
+  open_game(&play, seed, 1, false);
+  record_hashes(wanted);
+  for (executor_kind kind = 0; kind < EXECUTOR_KINDS; kind++) {
+    close_fixture();
+    open_fixture((weft_world_desc){counts[(seed + kind) % COUNT_OF(counts)], true, .seed = seed,
+                                   .executor = test_executor(kind)});
+    start_in_fixture(&play, seed);
+    record_hashes(hashes);
+    assert_memory_equal(hashes, wanted, sizeof hashes);
+  }
+}
+
+TEST(random_schedules_give_that_hash_on_any_executor) {
+  for_seeds(9, compare_executors);
 }
 
 static bool discard(void *user, const char *text, size_t length) {

@@ -59,6 +59,11 @@ WEFT_LUA_API weft_status weft_host_create(const weft_host_desc *desc, weft_host 
  * only after those first two steps. If an `on_close` fails, the result is WEFT_ERROR_SCRIPT and
  * the host is gone all the same. NULL is accepted. Thread: owner, idle. */
 WEFT_LUA_API weft_status weft_host_close(weft_host *host);
+/* As weft_world_release, for the world together with the owner VM, which no thread may use until
+ * the host is acquired. Thread: owner, idle. */
+WEFT_LUA_API weft_status weft_host_release(weft_host *host);
+/* As weft_world_acquire, for a host that was released. Thread: any. */
+WEFT_LUA_API weft_status weft_host_acquire(weft_host *host);
 /* The world, which the host owns. Thread: any. */
 WEFT_LUA_API weft_world *weft_host_world(const weft_host *host);
 /* The owner VM, where `require("weft")` works. Only the owner thread may use it. Thread: any. */
