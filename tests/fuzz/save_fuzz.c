@@ -61,6 +61,15 @@ static void check_entities(const weft_snapshot *snapshot) {
     for (weft_entity child = 0; (child = weft_snapshot_next_child(snapshot, entity, child)) != 0;) {
       REQUIRE(weft_snapshot_parent(snapshot, child) == entity);
     }
+    for (uint32_t i = 0; i < types.count; i++) {
+      const void *fields;
+      for (weft_entity target = 0; (target = weft_snapshot_next_target(
+                                        snapshot, entity, types.items[i], target, &fields)) != 0;) {
+        REQUIRE(weft_snapshot_entity_types(snapshot, target, &(weft_types){0}) == WEFT_OK);
+      }
+    }
+    const char *name = weft_snapshot_name(snapshot, entity);
+    REQUIRE(name == NULL || (*name != '\0' && strlen(name) <= WEFT_MAX_ENTITY_NAME_LENGTH));
     info.entity_count--;
   }
   REQUIRE(info.entity_count == 0);

@@ -79,7 +79,7 @@ typedef struct weft_context weft_context;
 typedef uint64_t weft_entity;
 /* An entity stored in a field. It is a double so that Lua reads a plain number. */
 typedef double weft_ref;
-/* A declared name of one world: component, tag, resource, buffer, event or context. 0 is none. */
+/* A declared name of one world: a component, a resource or any other weft_kind. 0 is none. */
 typedef uint32_t weft_type;
 
 /* Receives text, which is not terminated and lasts for the call. Returns false if it failed. */

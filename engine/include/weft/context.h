@@ -118,6 +118,19 @@ typedef struct weft_context_calls {
   weft_status (*set_string)(weft_context *, weft_string *, const char *, size_t);
   void *(*resize_list)(weft_context *, weft_list *, const weft_field *, uint32_t);
   weft_status (*assign_field)(weft_context *, const weft_field *, void *, const void *);
+  bool (*linked)(weft_context *, weft_entity, weft_type, weft_entity);
+  weft_entity (*target)(weft_context *, weft_entity, weft_type);
+  uint32_t (*targets)(weft_context *, weft_entity, weft_type, weft_entity, weft_entity *, uint32_t);
+  uint32_t (*sources)(weft_context *, weft_entity, weft_type, weft_entity, weft_entity *, uint32_t);
+  const void *(*link_get)(weft_context *, weft_entity, weft_type, weft_entity);
+  void *(*link_mut)(weft_context *, weft_entity, weft_type, weft_entity);
+  weft_status (*link)(weft_context *, weft_entity, const weft_value *, weft_entity);
+  weft_status (*unlink)(weft_context *, weft_entity, weft_type, weft_entity);
+  weft_entity (*spawn_prefab)(weft_context *, weft_type, const weft_value *, uint32_t);
+  const char *(*name)(weft_context *, weft_entity);
+  weft_entity (*lookup)(weft_context *, const char *);
+  bool (*enabled)(weft_context *, weft_entity);
+  weft_status (*set_enabled)(weft_context *, weft_entity, bool);
 } weft_context_calls;
 
 /* Read-only, but for `status`. Only Weft makes these, and new fields are added at the end. */
@@ -228,6 +241,52 @@ static inline weft_entity weft_context_next_child(weft_context *context, weft_en
                                                   weft_entity previous) {
   return WEFT_CONTEXT_CALL(context, 0, next_child(context, entity, previous));
 }
+/* As weft_entity_linked. Like the next three, it needs no declared access. */
+static inline bool weft_context_linked(weft_context *context, weft_entity entity,
+                                       weft_type relation, weft_entity target) {
+  return WEFT_CONTEXT_CALL(context, false, linked(context, entity, relation, target));
+}
+/* As weft_entity_target. */
+static inline weft_entity weft_context_target(weft_context *context, weft_entity entity,
+                                              weft_type relation) {
+  return WEFT_CONTEXT_CALL(context, 0, target(context, entity, relation));
+}
+/* As weft_entity_targets. */
+static inline uint32_t weft_context_targets(weft_context *context, weft_entity entity,
+                                            weft_type relation, weft_entity previous,
+                                            weft_entity *others, uint32_t capacity) {
+  return WEFT_CONTEXT_CALL(context, 0,
+                           targets(context, entity, relation, previous, others, capacity));
+}
+/* As weft_entity_sources. */
+static inline uint32_t weft_context_sources(weft_context *context, weft_entity target,
+                                            weft_type relation, weft_entity previous,
+                                            weft_entity *others, uint32_t capacity) {
+  return WEFT_CONTEXT_CALL(context, 0,
+                           sources(context, target, relation, previous, others, capacity));
+}
+/* The fields of a link of a declared relation. NULL if there is no such link, and on failure. */
+static inline const void *weft_context_link_get(weft_context *context, weft_entity entity,
+                                                weft_type relation, weft_entity target) {
+  return WEFT_CONTEXT_CALL(context, NULL, link_get(context, entity, relation, target));
+}
+/* The same for writing. Not in a parallel body. */
+static inline void *weft_context_link_mut(weft_context *context, weft_entity entity,
+                                          weft_type relation, weft_entity target) {
+  return WEFT_CONTEXT_CALL(context, NULL, link_mut(context, entity, relation, target));
+}
+/* As weft_entity_name. */
+static inline const char *weft_context_name(weft_context *context, weft_entity entity) {
+  return WEFT_CONTEXT_CALL(context, NULL, name(context, entity));
+}
+/* As weft_entity_lookup. */
+static inline weft_entity weft_context_lookup(weft_context *context, const char *name) {
+  return WEFT_CONTEXT_CALL(context, 0, lookup(context, name));
+}
+/* As weft_entity_enabled. */
+static inline bool weft_context_enabled(weft_context *context, weft_entity entity) {
+  return WEFT_CONTEXT_CALL(context, false, enabled(context, entity));
+}
 /* Moves the caller's `walk` to the next matching cluster of the own cell and its neighbours.
  * False at the end, and on failure. */
 static inline bool weft_context_neighbors(weft_context *context, const weft_query *query,
@@ -268,6 +327,12 @@ static inline weft_entity weft_context_spawn(weft_context *context, const weft_v
                                              uint32_t value_count) {
   return WEFT_CONTEXT_CALL(context, 0, spawn(context, values, value_count));
 }
+/* The same for weft_prefab_spawn. The id is that of the root. */
+static inline weft_entity weft_context_spawn_prefab(weft_context *context, weft_type prefab,
+                                                    const weft_value *values,
+                                                    uint32_t value_count) {
+  return WEFT_CONTEXT_CALL(context, 0, spawn_prefab(context, prefab, values, value_count));
+}
 /* Queues weft_entity_destroy. Like every command, it is skipped if the entity is dead by then. */
 static inline weft_status weft_context_destroy(weft_context *context, weft_entity entity) {
   return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, destroy(context, entity));
@@ -286,6 +351,21 @@ static inline weft_status weft_context_remove(weft_context *context, weft_entity
 static inline weft_status weft_context_set_parent(weft_context *context, weft_entity entity,
                                                   weft_entity parent) {
   return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, set_parent(context, entity, parent));
+}
+/* Queues weft_entity_link, with a copy of the value. It is skipped if either is dead by then. */
+static inline weft_status weft_context_link(weft_context *context, weft_entity entity,
+                                            const weft_value *value, weft_entity target) {
+  return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, link(context, entity, value, target));
+}
+/* Queues weft_entity_unlink. */
+static inline weft_status weft_context_unlink(weft_context *context, weft_entity entity,
+                                              weft_type relation, weft_entity target) {
+  return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, unlink(context, entity, relation, target));
+}
+/* Queues weft_entity_set_enabled. */
+static inline weft_status weft_context_set_enabled(weft_context *context, weft_entity entity,
+                                                   bool enabled) {
+  return WEFT_CONTEXT_CALL(context, WEFT_ERROR_EXPIRED, set_enabled(context, entity, enabled));
 }
 /* Emits a copy of `data`, published when the system ends; NULL means the defaults. */
 static inline weft_status weft_context_emit(weft_context *context, weft_type event,

@@ -41,7 +41,13 @@ WEFT_API weft_status weft_entity_spawn(weft_world *world, const weft_value *valu
 WEFT_API weft_status weft_entity_spawn_many(weft_world *world, uint32_t count,
                                             const weft_value *values, uint32_t value_count,
                                             weft_init_fn init, void *user);
-/* Destroys an entity and its descendants, children first. Thread: owner, changing. */
+/* Copies an entity and its descendants, with their components and the links from them; `copy` may
+ * be NULL. References and links that stay inside the tree lead into the copy. The copy has the same
+ * parent, and no names. Thread: owner, changing. */
+WEFT_API weft_status weft_entity_clone(weft_world *world, weft_entity entity, weft_entity *copy);
+/* Destroys an entity and its descendants, children first. Links to them go, or take their sources
+ * along. If memory runs out for that, nothing is destroyed, but some of the links may be gone.
+ * Thread: owner, changing. */
 WEFT_API weft_status weft_entity_destroy(weft_world *world, weft_entity entity);
 /* Writes a component, adding it if it is absent. Thread: owner, changing. */
 WEFT_API weft_status weft_entity_set(weft_world *world, weft_entity entity,
@@ -56,6 +62,9 @@ WEFT_API bool weft_entity_has(const weft_world *world, weft_entity entity, weft_
  * which moves at the next structural change, run or reload. Thread: owner, reading. */
 WEFT_API weft_status weft_entity_get(weft_world *world, weft_entity entity, weft_type type,
                                      const void **row);
+/* As weft_entity_get for each of `count` entities, but quicker. Thread: owner, reading. */
+WEFT_API weft_status weft_entity_get_many(weft_world *world, const weft_entity *entities,
+                                          uint32_t count, weft_type type, const void **rows);
 /* As weft_entity_get, for writing. Thread: owner, changing. */
 WEFT_API weft_status weft_entity_mut(weft_world *world, weft_entity entity, weft_type type,
                                      void **row);
@@ -69,6 +78,24 @@ WEFT_API weft_entity weft_entity_parent(const weft_world *world, weft_entity ent
  * Thread: owner, or any body. */
 WEFT_API weft_entity weft_entity_next_child(const weft_world *world, weft_entity entity,
                                             weft_entity previous);
+
+/* Gives the entity a name that no other has; NULL takes its name away. It does so at once, also
+ * inside an iteration. Thread: owner, changing. */
+WEFT_API weft_status weft_entity_set_name(weft_world *world, weft_entity entity, const char *name);
+/* The name, or NULL. The world owns it, until the next name is set or a restore. Thread: owner, or
+ * any body. */
+WEFT_API const char *weft_entity_name(const weft_world *world, weft_entity entity);
+/* The entity of that name, or 0. Thread: owner, or any body. */
+WEFT_API weft_entity weft_entity_lookup(const weft_world *world, const char *name);
+
+/* Gives the tag that disabled entities have, which is named "weft.Disabled" and is declared when it
+ * is first needed. Thread: owner; the first time, idle or in an exclusive body. */
+WEFT_API weft_status weft_disabled_tag(weft_world *world, weft_type *tag);
+/* Removes or adds that tag, on the entity and its descendants. If memory runs out, only some of
+ * them have changed. Thread: owner, changing. */
+WEFT_API weft_status weft_entity_set_enabled(weft_world *world, weft_entity entity, bool enabled);
+/* Whether the entity is alive and lacks that tag. Thread: owner, or any body. */
+WEFT_API bool weft_entity_enabled(const weft_world *world, weft_entity entity);
 
 WEFT_END_DECLS
 #endif

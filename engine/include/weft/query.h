@@ -11,16 +11,23 @@ typedef enum weft_access {
   WEFT_WRITE,
   WEFT_WITH,
   WEFT_WITHOUT,
-  WEFT_ANY /* at least one of the WEFT_ANY terms that share a `group` */
+  WEFT_ANY, /* at least one of the WEFT_ANY terms that share a `group` */
+  /* Filters nothing. Its column has a `const void *` for each entity: the row that its parent has,
+   * or with `relation` its first target; or NULL. */
+  WEFT_UP
 } weft_access;
 
-/* Column i of a batch belongs to term i. It starts on a 64-byte boundary, except in an area. */
+/* Column i of a batch belongs to term i. It starts on a 64-byte boundary, except in an area and
+ * in a `parent_first` system. A query skips disabled entities unless a term names their tag. */
 typedef struct weft_term {
   weft_type type;
   weft_access access;
   bool optional; /* WEFT_READ and WEFT_WRITE only */
   uint8_t group;
-  uint16_t reserved;
+  WEFT_ANONYMOUS union {
+    uint16_t reserved;
+    uint16_t relation; /* WEFT_UP only */
+  };
 } weft_term;
 
 /* World coordinates, both ends included. */
@@ -46,7 +53,8 @@ WEFT_API weft_status weft_query_list(weft_query *query, weft_entity *entities, u
                                      uint32_t *count);
 
 /* weft_entity_set, weft_entity_remove and weft_entity_destroy for all matches, by whole clusters
- * where that is possible. If memory runs out, nothing changes. Thread: owner, changing. */
+ * where that is possible. If memory runs out, nothing changes, unless links were to end: then some
+ * matches may be done. Thread: owner, changing. */
 WEFT_API weft_status weft_query_set_all(weft_query *query, const weft_value *value);
 WEFT_API weft_status weft_query_remove_all(weft_query *query, weft_type type);
 WEFT_API weft_status weft_query_destroy_all(weft_query *query);

@@ -120,6 +120,9 @@ typedef struct weft_system_desc {
       weft_body_traits traits;
       /* It does not see the events from before it was added, nor those from while it was off. */
       bool skips_missed_events;
+      /* A query system visits parents before their children; or, if its first WEFT_UP term has a
+       * relation, targets before their sources. A parallel one shares the work of each depth. */
+      bool parent_first;
     };
   };
 } weft_system_desc;

@@ -123,6 +123,13 @@ WEFT_API weft_entity weft_snapshot_parent(const weft_snapshot *snapshot, weft_en
 /* As weft_entity_next_child. */
 WEFT_API weft_entity weft_snapshot_next_child(const weft_snapshot *snapshot, weft_entity entity,
                                               weft_entity previous);
+/* As weft_entity_name. */
+WEFT_API const char *weft_snapshot_name(const weft_snapshot *snapshot, weft_entity entity);
+/* The entity's target after `previous`; the first for 0, and 0 after the last. Unless `fields` is
+ * NULL it gets those of that link, or NULL. */
+WEFT_API weft_entity weft_snapshot_next_target(const weft_snapshot *snapshot, weft_entity entity,
+                                               weft_type relation, weft_entity previous,
+                                               const void **fields);
 /* The values of a resource, a buffer or an event. */
 WEFT_API weft_status weft_snapshot_data(const weft_snapshot *snapshot, weft_type type,
                                         weft_snapshot_values *values);
@@ -132,12 +139,16 @@ WEFT_API weft_status weft_snapshot_data(const weft_snapshot *snapshot, weft_type
 typedef enum weft_difference_kind {
   WEFT_DIFFERENT_ENTITY,    /* it is alive on one side only; the sides are bools */
   WEFT_DIFFERENT_COMPONENT, /* it is alive on both, and has `type` on one; bools */
-  WEFT_DIFFERENT_VALUE,     /* a field of a component, a resource, an element or an event */
-  WEFT_DIFFERENT_LINK,      /* `field` is "parent", or "sibling" for the one before it; weft_refs */
-  WEFT_DIFFERENT_LENGTH,    /* of a buffer or a list, or all events of a queue so far; uint64_t */
+  WEFT_DIFFERENT_VALUE,     /* a field of a component, link, resource, element or event */
+  /* The sides are weft_refs. Without a `type`, `field` is "parent", or "sibling" for the one before
+   * it. With a relation it is "target", for the one at `index` in link order; or "sibling", for the
+   * source before it among those of that target. */
+  WEFT_DIFFERENT_LINK,
+  WEFT_DIFFERENT_LENGTH, /* of a buffer or a list, or all events of a queue so far; uint64_t */
   /* What a game does not read as data, as uint64_t. `field` is "tick", with the schedule as
    * `index`, or "random"; or "row order", "free ids" or "tiers", whose sides are hashes. */
-  WEFT_DIFFERENT_COURSE
+  WEFT_DIFFERENT_COURSE,
+  WEFT_DIFFERENT_NAME /* texts, with no `data` on a side where the entity has no name */
 } weft_difference_kind;
 
 /* One number; or the whole text of a char array, of a string or of an enum's name; or, as
@@ -153,7 +164,7 @@ typedef struct weft_difference {
   weft_difference_kind kind;
   weft_entity entity; /* or 0 */
   const char *type;   /* or NULL */
-  int64_t index;      /* of a buffer's element, or the number of an event; else -1 */
+  int64_t index;      /* of a buffer's element or a link, or the number of an event; else -1 */
   const char *field;  /* such as "path[2].x"; NULL if there is none, or for a lone element type */
   weft_difference_side before, after;
 } weft_difference;

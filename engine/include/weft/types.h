@@ -15,7 +15,9 @@ typedef enum weft_kind {
   WEFT_KIND_BUFFER,
   WEFT_KIND_EVENT,
   WEFT_KIND_CONTEXT,
-  WEFT_KIND_STRUCT /* only a type for the fields of others */
+  WEFT_KIND_STRUCT,   /* only a type for the fields of others */
+  WEFT_KIND_RELATION, /* relation.h declares these */
+  WEFT_KIND_PREFAB    /* and prefab.h these */
 } weft_kind;
 
 typedef enum weft_scalar {
@@ -87,7 +89,7 @@ typedef struct weft_type_desc {
 typedef struct weft_type_info {
   const char *name;
   weft_kind kind;
-  const weft_layout *layout; /* NULL for a tag */
+  const weft_layout *layout; /* NULL for a tag, a prefab, and a relation without fields */
   const void *defaults;
   WEFT_ANONYMOUS union {
     uint64_t reserved[4];

@@ -70,8 +70,9 @@ WEFT_API weft_status weft_world_assist(weft_world *world, uint32_t count, weft_a
                                        void *user);
 /* The number of living entities. Thread: owner. */
 WEFT_API uint32_t weft_world_entity_count(const weft_world *world);
-/* Hashes ids, row order, components, hierarchy, resources, buffers and kept events. It skips
- * padding and objects and treats all NaNs alike. Thread: owner, idle or in an exclusive body. */
+/* Hashes ids, row order, components, hierarchy, links, names, resources, buffers and kept events.
+ * It skips padding and objects and treats all NaNs alike. Thread: owner, idle or in an exclusive
+ * body. */
 WEFT_API weft_status weft_world_hash(weft_world *world, uint64_t *hash);
 /* Draws from the world's seeded stream, in [0, 1). Thread: owner, idle or in an exclusive body. */
 WEFT_API weft_status weft_world_random(weft_world *world, double *value);

@@ -28,9 +28,11 @@ weft_command *weft_command_append(weft_world *world, weft_bytes *stream, weft_co
   return stored;
 }
 
+/* A mask without data is kept, since that leaves a component out of a prefab. */
 static stored_value describe(const weft_world *world, const weft_value *value) {
-  uint32_t size = value->data ? world->state.types.items[value->type].derived.size : 0;
-  return (stored_value){value->type, size & 0x7fffffff, size > 0 && value->mask};
+  const weft_layout *layout = world->state.types.items[value->type].form.layout;
+  uint32_t size = value->data && layout ? layout->size : 0;
+  return (stored_value){value->type, size & 0x7fffffff, value->mask && (size > 0 || !value->data)};
 }
 
 size_t weft_values_size(const weft_world *world, const weft_value *values, uint32_t count) {

@@ -5,17 +5,24 @@
 #include "storage/entity.h"
 
 typedef enum weft_command_code {
-  WEFT_COMMAND_SPAWN, /* `entity` is an id that was reserved for it, or 0 */
+  /* These two make an entity. `entity` is an id that was reserved for it, or 0. */
+  WEFT_COMMAND_SPAWN, /* `other` is a prefab whose children it gets, or 0 */
+  WEFT_COMMAND_CLONE, /* `other` is the original */
+
   WEFT_COMMAND_DESTROY,
   WEFT_COMMAND_SET,
   WEFT_COMMAND_REMOVE,     /* `other` is the type */
   WEFT_COMMAND_SET_PARENT, /* `other` is the parent */
+  WEFT_COMMAND_LINK,       /* `other` is the target, and the one value names the relation */
+  WEFT_COMMAND_UNLINK,     /* likewise */
+  WEFT_COMMAND_ENABLE,     /* `other` is 1, or 0 to disable */
   WEFT_COMMAND_NOTIFY_SET, /* tells observers of a set that did not have to wait; `other` is the
                               type */
 
   /* These change no entity. A system's playback deals with them, and the interpreter never sees
      them. */
   WEFT_COMMAND_RESOLVE_ROW,  /* the row of `entity` of the type `other` holds provisional ids */
+  WEFT_COMMAND_SPAWN_PREFAB, /* `other` is the prefab, which the values lie over */
   WEFT_COMMAND_FOLLOW_UP,    /* `other` is its index; its value comes next */
   WEFT_COMMAND_RESOLVE_EVENT /* event number `entity` of the type `other` may hold provisional ids
                               */
@@ -29,6 +36,10 @@ typedef struct weft_command {
   weft_entity entity;
   uint64_t other;
 } weft_command;
+
+static inline bool weft_command_makes_entity(weft_command command) {
+  return command.code <= WEFT_COMMAND_CLONE;
+}
 
 /* Appends a command with room for `extra` bytes. NULL when out of memory. */
 weft_command *weft_command_append(weft_world *world, weft_bytes *stream, weft_command command,

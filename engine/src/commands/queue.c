@@ -43,15 +43,12 @@ weft_status weft_queue_reserve(weft_world *world, uint32_t count, const weft_val
              : WEFT_NO_MEMORY();
 }
 
-weft_status weft_queue_spawn(weft_world *world, const weft_value *values, uint32_t count,
+weft_status weft_queue_spawn(weft_world *world, weft_command command, const weft_value *values,
                              weft_entity *entity) {
-  WEFT_TRY(weft_check_distinct(world, values, count));
+  WEFT_TRY(weft_check_distinct(world, values, command.value_count));
   WEFT_TRY(weft_ids_reserve(world, 1));
   uint32_t index = world->state.free_slot;
-  weft_command command = {.code = WEFT_COMMAND_SPAWN,
-                          .value_count = (uint16_t)count,
-                          .entity =
-                              index ? weft_entity_at(world, index) : world->state.slots.count};
+  command.entity = index ? weft_entity_at(world, index) : world->state.slots.count;
   WEFT_TRY(weft_queue_command(world, command, values));
   *entity = weft_id_take(world);
   WEFT_ASSERT(*entity == command.entity);
@@ -95,7 +92,7 @@ weft_status weft_command_import(weft_world *world, weft_command command, const w
 
 static void drop(weft_world *world, const weft_command *command) {
   weft_command_forget(world, command);
-  if (command->code == WEFT_COMMAND_SPAWN) {
+  if (weft_command_makes_entity(*command)) {
     weft_id_give(world, command->entity);
   }
 }
@@ -131,10 +128,12 @@ static bool play_round(weft_world *world, uint64_t most) {
   for (; offset < round.count && world->scratch.deferred.count <= most;
        offset += command_at(&round, offset)->size) {
     weft_command *command = command_at(&round, offset);
-    if (!weft_command_is_skipped(world, *command)) {
-      weft_command_values(command, values);
-      play(world, command, values);
+    if (weft_command_is_skipped(world, *command)) {
+      drop(world, command);
+      continue;
     }
+    weft_command_values(command, values);
+    play(world, command, values);
     weft_command_forget(world, command);
   }
   bool is_complete = offset == round.count;

@@ -15,7 +15,7 @@
 /* These keep a command until the outermost iteration or observer ends. */
 weft_status weft_queue_command(weft_world *world, weft_command command, const weft_value *values);
 /* The entity gets its id at once, but is not alive until then. */
-weft_status weft_queue_spawn(weft_world *world, const weft_value *values, uint32_t count,
+weft_status weft_queue_spawn(weft_world *world, weft_command command, const weft_value *values,
                              weft_entity *entity);
 /* Overwriting a component moves no row, so it is done at once, unless it would overtake a queued
  * command. Only its observers then wait. */
@@ -53,15 +53,18 @@ WEFT_INLINE weft_status weft_command_submit(weft_world *world, weft_command comm
   }
   switch (command.code) {
   case WEFT_COMMAND_SPAWN:
-    return weft_queue_spawn(world, values, command.value_count, spawned);
+  case WEFT_COMMAND_CLONE:
+    return weft_queue_spawn(world, command, values, spawned);
   case WEFT_COMMAND_SET:
     return weft_queue_set(world, command.entity, values);
   default:
     /* Built anew, or the compiler stores the command on the stack before the usual case too. */
-    return weft_queue_command(
-        world,
-        (weft_command){.code = command.code, .entity = command.entity, .other = command.other},
-        NULL);
+    return weft_queue_command(world,
+                              (weft_command){.code = command.code,
+                                             .value_count = command.value_count,
+                                             .entity = command.entity,
+                                             .other = command.other},
+                              values);
   }
 }
 
@@ -76,5 +79,16 @@ WEFT_INLINE weft_status weft_command_offer(weft_world *world, weft_command comma
              ? weft_command_import(world, command, values, spawned)
              : weft_command_submit(world, command, values, spawned);
 }
+
+/* Checks what a spawn of a prefab was given. It only reads the world. */
+weft_status weft_check_prefab(const weft_world *world, weft_type prefab, const weft_value *values,
+                              uint32_t count);
+/* Submits such a spawn. */
+weft_status weft_prefab_submit(weft_world *world, weft_type prefab, const weft_value *values,
+                               uint32_t count, weft_entity *entity);
+/* weft_entity_spawn_many of valid values. Each entity gets the children of `prefab`, unless 0. */
+weft_status weft_spawn_many(weft_world *world, uint32_t count, weft_type prefab,
+                            const weft_value *values, uint32_t value_count, weft_init_fn init,
+                            void *user);
 
 #endif

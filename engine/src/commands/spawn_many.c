@@ -11,6 +11,7 @@
 typedef struct bulk {
   weft_world *world;
   uint32_t count, value_count;
+  weft_type prefab; /* whose children each gets, or 0 */
   const weft_value *given;
   weft_bytes imported; /* a command with the given values, if they need that */
   weft_init_fn init;
@@ -21,7 +22,7 @@ typedef struct bulk {
   void **columns;
   weft_archetype *archetype;
   weft_nursery nursery; /* used if `init` decides the cells */
-  weft_entity *ids;     /* for observers */
+  weft_entity *ids;     /* for children and observers */
 } bulk;
 
 static size_t ids_size(const bulk *b) {
@@ -116,7 +117,9 @@ static weft_status spawn_deferred(bulk *b) {
   for (uint32_t number = 0; number < b->count; number++) {
     size_t offset = b->world->scratch.deferred.count;
     weft_entity entity;
-    WEFT_TRY(weft_queue_spawn(b->world, b->values, b->value_count, &entity));
+    weft_command command = {
+        .code = WEFT_COMMAND_SPAWN, .value_count = (uint16_t)b->value_count, .other = b->prefab};
+    WEFT_TRY(weft_queue_spawn(b->world, command, b->values, &entity));
     WEFT_TRY(b->init ? init_deferred(b, number, entity, offset) : WEFT_OK);
   }
   return WEFT_OK;
@@ -199,11 +202,23 @@ static void remove_rows(const bulk *b) {
   }
 }
 
+/* The rows that a failure takes back are all newer than any other, as in remove_rows. */
+static weft_status add_children(const bulk *b) {
+  weft_status status = WEFT_OK;
+  for (uint32_t i = 0; status == WEFT_OK && i < b->count; i++) {
+    status = weft_spawn_children(b->world, b->prefab, b->ids[i]);
+  }
+  for (uint32_t i = b->count; status != WEFT_OK && i-- > 0;) {
+    weft_erase_tree(b->world, b->ids[i], false);
+  }
+  return status;
+}
+
 static weft_status spawn_rows(bulk *b) {
   WEFT_ASSERT(weft_rows_may_move(b->world));
   weft_world *world = b->world;
   WEFT_TRY(weft_archetype_for(world, b->values, b->value_count, &b->archetype));
-  if (world->derived.observed) {
+  if (world->derived.observed || b->prefab) {
     b->ids = weft_block_take(&world->memory, &world->blocks, ids_size(b), 0);
     if (!b->ids) {
       return WEFT_NO_MEMORY();
@@ -224,17 +239,16 @@ static weft_status spawn_rows(bulk *b) {
     remove_rows(b);
   }
   WEFT_TRY(status);
+  WEFT_TRY(b->prefab ? add_children(b) : WEFT_OK);
   for (uint32_t i = 0; b->ids && world->derived.observed && i < b->count; i++) {
-    weft_notify_all(world, WEFT_NOTICE_ADD, b->ids[i]);
+    weft_notify_tree(world, b->ids[i]);
   }
   return WEFT_OK;
 }
 
-weft_status weft_entity_spawn_many(weft_world *world, uint32_t count, const weft_value *values,
-                                   uint32_t value_count, weft_init_fn init, void *user) {
-  WEFT_TRY(weft_require_free(world));
-  WEFT_TRY(weft_check_values(world, values, value_count));
-  WEFT_TRY(weft_check_distinct(world, values, value_count));
+weft_status weft_spawn_many(weft_world *world, uint32_t count, weft_type prefab,
+                            const weft_value *values, uint32_t value_count, weft_init_fn init,
+                            void *user) {
   if (world->access.open_spawns == WEFT_MAX_SPAWN_DEPTH) {
     return WEFT_FAIL(WEFT_ERROR_LIMIT,
                      "calls of spawn_many inside one another are past the limit of %d; use a loop",
@@ -244,6 +258,7 @@ weft_status weft_entity_spawn_many(weft_world *world, uint32_t count, const weft
   bulk b = {.world = world,
             .count = count,
             .value_count = value_count,
+            .prefab = prefab,
             .given = values,
             .init = init,
             .user = user};
@@ -264,4 +279,12 @@ weft_status weft_entity_spawn_many(weft_world *world, uint32_t count, const weft
   weft_block_give(&world->memory, &world->blocks, b.row, b.row_size, b.row_alignment);
   weft_block_give(&world->memory, &world->blocks, b.ids, ids_size(&b), 0);
   return weft_settle(world, status);
+}
+
+weft_status weft_entity_spawn_many(weft_world *world, uint32_t count, const weft_value *values,
+                                   uint32_t value_count, weft_init_fn init, void *user) {
+  WEFT_TRY(weft_require_free(world));
+  WEFT_TRY(weft_check_values(world, values, value_count));
+  WEFT_TRY(weft_check_distinct(world, values, value_count));
+  return weft_spawn_many(world, count, 0, values, value_count, init, user);
 }

@@ -11,6 +11,9 @@ extern const weft_context_calls weft_calls;
 const char *weft_frame_title(const weft_frame *frame);
 weft_status weft_frame_require_right(const weft_frame *frame, weft_type type, unsigned right);
 weft_status weft_frame_require_entities(const weft_frame *frame);
+/* The context is valid, and may look at entities. The second also notes a failure. */
+weft_status weft_frame_check_entities(weft_frame *frame);
+bool weft_sees_entities(weft_context *context);
 
 /* Objects belong to the owner thread's script. */
 weft_status weft_frame_require_objects(const weft_frame *frame, weft_type type);
@@ -35,6 +38,27 @@ weft_status weft_call_destroy(weft_context *context, weft_entity entity);
 weft_status weft_call_set(weft_context *context, weft_entity entity, const weft_value *value);
 weft_status weft_call_remove(weft_context *context, weft_entity entity, weft_type type);
 weft_status weft_call_set_parent(weft_context *context, weft_entity entity, weft_entity parent);
+bool weft_call_linked(weft_context *context, weft_entity entity, weft_type relation,
+                      weft_entity target);
+weft_entity weft_call_target(weft_context *context, weft_entity entity, weft_type relation);
+uint32_t weft_call_targets(weft_context *context, weft_entity entity, weft_type relation,
+                           weft_entity previous, weft_entity *targets, uint32_t capacity);
+uint32_t weft_call_sources(weft_context *context, weft_entity target, weft_type relation,
+                           weft_entity previous, weft_entity *sources, uint32_t capacity);
+const void *weft_call_link_get(weft_context *context, weft_entity entity, weft_type relation,
+                               weft_entity target);
+void *weft_call_link_mut(weft_context *context, weft_entity entity, weft_type relation,
+                         weft_entity target);
+weft_status weft_call_link(weft_context *context, weft_entity entity, const weft_value *value,
+                           weft_entity target);
+weft_status weft_call_unlink(weft_context *context, weft_entity entity, weft_type relation,
+                             weft_entity target);
+weft_entity weft_call_spawn_prefab(weft_context *context, weft_type prefab,
+                                   const weft_value *values, uint32_t count);
+const char *weft_call_name(weft_context *context, weft_entity entity);
+weft_entity weft_call_lookup(weft_context *context, const char *name);
+bool weft_call_enabled(weft_context *context, weft_entity entity);
+weft_status weft_call_set_enabled(weft_context *context, weft_entity entity, bool enabled);
 weft_status weft_call_emit(weft_context *context, weft_type event, const void *data);
 weft_status weft_call_events(weft_context *context, weft_type event, weft_events *events);
 weft_status weft_call_defer(weft_context *context, const char *name, const void *data);

@@ -1,5 +1,6 @@
 /* The context calls that leave an effect for later. They check all that they can now, so that a
  * mistake is reported from the body that made it. */
+#include "commands/queue.h"
 #include "context/calls.h"
 #include "dispatch/effects.h"
 #include "dispatch/provisional.h"
@@ -25,10 +26,12 @@ static weft_status record(weft_frame *frame, weft_command command, const weft_va
                 : WEFT_NO_MEMORY();
 }
 
-static weft_status spawn(weft_frame *frame, const weft_value *values, uint32_t count,
-                         weft_entity *entity) {
+static weft_status spawn(weft_frame *frame, weft_command command, const weft_value *values,
+                         uint32_t count, weft_entity *entity) {
   WEFT_TRY(check_command(frame, values, count));
-  WEFT_TRY(weft_check_distinct(frame->context.world, values, count));
+  WEFT_TRY(command.code == WEFT_COMMAND_SPAWN
+               ? weft_check_distinct(frame->context.world, values, count)
+               : weft_check_prefab(frame->context.world, (weft_type)command.other, values, count));
   weft_unit *unit = weft_frame_unit(frame);
   if (unit->spawns == WEFT_MAX_UNIT_SPAWNS) {
     return WEFT_FAIL(WEFT_ERROR_LIMIT, "%s spawns past the limit of %d entities in one unit",
@@ -39,15 +42,26 @@ static weft_status spawn(weft_frame *frame, const weft_value *values, uint32_t c
       frame->unit_frame->role == WEFT_ROLE_BODY && !weft_effect_stream(frame, WEFT_SPAWNERS)) {
     return WEFT_NO_MEMORY();
   }
-  WEFT_TRY(record(frame, (weft_command){.code = WEFT_COMMAND_SPAWN, .value_count = (uint16_t)count},
-                  values));
+  command.value_count = (uint16_t)count;
+  WEFT_TRY(record(frame, command, values));
   *entity = weft_provisional_id(unit->tag, unit->spawns++);
   return WEFT_OK;
 }
 
 weft_entity weft_call_spawn(weft_context *context, const weft_value *values, uint32_t count) {
+  weft_frame *frame = (weft_frame *)context;
   weft_entity entity = 0;
-  weft_frame_answer((weft_frame *)context, spawn((weft_frame *)context, values, count, &entity));
+  weft_command command = {.code = WEFT_COMMAND_SPAWN};
+  weft_frame_answer(frame, spawn(frame, command, values, count, &entity));
+  return entity;
+}
+
+weft_entity weft_call_spawn_prefab(weft_context *context, weft_type prefab,
+                                   const weft_value *values, uint32_t count) {
+  weft_frame *frame = (weft_frame *)context;
+  weft_entity entity = 0;
+  weft_command command = {.code = WEFT_COMMAND_SPAWN_PREFAB, .other = prefab};
+  weft_frame_answer(frame, spawn(frame, command, values, count, &entity));
   return entity;
 }
 
@@ -55,7 +69,7 @@ static weft_status change(weft_context *context, weft_command command, const wef
   weft_frame *frame = (weft_frame *)context;
   weft_status status = check_command(frame, value, command.value_count);
   if (status == WEFT_OK && command.code == WEFT_COMMAND_REMOVE) {
-    status = weft_require_kind(context->world, (weft_type)command.other, WEFT_KINDS_COMPONENT);
+    status = weft_require_kind(context->world, (weft_type)command.other, WEFT_KINDS_ARCHETYPE);
   }
   return weft_frame_answer(frame, status == WEFT_OK ? record(frame, command, value) : status);
 }
@@ -77,6 +91,37 @@ weft_status weft_call_remove(weft_context *context, weft_entity entity, weft_typ
 weft_status weft_call_set_parent(weft_context *context, weft_entity entity, weft_entity parent) {
   weft_command command = {.code = WEFT_COMMAND_SET_PARENT, .entity = entity, .other = parent};
   return change(context, command, NULL);
+}
+
+weft_status weft_call_set_enabled(weft_context *context, weft_entity entity, bool enabled) {
+  weft_command command = {.code = WEFT_COMMAND_ENABLE, .entity = entity, .other = enabled};
+  return change(context, command, NULL);
+}
+
+static weft_status change_link(weft_frame *frame, weft_command_code code, weft_entity entity,
+                               const weft_value *value, weft_entity target) {
+  WEFT_TRY(check_command(frame, NULL, 0));
+  WEFT_TRY(weft_check_link(frame->context.world, value));
+  if (code == WEFT_COMMAND_LINK && !target) {
+    return WEFT_FAIL(WEFT_ERROR_DEAD, "%s makes a link of %s to 0, which is no entity; use unlink",
+                     weft_frame_title(frame), weft_name_of(frame->context.world, value->type));
+  }
+  weft_command command = {
+      .code = (uint16_t)code, .value_count = 1, .entity = entity, .other = target};
+  return record(frame, command, value);
+}
+
+weft_status weft_call_link(weft_context *context, weft_entity entity, const weft_value *value,
+                           weft_entity target) {
+  weft_frame *frame = (weft_frame *)context;
+  return weft_frame_answer(frame, change_link(frame, WEFT_COMMAND_LINK, entity, value, target));
+}
+
+weft_status weft_call_unlink(weft_context *context, weft_entity entity, weft_type relation,
+                             weft_entity target) {
+  weft_frame *frame = (weft_frame *)context;
+  weft_value value = {.type = relation};
+  return weft_frame_answer(frame, change_link(frame, WEFT_COMMAND_UNLINK, entity, &value, target));
 }
 
 static weft_status emit(weft_frame *frame, weft_type event, const void *data) {

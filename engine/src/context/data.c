@@ -92,14 +92,14 @@ weft_status weft_call_swap(weft_context *context, weft_type first, weft_type sec
   return weft_frame_answer((weft_frame *)context, swap((weft_frame *)context, first, second));
 }
 
-static weft_status check_entities(weft_frame *frame) {
+weft_status weft_frame_check_entities(weft_frame *frame) {
   WEFT_TRY(weft_frame_check(frame));
   return weft_frame_require_entities(frame);
 }
 
 static weft_status find_row(weft_frame *frame, weft_entity entity, weft_type type, bool writing,
                             void **row) {
-  WEFT_TRY(check_entities(frame));
+  WEFT_TRY(weft_frame_check_entities(frame));
   weft_world *world = frame->context.world;
   WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_DATA));
   WEFT_TRY(weft_frame_require_right(frame, type, writing ? WEFT_MAY_WRITE : WEFT_MAY_READ));
@@ -148,28 +148,29 @@ void *weft_call_mut(weft_context *context, weft_entity entity, weft_type type) {
   return get_checked((weft_frame *)context, entity, type, true);
 }
 
-static bool sees_entities(weft_context *context) {
-  return weft_frame_answer((weft_frame *)context, check_entities((weft_frame *)context)) == WEFT_OK;
+bool weft_sees_entities(weft_context *context) {
+  return weft_frame_answer((weft_frame *)context,
+                           weft_frame_check_entities((weft_frame *)context)) == WEFT_OK;
 }
 
 bool weft_call_has(weft_context *context, weft_entity entity, weft_type type) {
-  return sees_entities(context) &&
+  return weft_sees_entities(context) &&
          weft_frame_answer((weft_frame *)context,
-                           weft_require_kind(context->world, type, WEFT_KINDS_COMPONENT)) ==
+                           weft_require_kind(context->world, type, WEFT_KINDS_ARCHETYPE)) ==
              WEFT_OK &&
          weft_entity_has(context->world, entity, type);
 }
 
 bool weft_call_alive(weft_context *context, weft_entity entity) {
-  return sees_entities(context) && weft_locate(context->world, entity);
+  return weft_sees_entities(context) && weft_locate(context->world, entity);
 }
 
 weft_entity weft_call_parent(weft_context *context, weft_entity entity) {
-  return sees_entities(context) ? weft_entity_parent(context->world, entity) : 0;
+  return weft_sees_entities(context) ? weft_entity_parent(context->world, entity) : 0;
 }
 
 weft_entity weft_call_next_child(weft_context *context, weft_entity entity, weft_entity previous) {
-  return sees_entities(context) ? weft_entity_next_child(context->world, entity, previous) : 0;
+  return weft_sees_entities(context) ? weft_entity_next_child(context->world, entity, previous) : 0;
 }
 
 static weft_status find_events(weft_frame *frame, weft_type event, weft_events *events) {

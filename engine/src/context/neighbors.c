@@ -91,6 +91,7 @@ weft_status weft_check_reach(const weft_frame *frame, const weft_cluster *cluste
 static weft_status check_terms(const weft_frame *frame, const weft_query *query) {
   const weft_system *system = frame->system;
   const weft_world *world = system->world;
+  WEFT_TRY(weft_query_require_own_rows(world, query, "a walk over neighbors"));
   WEFT_TRY(frame->rights ? weft_query_check_rights(world, query, frame->rights) : WEFT_OK);
   for (uint32_t i = 0; system->derived.parallel && i < query->term_count; i++) {
     const weft_term *term = &query->terms[i];

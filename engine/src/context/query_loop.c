@@ -32,6 +32,7 @@ weft_status weft_loop_list_clusters(weft_loop *loop, weft_loop_clusters *list) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "the query of a for_each is another world's");
   }
   WEFT_TRY(weft_frame_require_entities(caller));
+  WEFT_TRY(weft_query_require_own_rows(world, query, "a parallel loop"));
   WEFT_TRY(grant_terms(loop, query));
   list->count = 0;
   for (size_t a = 0; a < world->state.archetypes.count; a++) {

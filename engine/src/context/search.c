@@ -41,6 +41,7 @@ static weft_status check_contention(const weft_frame *frame, weft_type type, boo
 
 static weft_status check_terms(const weft_frame *frame, search *s) {
   const weft_world *world = frame->context.world;
+  WEFT_TRY(s->query->above ? weft_query_require_own_rows(world, s->query, "a search") : WEFT_OK);
   for (uint32_t i = 0; i < s->query->term_count; i++) {
     const weft_term *term = &s->query->terms[i];
     bool writing = term->access == WEFT_WRITE;

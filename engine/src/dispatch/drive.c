@@ -49,12 +49,28 @@ void weft_frame_open_rows(weft_frame *frame, const weft_entry *entry) {
   if (watches->count > 0 && entry->unit != frame->context.index) {
     weft_watch_settle(system->world, watches);
   }
-  weft_row_range rows = {entry->cluster, 0, entry->cluster->count};
+  weft_row_range rows = weft_entry_rows(entry);
   weft_frame_release(frame);
   if (weft_query_open_rows(system->world, &system->derived.query, entry->column_indices, rows,
                            watches, system->derived.rights.author)) {
     weft_frame_hold(frame, entry->cluster);
   }
+}
+
+void weft_frame_narrow(weft_frame *frame) {
+  const weft_system *system = frame->system;
+  const weft_query *query = &system->derived.query;
+  weft_row_range rows = weft_entry_rows(frame->entry);
+  if (rows.count == 0) {
+    return;
+  }
+  const void **room = system->scratch.rows_above.items;
+  room = room ? room + frame->context.thread_index * weft_query_room_above(query) : NULL;
+  frame->entities -= rows.cluster->count - rows.count;
+  frame->context.batch.count = rows.count;
+  frame->context.batch.entities += rows.first;
+  weft_query_fill_range(system->world, query, frame->entry->column_indices, rows, room,
+                        frame->per_thread->columns);
 }
 
 WEFT_INLINE bool must_stop(const weft_frame *frame) {
@@ -82,6 +98,9 @@ WEFT_INLINE bool advance(weft_frame *frame) {
     }
     weft_frame_show(frame, &frame->entries[number], system->derived.query.stride,
                     frame->per_thread->columns);
+    if (WEFT_UNLIKELY(system->derived.narrows)) {
+      weft_frame_narrow(frame);
+    }
     return true;
   }
   if (WEFT_UNLIKELY(frame->loop_batch)) {

@@ -15,6 +15,8 @@ bool weft_call_next(weft_context *context);
 bool weft_frame_claim(weft_frame *frame);
 /* Settles what the last unit wrote, notes what this entry will, and prefetches a later one. */
 void weft_frame_open_rows(weft_frame *frame, const weft_entry *entry);
+/* For a system that `narrows`: makes the batch that was just shown its entry's rows. */
+void weft_frame_narrow(weft_frame *frame);
 
 WEFT_INLINE void weft_frame_show(weft_frame *frame, const weft_entry *entry, uint32_t stride,
                                  void **columns) {
@@ -47,6 +49,9 @@ WEFT_INLINE int weft_frame_loop(weft_frame *frame, weft_body_fn body, uint32_t s
       weft_frame_open_rows(frame, entry);
     }
     weft_frame_show(frame, entry, stride, columns);
+    if (notes_writes && WEFT_UNLIKELY(frame->system->derived.narrows)) {
+      weft_frame_narrow(frame);
+    }
     int failure = weft_frame_outcome(frame, body(&frame->context));
     if (WEFT_UNLIKELY(failure)) {
       return failure;

@@ -103,9 +103,9 @@ bool weft_system_begin(weft_system *system, uint32_t thread) {
     weft_count_parallel(runtime, 1);
   }
   system->scratch.measured |= weft_system_could_share(system);
-  system->scratch.notes_writes = system->world->state.tracking ||
-                                 system->world->state.grid.desc.position ||
-                                 system->world->history.clusters.count > 0;
+  system->scratch.notes_writes =
+      system->world->state.tracking || system->world->state.grid.desc.position ||
+      system->world->history.clusters.count > 0 || system->derived.narrows;
   return true;
 }
 
@@ -129,7 +129,7 @@ bool weft_system_work(weft_system *system, uint32_t thread, const weft_range *ra
   weft_frame_set_role(frame, WEFT_ROLE_BODY);
   frame->context.amortized_dt = system->scratch.amortized_dt;
   frame->context.index_count = system->scratch.unit_count;
-  frame->context.color = (int32_t)system->scratch.wave;
+  frame->context.color = system->desc.checkerboard ? (int32_t)system->scratch.wave : 0;
   frame->entries = system->desc.kind == WEFT_SYSTEM_QUERY ? system->scratch.plan.entries : NULL;
   frame->range = range;
   frame->emptied = frame->next = frame->stop = 0;

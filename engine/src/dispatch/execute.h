@@ -4,6 +4,8 @@
 
 #include "schedule/schedule.h"
 
+/* Brings the list of all clusters that match up to date. */
+weft_status weft_plan_match(weft_system *system);
 /* Chooses the clusters of this execution, and divides them into units and waves. */
 weft_status weft_plan_make(weft_system *system);
 

@@ -6,6 +6,7 @@
  * - Its order follows from the storage alone. Unit numbers decide the order of effects and the
  *   random streams, so they must be the same at any thread count.
  * - With a checkerboard, no two units of one colour can reach a cell that either writes. */
+#include "dispatch/depths.h"
 #include "dispatch/execute.h"
 
 /* A sort key has the colour in its high bits, and below them 1 more than the cell's number. A
@@ -77,7 +78,7 @@ static weft_status match(weft_system *system) {
     const uint16_t *column_indices = query->column_indices.items + m * query->stride;
     for (size_t c = 0; c < archetype->clusters.count; c++, count++) {
       plan->matched.items[count] =
-          (weft_entry){archetype->clusters.items[c], column_indices, count};
+          (weft_entry){archetype->clusters.items[c], column_indices, .unit = count};
     }
   }
   plan->matched.count = count;
@@ -147,12 +148,13 @@ static void choose_by_color(weft_system *system) {
         key = entry->unit;
         starts[units++] = count;
       }
-      plan->chosen.items[count++] = (weft_entry){entry->cluster, entry->column_indices, units - 1};
+      plan->chosen.items[count++] =
+          (weft_entry){entry->cluster, entry->column_indices, .unit = units - 1};
     }
     if (units == system->scratch.wave_starts[color]) {
       starts[units] = count;
       plan->chosen.items[count++] =
-          (weft_entry){system->world->runtime->no_cluster, no_columns, units++};
+          (weft_entry){system->world->runtime->no_cluster, no_columns, .unit = units++};
     }
   }
   starts[units] = count;
@@ -164,19 +166,25 @@ static bool keeps_visits(const weft_system *system) {
   return system->desc.changed.count > 0 || (system->derived.sleeps && system->desc.cell_amortize);
 }
 
+weft_status weft_plan_match(weft_system *system) {
+  uint64_t version = system->world->derived.cluster_version + 1;
+  WEFT_TRY(system->scratch.plan.version == version ? WEFT_OK : match(system));
+  system->scratch.plan.version = version;
+  return WEFT_OK;
+}
+
 weft_status weft_plan_make(weft_system *system) {
   weft_world *world = system->world;
   weft_plan *plan = &system->scratch.plan;
   bool current = plan->version == world->derived.cluster_version + 1;
-  if (current && !system->derived.filtered) {
+  if (current && !system->derived.filtered && !system->desc.parent_first) {
     return WEFT_OK;
   }
   if (keeps_visits(system) &&
       !WEFT_EXTEND(&world->memory, system->state.visits, world->state.clusters.count)) {
     return WEFT_NO_MEMORY();
   }
-  WEFT_TRY(current ? WEFT_OK : match(system));
-  plan->version = world->derived.cluster_version + 1;
+  WEFT_TRY(weft_plan_match(system));
   uint32_t colors = (uint32_t)system->desc.checkerboard;
   system->scratch.turn =
       (uint32_t)(system->state.executions % WEFT_MAX_OF(system->desc.cell_amortize, 1U));
@@ -189,6 +197,9 @@ weft_status weft_plan_make(weft_system *system) {
   }
   plan->entries = colors || system->derived.filtered ? plan->chosen.items : plan->matched.items;
   plan->starts = colors ? plan->start_storage.items : NULL;
+  if (system->desc.parent_first) {
+    return weft_depths_plan(system);
+  }
   system->scratch.wave_starts[system->scratch.wave_count] = system->scratch.unit_count;
   return WEFT_OK;
 }

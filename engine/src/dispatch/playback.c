@@ -89,7 +89,10 @@ static weft_status spawn(player *p, weft_command command) {
     return WEFT_NO_MEMORY();
   }
   weft_entity entity = 0;
-  weft_status status = weft_command_submit(p->world, command, p->values, &entity);
+  weft_status status = WEFT_LIKELY(command.code == WEFT_COMMAND_SPAWN)
+                           ? weft_command_submit(p->world, command, p->values, &entity)
+                           : weft_prefab_submit(p->world, (weft_type)command.other, p->values,
+                                                command.value_count, &entity);
   p->spawned->items[p->spawned->count++] = entity;
   /* If an observer failed, there is an entity all the same. */
   if (WEFT_UNLIKELY(p->system->scratch.row_refs.count > 0) && entity &&
@@ -117,7 +120,7 @@ static weft_status queue_follow_up(player *p, weft_command *command) {
 
 static weft_status change(player *p, weft_command command) {
   command.entity = resolve(p, command.entity);
-  if (command.code == WEFT_COMMAND_SET_PARENT) {
+  if (command.code >= WEFT_COMMAND_SET_PARENT && command.code <= WEFT_COMMAND_UNLINK) {
     command.other = resolve(p, command.other);
   }
   weft_entity unused;
@@ -135,6 +138,7 @@ static weft_status play(player *p, weft_command *command) {
   }
   switch (command->code) {
   case WEFT_COMMAND_SPAWN:
+  case WEFT_COMMAND_SPAWN_PREFAB:
     return spawn(p, *command);
   case WEFT_COMMAND_FOLLOW_UP:
     return queue_follow_up(p, command);

@@ -34,6 +34,7 @@ static void look_at(void *user, weft_ref *ref) {
 static void search_cluster(search *s, const weft_entry *entry) {
   const weft_system *system = s->system;
   const weft_cluster *cluster = entry->cluster;
+  weft_row_range rows = weft_entry_rows(entry);
   for (uint32_t i = 0, terms = system->derived.ref_terms; terms; i++, terms >>= 1) {
     char *column = cluster->columns[entry->column_indices[i]];
     if (!(terms & 1) || !column) {
@@ -41,7 +42,8 @@ static void search_cluster(search *s, const weft_entry *entry) {
     }
     s->type = system->derived.query.terms[i].type;
     const weft_layout *layout = system->world->state.types.items[s->type].form.layout;
-    for (size_t row = 0; row < cluster->count; row++, column += layout->size) {
+    column += (size_t)rows.first * layout->size;
+    for (size_t row = rows.first; row < rows.first + rows.count; row++, column += layout->size) {
       s->entity = weft_cluster_entities(cluster)[row];
       s->row = column;
       s->row_size = layout->size;

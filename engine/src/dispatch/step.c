@@ -9,6 +9,7 @@
  *   passes through them without running them. That is how the owner knows that the step is over.
  * - A system that has owner-thread work is started only by the owner, and those start in
  *   schedule order. */
+#include "dispatch/depths.h"
 #include "dispatch/execute.h"
 #include "dispatch/faults.h"
 #include "dispatch/sharing.h"
@@ -161,6 +162,17 @@ static void run_shared(weft_schedule *schedule, weft_step *step, weft_system *co
   step->cost = weft_update_cost(step->cost, (double)(weft_clock_nanoseconds() - began));
 }
 
+/* A cycle is left for the system's plan to report, since a hook may skip the system. */
+static void sort_by_depth(weft_system *const *systems, uint32_t count) {
+  for (uint32_t i = 0; i < count; i++) {
+    weft_system *system = systems[i];
+    if (system->desc.parent_first && !system->state.disabled &&
+        weft_depths_sort(system) == WEFT_ERROR_MEMORY) {
+      weft_note_status(system->schedule, system, WEFT_ERROR_MEMORY);
+    }
+  }
+}
+
 void weft_run_step(weft_schedule *schedule, weft_step *step) {
   WEFT_ASSERT(weft_is_owner(schedule->world) && schedule->world->access.mode == WEFT_MODE_FREE);
   weft_world *world = schedule->world;
@@ -170,6 +182,9 @@ void weft_run_step(weft_schedule *schedule, weft_step *step) {
       systems[i]->derived.rights.author = (weft_author){++world->state.clock, systems[i]->state.id};
     }
     world->state.clock++;
+  }
+  if (WEFT_UNLIKELY(step->has_depths)) {
+    sort_by_depth(systems, step->count);
   }
   if (WEFT_UNLIKELY(schedule->is_probed)) {
     weft_run_probed(systems, step->count);

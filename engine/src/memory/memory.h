@@ -80,6 +80,11 @@ bool weft_array_grow(weft_memory *memory, void *items_address, size_t *capacity,
    (WEFT_RESERVE(memory, array, wanted) &&                                                         \
     (memset((array).items + (array).count, 0, ((wanted) - (array).count) * sizeof *(array).items), \
      (array).count = (wanted), true)))
+/* `to` has room. */
+#define WEFT_COPY_ARRAY(to, from)                                                                  \
+  (((to).count = (from).count) > 0                                                                 \
+       ? (void)memcpy((to).items, (from).items, (from).count * sizeof *(to).items)                 \
+       : (void)0)
 #define WEFT_RELEASE_ARRAY(memory, array)                                                          \
   (weft_release(memory, (array).items, (array).capacity * sizeof *(array).items),                  \
    (array).items = NULL, (array).count = (array).capacity = 0)

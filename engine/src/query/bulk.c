@@ -1,7 +1,8 @@
 /* Changing all the matches of a query at once.
  *
  * Invariants:
- * - All memory is taken before anything changes, so a failure changes nothing.
+ * - All memory is taken before anything changes, so a failure changes nothing. But links end
+ *   entity by entity.
  * - Observers hear of an addition once every match has the component, and of a removal while none
  *   has lost it yet.
  * - While rows must not move, it is the same as a call for each entity. */
@@ -135,8 +136,8 @@ weft_status weft_query_remove_all(weft_query *query, weft_type type) {
   uint32_t count;
   WEFT_TRY(open_bulk(query, &count));
   weft_world *world = query->owned.world;
-  WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_COMPONENT));
-  if (world->access.deferring > 0) {
+  WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_ARCHETYPE));
+  if (world->access.deferring > 0 || world->state.types.items[type].kind == WEFT_KIND_RELATION) {
     return submit_to_each(query, count, (weft_command){.code = WEFT_COMMAND_REMOVE, .other = type},
                           NULL);
   }
@@ -151,7 +152,8 @@ weft_status weft_query_destroy_all(weft_query *query) {
   uint32_t count;
   WEFT_TRY(open_bulk(query, &count));
   weft_world *world = query->owned.world;
-  if (world->access.deferring > 0 || world->derived.observed || world->state.families.count > 0) {
+  if (world->access.deferring > 0 || world->derived.observed || world->state.families.count > 0 ||
+      world->state.relations.count > 0 || world->state.names.records.count > 0) {
     return submit_to_each(query, count, (weft_command){.code = WEFT_COMMAND_DESTROY}, NULL);
   }
   for (size_t m = 0; m < query->matches.count; m++) {

@@ -29,6 +29,7 @@ struct weft_iterator {
   weft_ranking ranking; /* the query's, which it has borrowed */
 
   void *columns[WEFT_MAX_TERMS];
+  WEFT_ARRAY(const void *) rows_above;
 };
 
 static weft_status check_area(const weft_world *world, const weft_area *area) {
@@ -68,7 +69,7 @@ static weft_status open_iterator(weft_query *query, scope kind, const weft_area 
     world->scratch.iterators = weft_allocate_zeroed(&world->memory, sizeof(weft_iterator));
   }
   weft_iterator *it = world->scratch.iterators;
-  if (!it) {
+  if (!it || !WEFT_RESERVE(&world->memory, it->rows_above, weft_query_room_above(query))) {
     return WEFT_NO_MEMORY();
   }
   it->world = world;
@@ -169,13 +170,7 @@ static void take_back(weft_iterator *it) {
 static const weft_batch *hand_out(weft_iterator *it, const uint16_t *column_indices,
                                   weft_row_range rows) {
   const weft_query *query = it->query;
-  weft_fill_columns(rows.cluster, column_indices, query->stride, it->columns);
-  for (uint32_t i = 0; rows.first > 0 && i < query->term_count; i++) {
-    if (it->columns[i]) {
-      size_t size = it->world->state.types.items[query->terms[i].type].derived.size;
-      it->columns[i] = (char *)it->columns[i] + rows.first * size;
-    }
-  }
+  weft_query_fill_range(it->world, query, column_indices, rows, it->rows_above.items, it->columns);
   if (weft_query_open_rows(it->world, query, column_indices, rows, &it->watches, it->author)) {
     weft_hold_positions(it->world, it, rows.cluster);
     it->holds = true;
@@ -292,6 +287,7 @@ void weft_iterators_destroy(weft_world *world) {
     weft_iterator *it = world->scratch.iterators;
     world->scratch.iterators = it->next_free;
     WEFT_RELEASE_ARRAY(&world->memory, it->watches);
+    WEFT_RELEASE_ARRAY(&world->memory, it->rows_above);
     weft_release(&world->memory, it, sizeof *it);
   }
 }

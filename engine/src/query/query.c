@@ -1,9 +1,16 @@
 #include "query/query.h"
 
+#include "storage/relations.h"
+
 static weft_status check_term(const weft_world *world, const weft_term *terms, uint32_t index) {
   const weft_term *term = &terms[index];
-  WEFT_TRY(weft_require_kind(world, term->type, WEFT_KINDS_COMPONENT));
+  bool is_above = term->access == WEFT_UP;
+  WEFT_TRY(weft_require_kind(world, term->type,
+                             is_above ? 1 << WEFT_KIND_COMPONENT : WEFT_KINDS_ARCHETYPE));
   const char *name = weft_name_of(world, term->type);
+  if (is_above) {
+    return term->relation ? weft_require_kind(world, term->relation, WEFT_KINDS_RELATION) : WEFT_OK;
+  }
   if ((unsigned)term->access > WEFT_ANY || term->reserved) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "the term for %s has an unknown access", name);
   }
@@ -12,10 +19,11 @@ static weft_status check_term(const weft_world *world, const weft_term *terms, u
                      name);
   }
   if (term->access == WEFT_WRITE && !weft_term_has_data(world, term)) {
-    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s is a tag, so it has nothing to write", name);
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s is %s, so it has nothing to write", name,
+                     weft_kind_name(world->state.types.items[term->type].kind));
   }
   for (const weft_term *other = terms; other < term; other++) {
-    if (other->type != term->type) {
+    if (other->type != term->type || other->access == WEFT_UP) {
       continue;
     }
     if (other->access <= WEFT_WRITE && term->access <= WEFT_WRITE) {
@@ -43,6 +51,8 @@ weft_status weft_query_init(weft_world *world, weft_query *query, const weft_ter
     WEFT_TRY(check_term(world, terms, i));
     query->terms[i] = terms[i];
     query->written |= (uint32_t)(terms[i].access == WEFT_WRITE) << i;
+    query->above |= (uint32_t)(terms[i].access == WEFT_UP) << i;
+    query->sees_disabled |= terms[i].type == world->derived.disabled;
   }
   return WEFT_OK;
 }
@@ -66,13 +76,16 @@ static bool has_any(const weft_query *query, const weft_archetype *archetype, ui
 
 bool weft_query_match(const weft_query *query, const weft_archetype *archetype,
                       uint16_t *column_indices) {
+  if (archetype->disabled && !query->sees_disabled) {
+    return false;
+  }
   for (uint32_t i = 0; i < query->term_count; i++) {
     const weft_term *term = &query->terms[i];
     uint32_t column_index = weft_column_of(archetype, term->type);
     bool holds = term->access == WEFT_WITHOUT ? column_index == WEFT_COLUMN_ABSENT
                  : term->access == WEFT_ANY   ? has_any(query, archetype, term->group)
                                             : column_index != WEFT_COLUMN_ABSENT || term->optional;
-    if (!holds) {
+    if (!holds && term->access != WEFT_UP) {
       return false;
     }
     column_indices[i] = (uint16_t)(term->access <= WEFT_WRITE ? column_index : WEFT_COLUMN_ABSENT);
@@ -106,7 +119,8 @@ weft_status weft_query_check_rights(const weft_world *world, const weft_query *q
   for (uint32_t i = 0; i < query->term_count; i++) {
     const weft_term *term = &query->terms[i];
     unsigned right = term->access == WEFT_WRITE ? WEFT_MAY_WRITE : WEFT_MAY_READ;
-    if (weft_term_has_data(world, term) && !(weft_rights_on(rights, term->type) & right)) {
+    bool has_data = weft_term_has_data(world, term) || term->access == WEFT_UP;
+    if (has_data && !(weft_rights_on(rights, term->type) & right)) {
       return weft_refuse_access(world, rights, term->type, right);
     }
   }
@@ -124,6 +138,53 @@ bool weft_query_open_rows(weft_world *world, const weft_query *query,
     }
   }
   return moves;
+}
+
+weft_type weft_query_first_relation(const weft_query *query) {
+  for (uint32_t i = 0; i < query->term_count; i++) {
+    if (query->above >> i & 1) {
+      return query->terms[i].relation;
+    }
+  }
+  return 0;
+}
+
+size_t weft_query_room_above(const weft_query *query) {
+  size_t room = 0;
+  for (uint32_t above = query->above; above; above &= above - 1) {
+    room += WEFT_CLUSTER_ROWS;
+  }
+  return room;
+}
+
+void weft_query_fill_range(const weft_world *world, const weft_query *query,
+                           const uint16_t *column_indices, weft_row_range rows, const void **room,
+                           void **columns) {
+  weft_fill_columns(rows.cluster, column_indices, query->stride, columns);
+  for (uint32_t i = 0; (rows.first > 0 || query->above) && i < query->term_count; i++) {
+    if (query->above >> i & 1) {
+      weft_find_rows_above(world, weft_cluster_entities(rows.cluster) + rows.first, rows.count,
+                           &query->terms[i], room);
+      columns[i] = (void *)room;
+      room += WEFT_CLUSTER_ROWS;
+    } else if (columns[i]) {
+      size_t size = world->state.types.items[query->terms[i].type].derived.size;
+      columns[i] = (char *)columns[i] + rows.first * size;
+    }
+  }
+}
+
+weft_status weft_query_require_own_rows(const weft_world *world, const weft_query *query,
+                                        const char *what) {
+  for (uint32_t i = 0; query->above && i < query->term_count; i++) {
+    if (query->above >> i & 1) {
+      return WEFT_FAIL(WEFT_ERROR_ARGUMENT,
+                       "%s gives only each entity's own rows, so its query cannot have an up term "
+                       "for %s; get that from the parent or the target",
+                       what, weft_name_of(world, query->terms[i].type));
+    }
+  }
+  return WEFT_OK;
 }
 
 static void destroy_query(weft_owned *owned) {

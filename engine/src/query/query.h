@@ -23,6 +23,8 @@ struct weft_query {
   uint32_t term_count;
   uint32_t stride;    /* column indices per match */
   uint32_t written;   /* a bit for each term that writes data */
+  uint32_t above;     /* a bit for each WEFT_UP term */
+  bool sees_disabled; /* a term names that tag */
   uint32_t iterators; /* that are open on it */
   size_t seen;        /* how many of the world's archetypes have been tested */
   WEFT_ARRAY(weft_archetype *) matches;
@@ -73,8 +75,20 @@ weft_status weft_query_check_rights(const weft_world *world, const weft_query *q
                                     const weft_rights *rights);
 
 static inline bool weft_term_has_data(const weft_world *world, const weft_term *term) {
-  return term->access <= WEFT_WRITE && world->state.types.items[term->type].kind != WEFT_KIND_TAG;
+  return term->access <= WEFT_WRITE && weft_is_kind(world, term->type, WEFT_KINDS_DATA);
 }
+
+/* The relation of the first WEFT_UP term, or 0 for the hierarchy. */
+weft_type weft_query_first_relation(const weft_query *query);
+/* How many pointers the columns of its WEFT_UP terms may need for one batch. */
+size_t weft_query_room_above(const weft_query *query);
+/* Fills the columns for some rows of a cluster, with `room` for those of WEFT_UP terms. */
+void weft_query_fill_range(const weft_world *world, const weft_query *query,
+                           const uint16_t *column_indices, weft_row_range rows, const void **room,
+                           void **columns);
+/* For the walks that hand out only the entities' own rows. `what` is for the message. */
+weft_status weft_query_require_own_rows(const weft_world *world, const weft_query *query,
+                                        const char *what);
 
 WEFT_INLINE void weft_fill_columns(const weft_cluster *cluster, const uint16_t *column_indices,
                                    uint32_t stride, void **columns) {

@@ -46,7 +46,13 @@ typedef struct weft_entry {
   weft_cluster *cluster;
   const uint16_t *column_indices;
   uint32_t unit;
+  uint16_t first, count; /* of its rows; a count of 0 means all */
 } weft_entry;
+
+static inline weft_row_range weft_entry_rows(const weft_entry *entry) {
+  return (weft_row_range){entry->cluster, entry->first,
+                          entry->count ? entry->count : entry->cluster->count};
+}
 
 struct weft_frame {
   weft_context context;

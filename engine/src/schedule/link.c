@@ -28,6 +28,7 @@ static weft_status divide(weft_schedule *schedule) {
     system->derived.step = (uint32_t)program->steps.count - 1;
     weft_step *step = &program->steps.items[system->derived.step];
     step->count++;
+    step->has_depths |= system->desc.parent_first;
     step->ends_phase = i + 1 == program->order.count ||
                        program->order.items[i + 1]->derived.phase != system->derived.phase;
     system->derived.predecessor_count = 0;

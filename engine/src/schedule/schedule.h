@@ -11,7 +11,8 @@ typedef WEFT_ARRAY(weft_system *) weft_systems;
 typedef struct weft_step {
   uint32_t first, count; /* in the schedule order */
   bool exclusive, ends_phase;
-  double cost; /* nanoseconds; negative until measured */
+  double cost;     /* nanoseconds; negative until measured */
+  bool has_depths; /* one of its systems is `parent_first` */
 } weft_step;
 
 /* Why one system must follow another, for the graph. */

@@ -100,6 +100,7 @@ static weft_status fill(weft_system *system) {
   system->derived.key = weft_hash_string(system->world->state.seed, system->desc.name);
   system->state.id = ++system->world->state.system_ids;
   system->timing.unit_cost = -1;
+  system->scratch.wave_starts = system->scratch.color_starts;
   WEFT_TRY(make_lanes(system));
   WEFT_TRY(weft_cursors_provide(system));
   weft_cursors_skip(system);
@@ -136,12 +137,26 @@ static void release_lane(weft_world *world, weft_lane *lane) {
   }
 }
 
+static void release_depths(weft_memory *memory, weft_depths *depths) {
+  WEFT_RELEASE_ARRAY(memory, depths->runs);
+  WEFT_RELEASE_ARRAY(memory, depths->ids);
+  WEFT_RELEASE_ARRAY(memory, depths->by_index);
+  WEFT_RELEASE_ARRAY(memory, depths->found);
+  WEFT_RELEASE_ARRAY(memory, depths->keys);
+  WEFT_RELEASE_ARRAY(memory, depths->column);
+  WEFT_RELEASE_ARRAY(memory, depths->is_chosen);
+  WEFT_RELEASE_ARRAY(memory, depths->entries);
+  WEFT_RELEASE_ARRAY(memory, depths->waves);
+}
+
 static void release_plan(weft_system *system) {
   weft_memory *memory = &system->world->memory;
   WEFT_RELEASE_ARRAY(memory, system->scratch.plan.matched);
   WEFT_RELEASE_ARRAY(memory, system->scratch.plan.chosen);
   WEFT_RELEASE_ARRAY(memory, system->scratch.plan.start_storage);
   WEFT_RELEASE_ARRAY(memory, system->scratch.plan.keys);
+  WEFT_RELEASE_ARRAY(memory, system->scratch.rows_above);
+  release_depths(memory, &system->scratch.plan.depths);
   system->scratch.plan = (weft_plan){0};
 }
 

@@ -1,7 +1,7 @@
 /* A system: what was declared, what the build derived from it, and the state of its execution.
  *
  * An execution is weft_system_begin on one thread, then its waves, then weft_system_end on one
- * thread. A wave is a colour; other systems have one. */
+ * thread. A wave is a colour or a depth; other systems have one. */
 #ifndef WEFT_SCHEDULE_SYSTEM_H
 #define WEFT_SCHEDULE_SYSTEM_H
 
@@ -14,6 +14,29 @@ enum { WEFT_MOST_COLORS = 9 };
 typedef WEFT_ARRAY(weft_entry) weft_entries;
 typedef WEFT_ARRAY(weft_entity) weft_entities;
 
+/* Consecutive rows of one depth, in one of a plan's `matched`. */
+typedef struct weft_run {
+  uint32_t depth, matched;
+  uint16_t first, count;
+} weft_run;
+
+/* What a `parent_first` system adds to its plan. dispatch/depths.h explains it. */
+typedef struct weft_depths {
+  uint64_t plan_version, version; /* of the plan, and of the hierarchy or links, for `runs` */
+  uint64_t sorts;                 /* the world's, when `is_checked` was set */
+  bool is_sorted, is_checked;
+  WEFT_ARRAY(weft_run) runs;
+  const weft_keyed *order;       /* of the runs by depth; it lies in `keys` */
+  weft_entities ids;             /* of each matched cluster, after their count */
+  WEFT_ARRAY(uint32_t) by_index; /* depths from 1; all 0 between uses */
+  WEFT_ARRAY(uint32_t) found;    /* the indices that have one there */
+  WEFT_ARRAY(weft_keyed) keys;
+  weft_bytes column;
+  WEFT_ARRAY(bool) is_chosen;
+  weft_entries entries;
+  WEFT_ARRAY(uint32_t) waves;
+} weft_depths;
+
 /* The clusters of a query system, cached until one comes or goes. */
 typedef struct weft_plan {
   uint64_t version;          /* the world's cluster_version plus 1; 0 if it must be made anew */
@@ -23,6 +46,7 @@ typedef struct weft_plan {
   weft_entries chosen;       /* those that pass the filters in this execution */
   WEFT_ARRAY(uint32_t) start_storage;
   WEFT_ARRAY(weft_keyed) keys;
+  weft_depths depths;
 } weft_plan;
 
 /* The first entry of a unit; for the unit after the last, the end. */
@@ -85,6 +109,7 @@ typedef struct weft_system_derived {
   bool filtered;   /* by dormancy, tiers or changes, so it may visit other clusters each tick */
   bool repeatable; /* not exclusive, and without hooks, filters, colours, cursors, reductions or a
                       context */
+  bool narrows;    /* its batches may be parts of clusters, or have rows from above */
   weft_rights rights;
   uint32_t ref_terms; /* a bit for each term that writes a component with a weft_ref */
   weft_query query;
@@ -104,11 +129,12 @@ typedef struct weft_system_scratch {
   /* The world's cluster_version plus 1, while the next execution can repeat the last; else 0. */
   uint64_t repeat_version;
   uint32_t unit_count;
-  bool notes_writes; /* the world has a grid or snapshots, or tracks changes */
+  bool notes_writes; /* the world has a grid or snapshots, or tracks changes; or it `narrows` */
   atomic_uchar
       effects; /* a bit for each weft_effect that it has; relaxed, and read after the join */
   uint32_t wave_count, wave;
-  uint32_t wave_starts[WEFT_MOST_COLORS + 1]; /* each wave's first unit, and the end */
+  uint32_t *wave_starts;                       /* each wave's first unit, and the end */
+  uint32_t color_starts[WEFT_MOST_COLORS + 1]; /* where those are, unless the waves are depths */
   weft_plan plan;
   double amortized_dt;
   uint32_t turn; /* which share of the cells `cell_amortize` lets it visit */
@@ -126,8 +152,9 @@ typedef struct weft_system_scratch {
   bool has_switch, switches_on; /* a weft_schedule_enable that waits for the end of the run */
   weft_bytes identity; /* a unit's private copies as they start, and later the merged result */
   weft_segments merged, merge_space;
-  weft_entities spawned[2];          /* by the unit, and the for_each item, being played */
-  WEFT_ARRAY(weft_row_ref) row_refs; /* in the order in which their spawns are played */
+  weft_entities spawned[2];            /* by the unit, and the for_each item, being played */
+  WEFT_ARRAY(weft_row_ref) row_refs;   /* in the order in which their spawns are played */
+  WEFT_ARRAY(const void *) rows_above; /* the columns of WEFT_UP terms, for each thread */
 } weft_system_scratch;
 
 /* Keeps a body that a reload made slow on one thread for a while. See dispatch/sharing.h. */

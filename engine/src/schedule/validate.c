@@ -50,6 +50,7 @@ static weft_status check_options_fit_kind(const weft_system_desc *desc) {
       {"neighbors", desc->neighbors > 0, QUERY_KIND},
       {"include_sleeping", desc->include_sleeping, QUERY_KIND},
       {"parallel", desc->parallel, QUERY_KIND},
+      {"parent_first", desc->parent_first, QUERY_KIND},
       {"chunks", desc->chunks > 0, CHUNKED_KIND},
       {"prepare", desc->prepare != NULL, CHUNKED_KIND},
       {"record", desc->record != NULL, CHUNKED_KIND | 1 << WEFT_SYSTEM_FOLLOW_UP},
@@ -85,6 +86,9 @@ static weft_status check_checkerboard(const weft_world *world, const weft_system
   }
   if (!desc->parallel) {
     return INVALID("checkerboard needs parallel = true");
+  }
+  if (desc->parent_first) {
+    return INVALID("give checkerboard or parent_first, not both; each orders the work its own way");
   }
   if (desc->neighbors) {
     return INVALID(
@@ -141,7 +145,7 @@ static weft_status check_options(const weft_system *system) {
   WEFT_TRY(desc->context ? weft_require_kind(system->world, desc->context, 1 << WEFT_KIND_CONTEXT)
                          : WEFT_OK);
   if (weft_kind_is_observer(desc->kind)) {
-    return weft_require_kind(system->world, desc->observed, WEFT_KINDS_COMPONENT);
+    return weft_require_kind(system->world, desc->observed, WEFT_KINDS_ARCHETYPE);
   }
   return desc->kind == WEFT_SYSTEM_CHUNKED ? check_chunked(desc)
                                            : check_spatial(system->world, desc);
@@ -162,7 +166,8 @@ weft_status weft_system_each_access(const weft_system *system, weft_access_fn vi
   for (uint32_t i = 0; i < desc->query.count; i++) {
     const weft_term *term = &desc->query.items[i];
     unsigned rights = term->access == WEFT_WRITE ? WEFT_MAY_WRITE : WEFT_MAY_READ;
-    WEFT_TRY(term->access <= WEFT_WRITE ? visit(user, term->type, rights) : WEFT_OK);
+    bool uses = term->access <= WEFT_WRITE || term->access == WEFT_UP;
+    WEFT_TRY(uses ? visit(user, term->type, rights) : WEFT_OK);
   }
   for (uint32_t i = 0; i < desc->reduce.count; i++) {
     WEFT_TRY(visit(user, desc->reduce.items[i].resource, WEFT_MAY_READ | WEFT_MAY_REDUCE));
@@ -202,6 +207,13 @@ static weft_status check_access(void *user, weft_type type, unsigned rights) {
                    "gives each unit a private copy",
                    declaration->name);
   }
+  if (declaration->kind == WEFT_KIND_RELATION && (rights & WEFT_MAY_WRITE) &&
+      system->derived.parallel) {
+    return INVALID(
+        "it is parallel, so the relation %s cannot be in its writes; link and unlink are "
+        "commands, which need no access",
+        declaration->name);
+  }
   found->limit = WEFT_MAX_OF(found->limit, type + 1);
   return WEFT_OK;
 }
@@ -209,7 +221,7 @@ static weft_status check_access(void *user, weft_type type, unsigned rights) {
 static weft_status grant_access(void *user, weft_type type, unsigned rights) {
   weft_system *system = user;
   weft_kind kind = system->world->state.types.items[type].kind;
-  if (kind != WEFT_KIND_TAG) {
+  if (kind != WEFT_KIND_TAG && kind != WEFT_KIND_PREFAB) {
     weft_rights_grant(system->world, &system->derived.rights, type, rights);
   }
   unsigned granted = system->derived.rights.by_type[type];
@@ -245,6 +257,26 @@ static uint32_t find_ref_terms(const weft_world *world, const weft_query *query)
   return terms & query->written;
 }
 
+/* A row above is safe from the other threads if it is not written, or was by an earlier wave. */
+static weft_status check_rows_above(const weft_system *system) {
+  const weft_query *query = &system->derived.query;
+  for (uint32_t i = 0; system->derived.parallel && i < query->term_count; i++) {
+    const weft_term *term = &query->terms[i];
+    if (term->access != WEFT_UP ||
+        !(weft_rights_on(&system->derived.rights, term->type) & WEFT_MAY_WRITE)) {
+      continue;
+    }
+    if (!system->desc.parent_first || term->relation != weft_query_first_relation(query)) {
+      return INVALID("it is parallel and writes %s, which an up term reads; %s",
+                     weft_name_of(system->world, term->type),
+                     system->desc.parent_first
+                         ? "put that term first among the up terms, since parent_first follows that"
+                         : "add parent_first = true");
+    }
+  }
+  return WEFT_OK;
+}
+
 static weft_status build(weft_system *system) {
   weft_world *world = system->world;
   const weft_system_desc *desc = &system->desc;
@@ -255,15 +287,21 @@ static weft_status build(weft_system *system) {
   system->derived.ref_terms = find_ref_terms(world, &system->derived.query);
   WEFT_TRY(weft_reductions_build(system));
   WEFT_TRY(derive_rights(system));
-  if (!WEFT_EXTEND(&world->memory, system->state.recent_dt, (size_t)desc->cell_amortize)) {
+  WEFT_TRY(check_rows_above(system));
+  if (!WEFT_EXTEND(&world->memory, system->state.recent_dt, (size_t)desc->cell_amortize) ||
+      !WEFT_RESERVE(&world->memory, system->scratch.rows_above,
+                    world->runtime->thread_count * weft_query_room_above(&system->derived.query))) {
     return WEFT_NO_MEMORY();
   }
+  system->derived.narrows = desc->parent_first || system->derived.query.above;
+  /* A cluster that sleeps could not follow a parent that moves. */
   system->derived.sleeps = desc->kind == WEFT_SYSTEM_QUERY && !desc->include_sleeping &&
+                           !system->derived.query.above &&
                            system->schedule->program.dormancy.after > 0;
   system->derived.filtered = system->derived.sleeps || desc->tiers || desc->changed.count > 0;
   system->derived.repeatable = !system->derived.exclusive && !system->derived.filtered &&
-                               !desc->checkerboard && !desc->should_run && !desc->prepare &&
-                               !desc->context && desc->reduce.count == 0 &&
+                               !desc->checkerboard && !desc->parent_first && !desc->should_run &&
+                               !desc->prepare && !desc->context && desc->reduce.count == 0 &&
                                system->state.cursors.count == 0;
   return WEFT_OK;
 }

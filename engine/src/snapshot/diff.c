@@ -18,8 +18,8 @@ static void compare_counts(weft_comparison *comparison, weft_difference_kind kin
   }
 }
 
-static void compare_link(weft_comparison *comparison, const char *field, weft_entity before,
-                         weft_entity after) {
+void weft_compare_refs(weft_comparison *comparison, const char *field, weft_entity before,
+                       weft_entity after) {
   weft_ref refs[] = {(weft_ref)before, (weft_ref)after};
   if (before != after) {
     weft_report_difference(comparison, WEFT_DIFFERENT_LINK, field,
@@ -59,7 +59,14 @@ static void compare_components(weft_comparison *comparison, const weft_snapshot 
     weft_type type = from->state.type_lists.items[own.first + i];
     weft_type other = counterpart(&from->state, type, &to->state);
     comparison->at.type = weft_saved_type_name(&from->state, type);
-    if (weft_saved_search(&to->state, others, other) == others.count) {
+    bool is_shared = weft_saved_search(&to->state, others, other) < others.count;
+    if (from->state.types.items[type].kind == WEFT_KIND_RELATION) {
+      const weft_saved_type *sides[] = {&from->state.types.items[type],
+                                        &to->state.types.items[other]};
+      if (from_before || !is_shared) {
+        weft_compare_links(comparison, sides[!from_before], sides[from_before]);
+      }
+    } else if (!is_shared) {
       report_presence(comparison, WEFT_DIFFERENT_COMPONENT, from_before);
     } else if (from_before && from->state.types.items[type].kind == WEFT_KIND_COMPONENT) {
       weft_compare_values(comparison, component_of(from, entity, type),
@@ -96,12 +103,14 @@ static void compare_entities(weft_comparison *comparison, const weft_snapshot *b
   } else if (entity) {
     compare_components(comparison, before, after, true);
     compare_components(comparison, after, before, false);
+    weft_compare_names(comparison, weft_snapshot_name(before, entity),
+                       weft_snapshot_name(after, entity));
     weft_entity old_parent = weft_snapshot_parent(before, entity);
     weft_entity parent = weft_snapshot_parent(after, entity);
-    compare_link(comparison, "parent", old_parent, parent);
+    weft_compare_refs(comparison, "parent", old_parent, parent);
     if (old_parent == parent) {
-      compare_link(comparison, "sibling", elder_sibling(&before->state, entity),
-                   elder_sibling(&after->state, entity));
+      weft_compare_refs(comparison, "sibling", elder_sibling(&before->state, entity),
+                        elder_sibling(&after->state, entity));
     }
   }
 }

@@ -28,5 +28,14 @@ typedef struct weft_typed_value {
 
 void weft_compare_values(weft_comparison *comparison, weft_typed_value before,
                          weft_typed_value after);
+/* Reports two entities that differ. */
+void weft_compare_refs(weft_comparison *comparison, const char *field, weft_entity before,
+                       weft_entity after);
+
+/* These are for the present entity, which is alive on both sides. A side that lacks the relation is
+ * item 0 of its snapshot's types. */
+void weft_compare_links(weft_comparison *comparison, const weft_saved_type *before,
+                        const weft_saved_type *after);
+void weft_compare_names(weft_comparison *comparison, const char *before, const char *after);
 
 #endif

@@ -27,7 +27,7 @@ ALL_FIELDS(weft_world_state, SAVED_PART(slots), SAVED(free_slot), SAVED(free_slo
            SAVED_PART(archetypes), SAVED_PART(clusters), SAVED_PART(links), SAVED_PART(moved),
            SAVED_PART(tracks), SAVED(any_moved), SAVED(tracking), NOT_SAVED(system_ids),
            SAVED(clock), SAVED_PART(watches), {.tiers = SAVED(grid)}, NOT_SAVED_PART(tier_changes),
-           SAVED(seed), SAVED(random));
+           SAVED(seed), SAVED(random), SAVED_PART(relations), SAVED_PART(names));
 ALL_FIELDS(weft_declaration_state, SAVED(data), SAVED(length), NOT_SAVED(offset), NOT_SAVED(room),
            SAVED(first));
 ALL_FIELDS(weft_slot, SAVED(cluster), SAVED(place));
@@ -36,8 +36,8 @@ ALL_FIELDS(weft_family, SAVED(parent), SAVED(first_child), SAVED(next), SAVED(pr
 /* What is not saved of these follows from the types, or from the cells of the clusters. */
 ALL_FIELDS(weft_archetype, NOT_SAVED(column_count), NOT_SAVED(type_limit), NOT_SAVED(columns),
            NOT_SAVED(column_indices), SAVED(ring), NOT_SAVED(row_size), SAVED(first_rows),
-           SAVED(most_rows), NOT_SAVED(gridded), NOT_SAVED(managed), SAVED(type_count),
-           SAVED(types), NOT_SAVED(key), NOT_SAVED(edge_type), NOT_SAVED(edge),
+           SAVED(most_rows), NOT_SAVED(gridded), NOT_SAVED(managed), NOT_SAVED(disabled),
+           SAVED(type_count), SAVED(types), NOT_SAVED(key), NOT_SAVED(edge_type), NOT_SAVED(edge),
            SAVED_PART(clusters), NOT_SAVED(size));
 ALL_FIELDS(weft_cluster, SAVED(archetype), SAVED(count), SAVED(capacity), SAVED(cell), SAVED(index),
            SAVED(position));

@@ -74,6 +74,8 @@ uint32_t weft_get_count(weft_input *in, size_t size);
 bool weft_get_name(weft_input *in, size_t longest, weft_saved_name *name);
 /* One of the snapshot's types, which is of one of the kinds; or 0. */
 weft_type weft_get_type(weft_input *in, unsigned kinds);
+/* The index of one of its living entities; or 0. */
+uint32_t weft_get_living_index(weft_input *in, const char *problem);
 /* The caller gets a reference, unless it is NULL. */
 const weft_layout *weft_get_layout(weft_input *in);
 /* In place and made safe, with strings and lists that point into the save. */
@@ -85,6 +87,8 @@ void weft_decode_grid(weft_input *in);
 /* With the first part of the bookkeeping, which runs beside it. */
 void weft_decode_entities(weft_input *in);
 void weft_decode_children(weft_input *in);
+void weft_decode_links(weft_input *in);
+void weft_decode_names(weft_input *in);
 void weft_decode_values(weft_input *in);
 void weft_decode_progress(weft_input *in);
 void weft_decode_sections(weft_input *in);

@@ -142,3 +142,30 @@ weft_entity weft_snapshot_next_child(const weft_snapshot *snapshot, weft_entity 
   }
   return next ? weft_saved_entity_at(&snapshot->state, next) : 0;
 }
+
+const char *weft_snapshot_name(const weft_snapshot *snapshot, weft_entity entity) {
+  uint32_t row;
+  return snapshot && weft_saved_locate(&snapshot->state, entity, &row)
+             ? weft_names_get(&snapshot->state.names, weft_entity_index(entity))
+             : NULL;
+}
+
+weft_entity weft_snapshot_next_target(const weft_snapshot *snapshot, weft_entity entity,
+                                      weft_type relation, weft_entity previous,
+                                      const void **fields) {
+  uint32_t row;
+  const weft_saved_type *type = snapshot && relation < snapshot->state.types.count &&
+                                        weft_saved_locate(&snapshot->state, entity, &row)
+                                    ? &snapshot->state.types.items[relation]
+                                    : NULL;
+  uint32_t index = weft_entity_index(entity);
+  weft_entity next =
+      type && type->links ? weft_links_next(type->links, index, WEFT_SOURCE, previous) : 0;
+  if (fields) {
+    *fields = next && type->layout
+                  ? weft_link_fields(type->links, type->layout,
+                                     weft_links_between(type->links, index, WEFT_SOURCE, next))
+                  : NULL;
+  }
+  return next;
+}

@@ -45,6 +45,8 @@ void weft_encode_types(weft_output *out, const weft_saved_state *saved);
 void weft_encode_grid(weft_output *out, const weft_saved_state *saved);
 void weft_encode_entities(weft_output *out, const weft_saved_state *saved);
 void weft_encode_children(weft_output *out, const weft_saved_state *saved);
+void weft_encode_links(weft_output *out, const weft_saved_state *saved);
+void weft_encode_names(weft_output *out, const weft_saved_state *saved);
 void weft_encode_values(weft_output *out, const weft_saved_state *saved);
 void weft_encode_progress(weft_output *out, const weft_saved_state *saved);
 void weft_encode_sections(weft_output *out, const weft_saved_state *saved);

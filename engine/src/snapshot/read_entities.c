@@ -164,7 +164,7 @@ static void get_table(weft_input *in, weft_input *books) {
   uint32_t count =
       weft_get_at_most(in, WEFT_MAX_ENTITY_COMPONENTS, "an entity has too many components");
   for (uint32_t i = 0; i < count; i++) {
-    types[i] = weft_get_type(in, WEFT_KINDS_COMPONENT);
+    types[i] = weft_get_type(in, WEFT_KINDS_ARCHETYPE);
     weft_expect(in, i == 0 || types[i] > types[i - 1], "the types of a table are out of order");
   }
   if (!weft_input_ok(in) ||
@@ -229,11 +229,11 @@ void weft_decode_entities(weft_input *in) {
   weft_expect_memory(in, weft_saved_list_objects(snapshot));
 }
 
-static uint32_t get_living_index(weft_input *in) {
+uint32_t weft_get_living_index(weft_input *in, const char *problem) {
   const weft_saved_state *saved = &in->decoder->snapshot->state;
   uint32_t index = weft_get_u32(in);
   bool alive = index < saved->slots.count && saved->slots.items[index].cluster < WEFT_SLOT_FREE;
-  return weft_expect(in, alive, "a parent or a child is not alive") ? index : 0;
+  return weft_expect(in, alive, problem) ? index : 0;
 }
 
 /* No entity of a cycle, or below one, is in the tree of a root. */
@@ -254,8 +254,8 @@ void weft_decode_children(weft_input *in) {
   weft_saved_state *saved = &snapshot->state;
   size_t children = 0;
   for (; weft_input_has_more(in); children++) {
-    uint32_t parent = get_living_index(in);
-    uint32_t child = get_living_index(in);
+    uint32_t parent = weft_get_living_index(in, "a parent or a child is not alive");
+    uint32_t child = weft_get_living_index(in, "a parent or a child is not alive");
     size_t needed = (size_t)WEFT_MAX_OF(parent, child) + 1;
     if (weft_expect_memory(in, WEFT_EXTEND(snapshot->memory, saved->families, needed)) &&
         weft_expect(in, child != parent && !saved->families.items[child].parent,

@@ -156,7 +156,12 @@ static void get_type(weft_input *in) {
   type.extent = weft_get_at_most(
       in, type.kind == WEFT_KIND_EVENT ? WEFT_MAX_EVENT_CAPACITY : WEFT_MAX_BUFFER_LENGTH,
       "a length or a capacity is past the limit");
-  type.layout = type.kind == WEFT_KIND_TAG ? NULL : weft_get_layout(in);
+  bool has_layout = type.kind == WEFT_KIND_RELATION
+                        ? weft_get_flag(in)
+                        : type.kind != WEFT_KIND_TAG && type.kind != WEFT_KIND_PREFAB;
+  type.layout = has_layout ? weft_get_layout(in) : NULL;
+  weft_expect(in, type.kind != WEFT_KIND_RELATION || !type.layout || !type.layout->owns_memory,
+              "a link has strings or lists");
   if (type.kind == WEFT_KIND_OBJECT && type.layout) {
     weft_expect(in,
                 type.layout->size == sizeof(uint32_t) && type.layout->field_count == 0 &&

@@ -108,6 +108,9 @@ static void commit_watches(const weft_restore *restore) {
 
 static weft_status prepare(weft_restore *restore) {
   weft_world *world = restore->world;
+  /* The engine declares that tag when it is first needed, which here is now. */
+  WEFT_TRY(weft_saved_find_type(restore->saved, WEFT_DISABLED_NAME) ? weft_disabled_tag(world, NULL)
+                                                                    : WEFT_OK);
   WEFT_TRY(weft_restore_match_types(restore));
   WEFT_TRY(check_objects(restore));
   if ((restore->has_versions && !weft_versions_settle(world)) ||
@@ -116,6 +119,7 @@ static weft_status prepare(weft_restore *restore) {
   }
   WEFT_TRY(weft_restore_prepare_schedules(restore));
   WEFT_TRY(weft_restore_prepare_values(restore));
+  WEFT_TRY(weft_restore_prepare_links(restore));
   WEFT_TRY(weft_restore_prepare_archetypes(restore));
   WEFT_TRY(weft_restore_prepare_grid(restore));
   return weft_restore_prepare_storage(restore);
@@ -136,6 +140,7 @@ static void commit(weft_restore *restore) {
   weft_restore_commit_schedules(restore);
   weft_restore_commit_grid(restore);
   weft_restore_commit_storage(restore);
+  weft_restore_commit_links(restore);
   store_handles(restore);
   commit_watches(restore);
 }

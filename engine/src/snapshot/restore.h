@@ -93,6 +93,10 @@ weft_status weft_restore_prepare_storage(weft_restore *restore);
 void weft_restore_commit_storage(weft_restore *restore);
 void weft_restore_clean_storage(weft_restore *restore);
 
+/* The links and the names. They need no cleaning up. */
+weft_status weft_restore_prepare_links(weft_restore *restore);
+void weft_restore_commit_links(weft_restore *restore);
+
 weft_status weft_restore_prepare_schedules(weft_restore *restore);
 void weft_restore_commit_schedules(weft_restore *restore);
 void weft_restore_clean_schedules(weft_restore *restore);

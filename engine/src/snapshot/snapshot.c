@@ -84,6 +84,7 @@ static void release_storage(weft_snapshot *snapshot) {
   if (!saved->borrows) {
     WEFT_RELEASE_ARRAY(memory, saved->slots);
     WEFT_RELEASE_ARRAY(memory, saved->families);
+    weft_names_release(memory, &saved->names);
   }
   WEFT_RELEASE_ARRAY(memory, saved->id_pages);
   WEFT_RELEASE_ARRAY(memory, saved->archetypes);
@@ -121,8 +122,13 @@ void weft_snapshot_clear(weft_snapshot *snapshot) {
   release_storage(snapshot);
   release_schedules(memory, saved);
   for (size_t i = 0; i < saved->types.count; i++) {
-    weft_saved_forget_values(snapshot, &saved->types.items[i]);
-    weft_layout_drop(memory, saved->types.items[i].layout);
+    weft_saved_type *type = &saved->types.items[i];
+    weft_saved_forget_values(snapshot, type);
+    weft_layout_drop(memory, type->layout);
+    if (type->links && !saved->borrows) {
+      weft_links_release(memory, type->links);
+      weft_release(memory, type->links, sizeof *type->links);
+    }
   }
   for (size_t i = 0; i < saved->sections.count; i++) {
     WEFT_RELEASE_ARRAY(memory, saved->sections.items[i].bytes);
@@ -188,7 +194,7 @@ bool weft_saved_add_name(weft_snapshot *snapshot, const char *text, size_t lengt
 
 bool weft_saved_add_type(weft_snapshot *snapshot, weft_saved_type type) {
   weft_saved_state *saved = &snapshot->state;
-  type.size = type.layout ? type.layout->size : 0;
+  type.size = weft_stored_size(type.kind, type.layout);
   if (!weft_index_reserve(snapshot->memory, &saved->type_index) ||
       !WEFT_PUSH(snapshot->memory, saved->types, type)) {
     weft_layout_drop(snapshot->memory, type.layout);

@@ -29,7 +29,8 @@ typedef struct weft_saved_type {
   const weft_layout *layout;
   uint32_t size, extent;
   weft_declaration_state values;
-  uint64_t agreed; /* the events below this number are as in the world that it is attached to */
+  uint64_t agreed;   /* the events below this number are as in the world that it is attached to */
+  weft_links *links; /* of a relation */
 } weft_saved_type;
 
 typedef struct weft_saved_archetype {
@@ -92,6 +93,7 @@ typedef struct weft_saved_state {
 
   WEFT_ARRAY(weft_slot) slots;
   WEFT_ARRAY(weft_family) families;
+  weft_entity_names names;
   WEFT_ARRAY(uint64_t) id_pages; /* their versions */
   uint32_t free_slot, free_slots, entity_count;
 
@@ -186,6 +188,8 @@ const weft_family *weft_saved_family(const weft_saved_state *saved, weft_entity 
 /* The place of a type in one of the `type_lists`, or the list's count if it is not there. */
 size_t weft_saved_search(const weft_saved_state *saved, weft_slice list, weft_type type);
 
+/* Copies the links and the names, once it has the types. False when out of memory. */
+bool weft_take_links(const weft_world *world, weft_snapshot *snapshot);
 /* Copies the schedules, their systems and the readers. False when out of memory. */
 bool weft_take_schedules(weft_world *world, weft_snapshot *snapshot);
 /* Fills a new snapshot with pointers into the world, so it must be closed before that changes. */

@@ -270,7 +270,7 @@ static bool take_state(weft_world *world, weft_snapshot *snapshot) {
   saved->tiers.count = saved->watches.count = saved->section_count = 0;
   size_t tiers = state->grid.tiers ? weft_tier_bytes(&saved->grid) : 0;
   return take_types(world, snapshot) && take_ids(world, snapshot) &&
-         take_clusters(world, snapshot) &&
+         take_clusters(world, snapshot) && weft_take_links(world, snapshot) &&
          WEFT_APPEND(snapshot->memory, saved->tiers, state->grid.tiers, tiers) &&
          WEFT_APPEND(snapshot->memory, saved->watches, state->watches.items,
                      state->watches.count) &&

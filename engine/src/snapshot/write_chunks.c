@@ -9,6 +9,9 @@ void weft_encode_types(weft_output *out, const weft_saved_state *saved) {
     weft_put_u32(out, type->kind);
     weft_put_u32(out, type->excluded ? WEFT_TYPE_EXCLUDED : 0);
     weft_put_u32(out, type->extent);
+    if (type->kind == WEFT_KIND_RELATION) {
+      weft_put_u32(out, type->layout != NULL);
+    }
     if (type->layout) {
       weft_put_layout(out, type->layout);
     }

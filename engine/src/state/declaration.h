@@ -1,4 +1,4 @@
-/* A declared name: a component, tag, object, resource, buffer, event, context or struct. */
+/* A declared name, of any weft_kind. */
 #ifndef WEFT_STATE_DECLARATION_H
 #define WEFT_STATE_DECLARATION_H
 
@@ -8,7 +8,8 @@
 typedef struct weft_form {
   const weft_layout *layout;
   void *defaults;
-  uint32_t extent; /* a buffer's declared length; an event's capacity */
+  uint32_t extent; /* a buffer's declared length; an event's capacity; a relation's options */
+  struct weft_prefab *prefab;
 } weft_form;
 
 /* The kinds of change that an observer can be called for. */
@@ -25,7 +26,7 @@ typedef struct weft_declaration_state {
 
 /* Follows from the form, the type's number and the schedules. */
 typedef struct weft_declaration_derived {
-  uint32_t size;
+  uint32_t size;    /* of a value; 0 for a relation, which has no column */
   uint8_t observed; /* a bit for each weft_notice */
   bool watched;     /* a `changed` filter names it */
   bool has_refs;
@@ -46,6 +47,7 @@ typedef struct weft_declaration {
   weft_count_fn count;
   void *user;
   weft_declaration_state state;
+  struct weft_links *links; /* of a relation; the world lists them among its state */
 } weft_declaration;
 
 #endif

@@ -22,6 +22,10 @@
 enum { WEFT_INDEX_BITS = 27, WEFT_ROW_BITS = 14 };
 #define WEFT_PROVISIONAL (UINT64_C(1) << 45)
 
+static inline uint32_t weft_entity_index(weft_entity entity) {
+  return (uint32_t)(entity & ((1U << WEFT_INDEX_BITS) - 1));
+}
+
 /* The stress build has tiny capacities, so that small tests reach every edge. */
 #ifdef WEFT_STRESS
 enum { WEFT_CLUSTER_ROWS = 8, WEFT_FIRST_ROWS = 2, WEFT_GENERATIONS = 4, WEFT_SLOTS = 65535 };
@@ -87,7 +91,7 @@ struct weft_archetype {
   uint32_t ring;                  /* the first of its clusters without a cell, or 0 */
   size_t row_size;                /* of its components */
   uint16_t first_rows, most_rows; /* a cluster's least and greatest capacity; a reload keeps them */
-  bool gridded, managed;
+  bool gridded, managed, disabled;
   uint32_t type_count;
   weft_type *types; /* ascending */
   uint64_t key;     /* the sum of its types' keys */

@@ -12,7 +12,8 @@
 #include "base/error.h"
 #include "memory/blocks.h"
 #include "memory/index.h"
-#include "state/entities.h"
+#include "state/links.h"
+#include "state/names.h"
 
 typedef enum weft_mode {
   WEFT_MODE_FREE,   /* between runs, or in an exclusive body */
@@ -79,6 +80,9 @@ typedef struct weft_world_state {
   weft_grid grid;
   WEFT_ARRAY(weft_tier_change) tier_changes; /* made during a run, for the next tick */
   uint64_t seed, random;
+
+  WEFT_ARRAY(weft_links *) relations; /* in the order of their declaration */
+  weft_entity_names names;
 } weft_world_state;
 
 /* The hash table of storage/crowds.h. Entry i holds both bucket i and the links of cluster i. */
@@ -95,9 +99,14 @@ typedef struct weft_crowds {
 typedef struct weft_world_derived {
   bool observed;  /* some type has an observer */
   bool watch_all; /* some schedule has dormancy */
-  /* Caches remember these two, and are out of date once they differ. So they only ever go up. */
+  /* Caches remember these, and are out of date once they differ. So they only ever go up. */
   uint64_t cluster_version; /* when a cluster comes or goes */
   uint64_t layout_version;  /* whenever the declared form of a type may have changed */
+  uint64_t form_version;    /* whenever a recipe or any defaults may have changed */
+  uint64_t family_version;  /* when an entity gets or leaves a parent */
+  uint64_t sorts;           /* when the rows of a cluster are put in another order */
+  uint64_t edits;           /* gives out the versions of links and names */
+  weft_type disabled;       /* that tag, once it is declared */
   weft_index archetype_index, type_index;
   weft_crowds crowds;
 } weft_world_derived;
@@ -138,6 +147,12 @@ typedef struct weft_transfer {
   weft_stamp *stamps;
 } weft_transfer;
 
+/* An entity that a destroy will take along: with its own descendants, or as one of another's. */
+typedef struct weft_doomed {
+  uint32_t index;
+  bool is_root;
+} weft_doomed;
+
 typedef struct weft_world_scratch {
   weft_bytes deferred,
       draining;        /* the queue of commands, and the round of it that is being applied */
@@ -149,6 +164,8 @@ typedef struct weft_world_scratch {
    * cluster that grows for them, so these are kept until the next one grows or the tick ends. */
   WEFT_ARRAY(weft_column_block) outgrown;
   WEFT_ARRAY(weft_row_range) spawned; /* by the present spawn_many; a nested one is queued */
+  WEFT_ARRAY(weft_doomed) doomed;
+  WEFT_ARRAY(uint64_t) is_doomed; /* a bit for each entity index */
   struct weft_rebin *rebin;
   weft_iterator *iterators; /* those that have ended, for reuse */
   weft_drift drift;

@@ -27,6 +27,7 @@ static void describe_columns(const weft_world *world, weft_archetype *archetype)
     archetype->key += declaration->derived.key;
     archetype->gridded |= type == world->state.grid.desc.position;
     archetype->managed |= declaration->derived.managed;
+    archetype->disabled |= type == world->derived.disabled;
     archetype->column_indices[type] = WEFT_COLUMN_ENTITIES;
     if (declaration->derived.size > 0) {
       archetype->column_indices[type] = (uint16_t)(WEFT_COLUMN_DATA + archetype->column_count);

@@ -1,5 +1,5 @@
 /* Adding, overwriting and removing the components of one entity. */
-#include "storage/entity.h"
+#include "storage/relations.h"
 
 #include <inttypes.h>
 
@@ -39,6 +39,11 @@ static weft_status find_target(weft_world *world, const weft_cluster *from, cons
   return *to ? WEFT_OK : WEFT_ERROR_MEMORY;
 }
 
+weft_status weft_room_for_toggle(weft_world *world, const weft_cluster *from, weft_type type,
+                                 weft_cluster **to) {
+  return find_target(world, from, &(weft_value){.type = type}, to);
+}
+
 weft_status weft_set_now(weft_world *world, weft_entity entity, const weft_value *value) {
   weft_place place = weft_place_of(world, entity, value->type);
   if (place.column_index != WEFT_COLUMN_ABSENT) {
@@ -75,6 +80,9 @@ weft_status weft_remove_now(weft_world *world, weft_entity entity, weft_type typ
   }
   const weft_declaration *declaration = &world->state.types.items[type];
   weft_values_destroy(world, declaration, weft_place_data(&place, declaration->derived.size), 1);
+  if (WEFT_UNLIKELY(declaration->kind == WEFT_KIND_RELATION)) {
+    weft_unlink_quietly(world, entity, type, WEFT_SOURCE);
+  }
   weft_row_move(world, place.cluster, place.row, to);
   return WEFT_OK;
 }

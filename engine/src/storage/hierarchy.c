@@ -3,13 +3,14 @@
 
 #include <inttypes.h>
 
-static void detach(weft_world *world, uint32_t index) {
+void weft_family_detach(weft_world *world, uint32_t index) {
   weft_family *families = world->state.families.items;
   weft_family *child = &families[index];
   if (!child->parent) {
     return;
   }
   weft_mark_family(world, index);
+  world->derived.family_version++;
   families[child->previous].next = child->next;
   families[child->next].previous = child->previous;
   if (families[child->parent].first_child == index) {
@@ -69,38 +70,13 @@ weft_status weft_set_parent_now(weft_world *world, weft_entity entity, weft_enti
                      ": that would make a cycle",
                      entity, parent);
   }
-  detach(world, index);
+  weft_family_detach(world, index);
   if (parent) {
     weft_family_attach(world->state.families.items, index, parent_index);
     weft_mark_family(world, index);
+    world->derived.family_version++;
   }
   return WEFT_OK;
-}
-
-/* Goes down by first children and back up by parents, so depth costs no stack. Observers cannot
- * disturb the walk, since their changes are deferred. */
-void weft_destroy_now(weft_world *world, weft_entity entity) {
-  WEFT_ASSERT(weft_rows_may_move(world));
-  uint32_t root = weft_entity_index(entity);
-  bool has_family = weft_has_family(world, entity);
-  for (uint32_t index = root;;) {
-    while (has_family && world->state.families.items[index].first_child) {
-      index = world->state.families.items[index].first_child;
-    }
-    weft_entity leaf = weft_entity_at(world, index);
-    if (world->derived.observed) {
-      weft_notify_all(world, WEFT_NOTICE_REMOVE, leaf);
-    }
-    uint32_t parent = has_family ? world->state.families.items[index].parent : 0;
-    if (has_family) {
-      detach(world, index);
-    }
-    weft_erase(world, leaf);
-    if (index == root) {
-      return;
-    }
-    index = parent;
-  }
 }
 
 static const weft_family *family_of(const weft_world *world, weft_entity entity) {

@@ -18,31 +18,10 @@ void weft_managed_destroy(weft_world *world, const weft_declaration *type, void 
   weft_heap_release(&world->memory, type->form.layout, values, count);
 }
 
-typedef struct masked {
-  const char *value;
-  char *mask;
-} masked;
-
-/* What the mask leaves out may hold anything. */
-static void apply_mask(void *user, const weft_field *field, char *at) {
-  (void)field;
-  static const char zeros[sizeof(weft_list)];
-  const masked *m = user;
-  char *mask = m->mask + (at - m->value);
-  if (memcmp(mask, zeros, sizeof zeros) == 0) {
-    memset(at, 0, sizeof zeros);
-  } else {
-    memset(mask, 1, sizeof zeros);
-  }
-}
-
 weft_status weft_managed_import(weft_world *world, const weft_declaration *type, char *to,
                                 char *mask, const weft_value *value) {
   count_handles(type, to, 1, 1);
-  if (value->mask) {
-    weft_heap_visit(type->form.layout, to, 1, apply_mask, &(masked){to, mask});
-  }
-  return weft_heap_adopt(world, type->form.layout, to, 1);
+  return weft_heap_adopt_masked(world, type->form.layout, to, value->mask ? mask : NULL);
 }
 
 typedef struct assignment {

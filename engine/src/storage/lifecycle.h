@@ -46,9 +46,10 @@ weft_status weft_managed_import(weft_world *world, const weft_declaration *type,
                                 char *mask, const weft_value *value);
 WEFT_INLINE weft_status weft_value_import(weft_world *world, const weft_declaration *type, char *to,
                                           char *mask, const weft_value *value) {
-  weft_copy_small(to, value->data, type->derived.size);
+  size_t size = type->form.layout->size;
+  weft_copy_small(to, value->data, size);
   if (mask && value->mask) {
-    weft_copy_small(mask, value->mask, type->derived.size);
+    weft_copy_small(mask, value->mask, size);
   }
   return WEFT_UNLIKELY(type->derived.managed) ? weft_managed_import(world, type, to, mask, value)
                                               : WEFT_OK;

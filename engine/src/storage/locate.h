@@ -4,10 +4,6 @@
 
 #include "types/rights.h"
 
-static inline uint32_t weft_entity_index(weft_entity entity) {
-  return (uint32_t)(entity & ((1U << WEFT_INDEX_BITS) - 1));
-}
-
 static inline uint32_t weft_slot_row(const weft_slot *slot) {
   return slot->place & ((1U << WEFT_ROW_BITS) - 1);
 }
@@ -63,6 +59,31 @@ WEFT_INLINE bool weft_find_place(const weft_world *world, weft_entity entity, we
 
 static inline char *weft_place_data(const weft_place *place, size_t size) {
   return (char *)place->cluster->columns[place->column_index] + place->row * size;
+}
+
+/* Finds the rows of one component for many entities. */
+typedef struct weft_row_finder {
+  weft_cluster *const *clusters;
+  weft_type type;
+  size_t size;
+  const weft_archetype *archetype; /* of the last one */
+  uint32_t column_index;
+} weft_row_finder;
+
+static inline weft_row_finder weft_row_finder_for(const weft_world *world, weft_type type) {
+  return (weft_row_finder){world->state.clusters.items, type,
+                           .size = world->state.types.items[type].derived.size};
+}
+
+/* For the slot of a living entity. NULL if that lacks the component. */
+WEFT_INLINE const void *weft_find_row(weft_row_finder *finder, weft_slot slot) {
+  const weft_cluster *cluster = finder->clusters[slot.cluster];
+  if (WEFT_UNLIKELY(cluster->archetype != finder->archetype)) {
+    finder->archetype = cluster->archetype;
+    finder->column_index = weft_column_of(cluster->archetype, finder->type);
+  }
+  const char *column = cluster->columns[finder->column_index];
+  return WEFT_LIKELY(column) ? column + weft_slot_row(&slot) * finder->size : NULL;
 }
 
 #endif

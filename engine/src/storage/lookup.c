@@ -40,6 +40,22 @@ weft_status weft_entity_get(weft_world *world, weft_entity entity, weft_type typ
              : get_checked(world, entity, type, row);
 }
 
+weft_status weft_entity_get_many(weft_world *world, const weft_entity *entities, uint32_t count,
+                                 weft_type type, const void **restrict rows) {
+  WEFT_TRY(weft_require_owner(world));
+  WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_DATA));
+  WEFT_TRY(weft_require_reading(world, type));
+  if (count > 0 && (!entities || !rows)) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "the entities, or the places for their rows, are NULL");
+  }
+  weft_row_finder finder = weft_row_finder_for(world, type);
+  for (uint32_t i = 0; i < count; i++) {
+    const weft_slot *slot = weft_locate(world, entities[i]);
+    rows[i] = WEFT_LIKELY(slot) ? weft_find_row(&finder, *slot) : NULL;
+  }
+  return WEFT_OK;
+}
+
 weft_status weft_entity_mut(weft_world *world, weft_entity entity, weft_type type, void **row) {
   WEFT_TRY(weft_require_free(world));
   WEFT_TRY(row ? weft_require_kind(world, type, WEFT_KINDS_DATA) : no_result());

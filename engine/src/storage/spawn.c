@@ -1,4 +1,4 @@
-/* Making one entity. */
+/* Making one entity, on its own or as part of a tree. */
 #include "storage/entity.h"
 
 weft_status weft_check_distinct(const weft_world *world, const weft_value *values, uint32_t count) {
@@ -65,8 +65,8 @@ WEFT_INLINE void store_values(const weft_world *world, const weft_cluster *clust
   }
 }
 
-weft_status weft_spawn_now(weft_world *world, const weft_value *values, uint32_t count,
-                           weft_entity *entity) {
+WEFT_INLINE weft_status add_entity(weft_world *world, const weft_value *values, uint32_t count,
+                                   weft_entity *entity) {
   WEFT_ASSERT(weft_rows_may_move(world));
   WEFT_ASSERT(!*entity ||
               world->state.slots.items[weft_entity_index(*entity)].cluster == WEFT_SLOT_RESERVED);
@@ -82,8 +82,40 @@ weft_status weft_spawn_now(weft_world *world, const weft_value *values, uint32_t
   uint32_t row = weft_row_add(world, cluster, *entity);
   store_values(world, cluster, row, values, count);
   world->state.entity_count++;
+  return WEFT_OK;
+}
+
+weft_status weft_spawn_now(weft_world *world, const weft_value *values, uint32_t count,
+                           weft_entity *entity) {
+  WEFT_TRY(add_entity(world, values, count, entity));
   if (WEFT_UNLIKELY(world->derived.observed)) {
     weft_notify_all(world, WEFT_NOTICE_ADD, *entity);
   }
   return WEFT_OK;
+}
+
+weft_status weft_spawn_quietly(weft_world *world, const weft_value *values, uint32_t count,
+                               uint32_t parent, weft_entity *entity) {
+  WEFT_TRY(add_entity(world, values, count, entity));
+  weft_status status =
+      parent ? weft_set_parent_now(world, *entity, weft_entity_at(world, parent)) : WEFT_OK;
+  return status == WEFT_OK ? WEFT_OK : weft_finish_tree(world, entity, status);
+}
+
+void weft_notify_tree(weft_world *world, weft_entity root) {
+  uint32_t first = weft_entity_index(root);
+  for (uint32_t index = first; index && world->derived.observed;
+       index = weft_tree_next(world, first, index)) {
+    weft_notify_all(world, WEFT_NOTICE_ADD, weft_entity_at(world, index));
+  }
+}
+
+weft_status weft_finish_tree(weft_world *world, weft_entity *root, weft_status status) {
+  if (status == WEFT_OK) {
+    weft_notify_tree(world, *root);
+  } else {
+    weft_erase_tree(world, *root, false);
+    *root = 0;
+  }
+  return status;
 }

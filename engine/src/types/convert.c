@@ -55,6 +55,12 @@ weft_status weft_layout_check_conversion(const char *name, const weft_layout *fr
   if (weft_layout_equal(from, to)) {
     return WEFT_OK;
   }
+  if (!from || !to) { /* a relation gains or loses all its fields */
+    if (from) {
+      weft_print(report, "dropped the fields of %s\n", name);
+    }
+    return WEFT_OK;
+  }
   if (from->field_count == 0 || to->field_count == 0 || from->bare != to->bare) {
     return WEFT_FAIL(WEFT_ERROR_LAYOUT,
                      "%s cannot be converted by field name, because one of its two layouts has no "
@@ -199,7 +205,9 @@ weft_status weft_values_convert(weft_world *world, const weft_layout *from, cons
     memset(new_values, 0, count * to->size);
   }
   converter c = {world, WEFT_OK};
-  convert_fields(&c, from, old_values, to, new_values, count);
+  if (from) {
+    convert_fields(&c, from, old_values, to, new_values, count);
+  }
   if (c.status != WEFT_OK) {
     weft_heap_release(&world->memory, to, new_values, count);
   }
@@ -210,4 +218,48 @@ void weft_layout_convert(const weft_layout *from, const void *old_values, const 
                          void *new_values, const void *defaults, size_t count) {
   WEFT_ASSERT(!to->owns_memory);
   (void)weft_values_convert(NULL, from, old_values, to, new_values, defaults, count);
+}
+
+/* The place, among the elements of `from`, of the one with the same indices as one of `to`; or
+ * UINT32_MAX if it has none. */
+static uint32_t former_element(const weft_field *from, const weft_field *to, uint32_t element) {
+  uint32_t former = 0;
+  for (uint32_t d = 0, stride = to->count; d < to->rank; d++) {
+    stride /= to->dimensions[d];
+    uint32_t index = element / stride % to->dimensions[d];
+    if (index >= from->dimensions[d]) {
+      return UINT32_MAX;
+    }
+    former = former * from->dimensions[d] + index;
+  }
+  return former;
+}
+
+static void convert_element_mask(const weft_field *from, const char *old_mask, const weft_field *to,
+                                 char *new_mask) {
+  if (from->scalar == WEFT_STRUCT) {
+    weft_layout_convert_mask(from->nested, old_mask, to->nested, new_mask);
+    return;
+  }
+  bool is_marked = !old_mask;
+  for (uint32_t byte = 0; !is_marked && byte < from->element_size; byte++) {
+    is_marked = old_mask[byte] != 0;
+  }
+  memset(new_mask, is_marked, to->element_size);
+}
+
+void weft_layout_convert_mask(const weft_layout *from, const char *old_mask, const weft_layout *to,
+                              char *new_mask) {
+  for (uint32_t f = 0; f < to->field_count; f++) {
+    const weft_field *field = &to->fields[f];
+    const weft_field *old = weft_layout_field(from, field->name);
+    for (uint32_t i = 0; old && i < field->count; i++) {
+      size_t former = former_element(old, field, i);
+      if (former != UINT32_MAX) {
+        convert_element_mask(old,
+                             old_mask ? old_mask + old->offset + former * old->element_size : NULL,
+                             field, new_mask + field->offset + (size_t)i * field->element_size);
+      }
+    }
+  }
 }

@@ -1,7 +1,7 @@
 /* Declaring names and looking them up. */
 #include "base/hash.h"
 #include "types/heap.h"
-#include "types/types.h"
+#include "types/prefab.h"
 
 #include <stdio.h>
 
@@ -9,7 +9,8 @@ enum { DEFAULT_EVENT_CAPACITY = 65536 };
 
 const char *weft_kind_name(weft_kind kind) {
   static const char *const names[] = {"a component", "a tag",    "an object", "a resource",
-                                      "a buffer",    "an event", "a context", "a struct"};
+                                      "a buffer",    "an event", "a context", "a struct",
+                                      "a relation",  "a prefab"};
   return names[kind];
 }
 
@@ -31,7 +32,7 @@ void weft_explain_kind(const weft_world *world, weft_type type, unsigned kinds) 
 
 void weft_derive_from_form(weft_declaration *declaration) {
   const weft_layout *layout = declaration->form.layout;
-  declaration->derived.size = layout ? layout->size : 0;
+  declaration->derived.size = weft_stored_size(declaration->kind, layout);
   declaration->derived.has_refs = weft_layout_has_refs(layout);
   declaration->derived.managed = declaration->count || (layout && layout->owns_memory);
 }
@@ -42,6 +43,7 @@ void weft_form_destroy(weft_world *world, weft_form *form) {
   }
   weft_layout_drop(&world->memory, form->layout);
   weft_release_aligned(&world->memory, form->defaults);
+  weft_prefab_destroy(world, form->prefab);
   *form = (weft_form){0};
 }
 
@@ -58,7 +60,13 @@ void weft_types_truncate(weft_world *world, size_t count) {
     weft_form_destroy(world, &declaration->staged);
     weft_release_string(&world->memory, declaration->name);
     weft_release_aligned(&world->memory, declaration->state.data);
+    if (declaration->links) {
+      weft_links_release(&world->memory, declaration->links);
+      weft_release(&world->memory, declaration->links, sizeof *declaration->links);
+      world->state.relations.count--;
+    }
   }
+  world->derived.disabled = world->derived.disabled < count ? world->derived.disabled : 0;
   weft_index_clear(&world->derived.type_index);
   for (weft_type type = 1; type < world->state.types.count; type++) {
     weft_index_insert(&world->derived.type_index, weft_hash_string(0, weft_name_of(world, type)),
@@ -69,6 +77,10 @@ void weft_types_truncate(weft_world *world, size_t count) {
 static weft_status check_options(const weft_type_desc *desc) {
   WEFT_TRY(WEFT_CHECK_RESERVED(desc, "weft_type_desc"));
   WEFT_TRY(weft_check_name(desc->name, "type"));
+  if (desc->kind == WEFT_KIND_RELATION || desc->kind == WEFT_KIND_PREFAB) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s is %s, which weft_%s_declare declares", desc->name,
+                     weft_kind_name(desc->kind), weft_kind_name(desc->kind) + 2);
+  }
   if ((unsigned)desc->kind >= WEFT_KIND_COUNT) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s has an unknown kind", desc->name);
   }
@@ -130,11 +142,12 @@ static weft_status make_layout(weft_world *world, const weft_type_desc *desc,
                      desc->name, (*layout)->size, (*layout)->alignment, desc->size,
                      desc->alignment);
   }
-  return desc->kind == WEFT_KIND_CONTEXT ? weft_require_plain(*layout, "a context") : WEFT_OK;
+  bool is_plain = desc->kind == WEFT_KIND_CONTEXT || desc->kind == WEFT_KIND_RELATION;
+  return is_plain ? weft_require_plain(*layout, weft_kind_name(desc->kind)) : WEFT_OK;
 }
 
 static weft_status make_form(weft_world *world, const weft_type_desc *desc, weft_form *form) {
-  if (desc->kind == WEFT_KIND_TAG) {
+  if (desc->kind == WEFT_KIND_TAG || (desc->kind == WEFT_KIND_RELATION && !desc->fields)) {
     return WEFT_OK;
   }
   WEFT_TRY(make_layout(world, desc, &form->layout));
@@ -159,6 +172,20 @@ static void swap_forms(weft_form *a, weft_form *b) {
   weft_form kept = *a;
   *a = *b;
   *b = kept;
+}
+
+static weft_status open_links(weft_world *world, weft_declaration *relation) {
+  if (world->state.relations.count == WEFT_MAX_RELATIONS) {
+    return WEFT_FAIL(WEFT_ERROR_LIMIT, "%s is past the limit of %d relations", relation->name,
+                     WEFT_MAX_RELATIONS);
+  }
+  if (!WEFT_RESERVE_MORE(&world->memory, world->state.relations, 1) ||
+      !(relation->links = weft_allocate_zeroed(&world->memory, sizeof *relation->links))) {
+    return WEFT_NO_MEMORY();
+  }
+  relation->links->type = (weft_type)world->state.types.count;
+  world->state.relations.items[world->state.relations.count++] = relation->links;
+  return WEFT_OK;
 }
 
 /* On success it takes what it keeps out of `form`. */
@@ -192,9 +219,17 @@ static weft_status declare_new(weft_world *world, const weft_type_desc *desc, we
     weft_fill(made.state.data, form->defaults, form->layout->size, made.state.length);
     weft_heap_share(form->layout, made.state.data, made.state.length);
   }
+  weft_status status = desc->kind == WEFT_KIND_RELATION ? open_links(world, &made) : WEFT_OK;
+  if (status != WEFT_OK) {
+    weft_release_string(memory, made.name);
+    return status;
+  }
   swap_forms(&made.form, form);
   weft_derive_from_form(&made);
   *type = (weft_type)world->state.types.count;
+  if (strcmp(made.name, WEFT_DISABLED_NAME) == 0) {
+    world->derived.disabled = *type;
+  }
   world->state.types.items[world->state.types.count++] = made;
   weft_index_insert(&world->derived.type_index, weft_hash_string(0, made.name), *type);
   return WEFT_OK;
@@ -224,9 +259,10 @@ static weft_status declare_again(weft_world *world, const weft_type_desc *desc, 
   bool may_change = staging && type < world->staging.first_type && !known->is_staged;
   weft_form *present = known->is_staged ? &known->staged : &known->form;
   bool same = weft_layout_equal(present->layout, form->layout);
-  if (!same && (known->pinned || !may_change)) {
-    return WEFT_FAIL(WEFT_ERROR_LAYOUT, "%s is already declared with another layout, %s",
-                     known->name,
+  bool same_options = desc->kind != WEFT_KIND_RELATION || present->extent == form->extent;
+  if (!(same && same_options) && (known->pinned || !may_change)) {
+    return WEFT_FAIL(WEFT_ERROR_LAYOUT, "%s is already declared with %s, %s", known->name,
+                     same ? "other options" : "another layout",
                      may_change ? "which C code depends on" : "and only a reload can change it");
   }
   if (may_change) {
@@ -237,6 +273,8 @@ static weft_status declare_again(weft_world *world, const weft_type_desc *desc, 
     swap_forms(&known->staged, form);
     known->is_staged = true;
     world->derived.layout_version += !same;
+  } else if (form->prefab) {
+    swap_forms(present, form);
   } else if (desc->defaults) {
     copy_defaults(world, present, form);
   }
@@ -244,27 +282,60 @@ static weft_status declare_again(weft_world *world, const weft_type_desc *desc, 
   return WEFT_OK;
 }
 
-weft_status weft_type_declare(weft_world *world, const weft_type_desc *desc, weft_type *type) {
+weft_status weft_require_declaring(const weft_world *world) {
   WEFT_TRY(weft_require_owner(world));
-  if (world->access.mode == WEFT_MODE_SHARED) {
-    return weft_refuse(world);
+  return world->access.mode == WEFT_MODE_SHARED ? weft_refuse(world) : WEFT_OK;
+}
+
+weft_status weft_declare_form(weft_world *world, const weft_type_desc *desc, weft_form *form,
+                              weft_status status, weft_type *type) {
+  weft_type found = weft_type_find(world, desc->name);
+  if (status == WEFT_OK && desc->kind != WEFT_KIND_TAG &&
+      strcmp(desc->name, WEFT_DISABLED_NAME) == 0) {
+    status = WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s is the engine's own tag", desc->name);
   }
+  if (status == WEFT_OK) {
+    status =
+        found ? declare_again(world, desc, form, found) : declare_new(world, desc, form, &found);
+    world->derived.form_version++;
+  }
+  weft_form_destroy(world, form);
+  if (status == WEFT_OK && type) {
+    *type = found;
+  }
+  return status;
+}
+
+weft_status weft_type_declare(weft_world *world, const weft_type_desc *desc, weft_type *type) {
+  WEFT_TRY(weft_require_declaring(world));
   if (!desc) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_type_declare needs a descriptor");
   }
   WEFT_TRY(check_options(desc));
   weft_form form = {0};
-  weft_type found = weft_type_find(world, desc->name);
-  weft_status status = make_form(world, desc, &form);
-  if (status == WEFT_OK) {
-    status =
-        found ? declare_again(world, desc, &form, found) : declare_new(world, desc, &form, &found);
+  return weft_declare_form(world, desc, &form, make_form(world, desc, &form), type);
+}
+
+weft_status weft_relation_declare(weft_world *world, const weft_relation_desc *desc,
+                                  weft_type *relation) {
+  WEFT_TRY(weft_require_declaring(world));
+  if (!desc) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_relation_declare needs a descriptor");
   }
-  weft_form_destroy(world, &form);
-  if (status == WEFT_OK && type) {
-    *type = found;
+  WEFT_TRY(WEFT_CHECK_RESERVED(desc, "weft_relation_desc"));
+  WEFT_TRY(weft_check_name(desc->name, "relation"));
+  if ((unsigned)desc->on_destroy > WEFT_DESTROY_SOURCES || (desc->defaults && !desc->fields)) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s has %s", desc->name,
+                     desc->defaults && !desc->fields ? "defaults, but no fields"
+                                                     : "an unknown on_destroy");
   }
-  return status;
+  weft_type_desc type = {desc->name, WEFT_KIND_RELATION, desc->fields, .defaults = desc->defaults,
+                         .reloadable = desc->reloadable};
+  weft_form form = {0};
+  weft_status status = make_form(world, &type, &form);
+  form.extent = (desc->many ? WEFT_RELATION_MANY : 0U) |
+                (desc->on_destroy == WEFT_DESTROY_SOURCES ? WEFT_RELATION_DESTROYS : 0U);
+  return weft_declare_form(world, &type, &form, status, relation);
 }
 
 weft_type weft_type_find(const weft_world *world, const char *name) {

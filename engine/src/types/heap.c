@@ -405,3 +405,29 @@ bool weft_heap_is_sound(const weft_world *world, const weft_layout *layout, cons
   weft_heap_visit(layout, values, count, check_deeply, &t);
   return t.status == WEFT_OK;
 }
+
+typedef struct masked {
+  const char *value;
+  char *mask;
+} masked;
+
+/* What the mask leaves out may hold anything. */
+static void apply_mask(void *user, const weft_field *field, char *at) {
+  (void)field;
+  static const char zeros[sizeof(weft_list)];
+  const masked *m = user;
+  char *mask = m->mask + (at - m->value);
+  if (memcmp(mask, zeros, sizeof zeros) == 0) {
+    memset(at, 0, sizeof zeros);
+  } else {
+    memset(mask, 1, sizeof zeros);
+  }
+}
+
+weft_status weft_heap_adopt_masked(weft_world *world, const weft_layout *layout, char *value,
+                                   char *mask) {
+  if (mask) {
+    weft_heap_visit(layout, value, 1, apply_mask, &(masked){value, mask});
+  }
+  return weft_heap_adopt(world, layout, value, 1);
+}

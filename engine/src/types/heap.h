@@ -44,6 +44,9 @@ void weft_heap_share(const weft_layout *layout, const void *values, size_t count
  * their strings and lists are empty. */
 weft_status weft_heap_adopt(weft_world *world, const weft_layout *layout, void *values,
                             size_t count);
+/* The same for one value. A `mask` is made to cover each string or list wholly or not at all. */
+weft_status weft_heap_adopt_masked(weft_world *world, const weft_layout *layout, char *value,
+                                   char *mask);
 /* Ends values, and leaves their strings and lists empty. */
 void weft_heap_release(weft_memory *memory, const weft_layout *layout, void *values, size_t count);
 /* The same for one string or list of that field, as a weft_owner_fn with a weft_memory. */

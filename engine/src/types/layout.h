@@ -66,5 +66,9 @@ weft_status weft_values_convert(weft_world *world, const weft_layout *from, cons
 /* The same where `to` owns no memory, which cannot fail. */
 void weft_layout_convert(const weft_layout *from, const void *old_values, const weft_layout *to,
                          void *new_values, const void *defaults, size_t count);
+/* Marks, in a zeroed mask for `to`, the fields that have any byte in one for `from`. A NULL
+ * `old_mask` has all. The layouts are convertible. */
+void weft_layout_convert_mask(const weft_layout *from, const char *old_mask, const weft_layout *to,
+                              char *new_mask);
 
 #endif

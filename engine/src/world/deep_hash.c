@@ -235,6 +235,7 @@ weft_status weft_world_deep_hash(weft_world *world, uint64_t *hash) {
   add(&h, world->state.seed);
   add(&h, world->state.random);
   add_ids(&h);
+  h.hash = weft_hash_links_and_names(world, h.hash);
   add_declarations(&h);
   add_storage(&h);
   add_grid(&h);

@@ -13,4 +13,7 @@
 /* The world must be idle, and not staging. */
 weft_status weft_world_deep_hash(weft_world *world, uint64_t *hash);
 
+/* The part that both hashes have alike: all that can affect a result there can also be read. */
+uint64_t weft_hash_links_and_names(const weft_world *world, uint64_t hash);
+
 #endif

@@ -1,7 +1,8 @@
 #include "world/migrate.h"
 
 #include "space/grid.h"
-#include "storage/cluster.h"
+#include "storage/relations.h"
+#include "types/prefab.h"
 
 weft_status weft_migration_check(const weft_world *world, weft_printer *report) {
   for (weft_type type = 1; type < world->state.types.count; type++) {
@@ -9,9 +10,11 @@ weft_status weft_migration_check(const weft_world *world, weft_printer *report) 
     if (known->is_staged) {
       WEFT_TRY(weft_layout_check_conversion(known->name, known->form.layout, known->staged.layout,
                                             report));
+      WEFT_TRY(known->links ? weft_check_links_fit(known->name, known->links, &known->staged)
+                            : WEFT_OK);
     }
   }
-  return WEFT_OK;
+  return weft_prefabs_check_conversion(world);
 }
 
 static weft_column declared_column(const weft_world *world, weft_type type) {
@@ -86,6 +89,23 @@ static bool copy_data(weft_world *world, weft_migration *migration, weft_type ty
                              moved.data, form->defaults, kept) == WEFT_OK;
 }
 
+static bool copy_links(weft_world *world, weft_migration *migration, const weft_links *links) {
+  if (!weft_layout_will_change(world, links->type)) {
+    return true;
+  }
+  const weft_declaration *known = &world->state.types.items[links->type];
+  const weft_layout *layout = known->staged.layout;
+  weft_moved_data moved = {.type = links->type,
+                           .length = layout ? (uint32_t)links->records.count : 0};
+  if (!WEFT_RESERVE_MORE(&world->memory, migration->data, 1) ||
+      (layout && !(moved.data = weft_allocate_values(world, layout, moved.length)))) {
+    return false;
+  }
+  weft_convert_link_fields(links, known->form.layout, &known->staged, moved.data);
+  migration->data.items[migration->data.count++] = moved;
+  return true;
+}
+
 weft_status weft_migration_prepare(weft_world *world, weft_migration *migration) {
   weft_watch_settle(world, &world->state.watches);
   const weft_grid_desc *grid = weft_declared_grid(world);
@@ -99,6 +119,9 @@ weft_status weft_migration_prepare(weft_world *world, weft_migration *migration)
   }
   for (weft_type type = 1; copied && type < world->state.types.count; type++) {
     copied = copy_data(world, migration, type);
+  }
+  for (size_t i = 0; copied && i < world->state.relations.count; i++) {
+    copied = copy_links(world, migration, world->state.relations.items[i]);
   }
   return copied ? WEFT_OK
                 : WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory while migrating the world's data");
@@ -131,7 +154,13 @@ static void swap_columns(weft_world *world, weft_migration *migration) {
 
 static void swap_data(weft_world *world, weft_moved_data *moved) {
   weft_declaration *known = &world->state.types.items[moved->type];
-  char *old = known->state.data;
+  char *old = known->links ? known->links->fields.data : known->state.data;
+  if (known->links) {
+    size_t size = moved->data ? (size_t)moved->length * known->staged.layout->size : 0;
+    known->links->fields = (weft_scratch){moved->data, size};
+    moved->data = old;
+    return;
+  }
   known->state.data = moved->data;
   moved->data = old;
   moved->held =
@@ -161,6 +190,7 @@ void weft_migration_apply(weft_world *world, weft_migration *migration) {
       known->pinned |= known->staged_pin;
     }
   }
+  world->derived.form_version++;
   weft_unstage(world);
   if (migration->grid.pages) {
     weft_grid_install(world, &migration->grid);

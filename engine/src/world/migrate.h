@@ -11,7 +11,7 @@ typedef struct weft_moved_column {
   weft_held_values held;
 } weft_moved_column;
 
-/* A resource, a buffer or an event queue. */
+/* A resource, a buffer, an event queue, or the fields of a relation's links. */
 typedef struct weft_moved_data {
   weft_type type;
   char *data;

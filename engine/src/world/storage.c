@@ -43,6 +43,10 @@ void weft_storage_destroy(weft_world *world) {
   WEFT_RELEASE_ARRAY(memory, world->state.slots);
   WEFT_RELEASE_ARRAY(memory, world->state.types);
   WEFT_RELEASE_ARRAY(memory, world->state.families);
+  WEFT_RELEASE_ARRAY(memory, world->state.relations);
+  weft_names_release(memory, &world->state.names);
+  WEFT_RELEASE_ARRAY(memory, world->scratch.doomed);
+  WEFT_RELEASE_ARRAY(memory, world->scratch.is_doomed);
   WEFT_RELEASE_ARRAY(memory, world->state.clusters);
   WEFT_RELEASE_ARRAY(memory, world->state.links);
   WEFT_RELEASE_ARRAY(memory, world->state.moved);

@@ -1,6 +1,6 @@
 /* The invariant checker. The invariants are listed in state/entities.h. */
 #include "space/grid.h"
-#include "storage/entity.h"
+#include "storage/relations.h"
 
 #define CHECK(condition)                                                                           \
   WEFT_TRY((condition) ? WEFT_OK                                                                   \
@@ -117,6 +117,61 @@ static weft_status verify_families(const weft_world *world) {
   return WEFT_OK;
 }
 
+/* Adds its length to `*total`. */
+static weft_status verify_list(const weft_world *world, const weft_links *links, uint32_t index,
+                               weft_end end, size_t *total) {
+  const weft_link_list *list = weft_links_list(links, index, end);
+  uint32_t count = 0;
+  CHECK(list->count == 0 || (index < world->state.slots.count &&
+                             world->state.slots.items[index].cluster < WEFT_SLOT_FREE));
+  CHECK(list->count == 0 || (list->stop <= UINT32_C(1) << list->size_class &&
+                             links->cells.items[list->block + list->first]));
+  for (uint32_t place = list->first; place < list->stop; place++) {
+    weft_entity other = links->cells.items[list->block + place];
+    uint32_t record = other ? weft_links_between(links, index, end, other) : 0;
+    CHECK(!other || (weft_locate(world, other) && record &&
+                     links->records.items[record].places[end] == place));
+    count += other != 0;
+  }
+  CHECK(count == list->count);
+  *total += count;
+  return WEFT_OK;
+}
+
+static weft_status verify_links(const weft_world *world, const weft_links *links) {
+  size_t totals[2] = {0};
+  size_t sources = 0;
+  for (uint32_t index = 1; index < links->pages.count * WEFT_LINK_PAGE; index++) {
+    WEFT_TRY(verify_list(world, links, index, WEFT_SOURCE, &totals[WEFT_SOURCE]));
+    WEFT_TRY(verify_list(world, links, index, WEFT_TARGET, &totals[WEFT_TARGET]));
+    bool is_source = weft_links_list(links, index, WEFT_SOURCE)->count > 0;
+    CHECK(!is_source || weft_entity_has(world, weft_entity_at(world, index), links->type));
+    sources += is_source;
+  }
+  CHECK(totals[WEFT_SOURCE] == links->totals.count && totals[WEFT_TARGET] == links->totals.count);
+  size_t holders = 0;
+  for (size_t index = 1; index < world->state.clusters.count; index++) {
+    const weft_cluster *cluster = world->state.clusters.items[index];
+    holders += cluster && weft_column_of(cluster->archetype, links->type) ? cluster->count : 0;
+  }
+  CHECK(sources == links->totals.source_count && (holders == sources || world->access.deferring));
+  return weft_check_links_fit(weft_name_of(world, links->type), links,
+                              &world->state.types.items[links->type].form);
+}
+
+static weft_status verify_names(const weft_world *world) {
+  const weft_entity_names *names = &world->state.names;
+  size_t count = 0;
+  for (uint32_t index = 1; index < names->records.count; index++) {
+    const char *name = weft_names_get(names, index);
+    CHECK(!name || (weft_entity_exists(world, weft_entity_at(world, index)) &&
+                    weft_names_find(names, name) == index));
+    count += name != NULL;
+  }
+  CHECK(count == names->totals.count);
+  return WEFT_OK;
+}
+
 weft_status weft_world_verify(weft_world *world) {
   WEFT_TRY(weft_require_free(world));
   CHECK(world->scratch.deferred.count == 0 || world->access.deferring > 0);
@@ -132,5 +187,9 @@ weft_status weft_world_verify(weft_world *world) {
   }
   WEFT_TRY(verify_slots(world));
   WEFT_TRY(verify_clusters(world));
+  for (size_t i = 0; i < world->state.relations.count; i++) {
+    WEFT_TRY(verify_links(world, world->state.relations.items[i]));
+  }
+  WEFT_TRY(verify_names(world));
   return verify_families(world);
 }

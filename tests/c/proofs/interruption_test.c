@@ -26,6 +26,8 @@ static void enable_systems(bool on) {
   for (int i = 0; i < GAME_SYSTEMS; i++) {
     assert_ok(weft_schedule_enable(schedule, play.systems[i].name, on));
   }
+  assert_ok(weft_schedule_enable(schedule, "inherit", on));
+  assert_ok(weft_schedule_enable(schedule, "multiply", on));
 }
 
 static void assert_documented_state(weft_status status) {

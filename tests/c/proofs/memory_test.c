@@ -7,9 +7,9 @@
 enum { SEED = 2 };
 
 static game play;
-static weft_type cargo, burden, news, saga;
+static weft_type cargo, burden, news, saga, carries;
 static weft_query *carriers;
-static weft_entity first, second;
+static weft_entity first, second, copy;
 static weft_reader *reader;
 
 static bool discard(void *user, const char *text, size_t length) {
@@ -101,6 +101,44 @@ static weft_status attach(void) {
   return weft_entity_set_parent(world, second, first);
 }
 
+static weft_status link_both(void) {
+  return weft_entity_link(world, second, &DEFAULT(play.holds), first);
+}
+
+static weft_status declare_carries(void) {
+  return weft_relation_declare(
+      world, &(weft_relation_desc){"Carries", "int n;", .many = true, .reloadable = true},
+      &carries);
+}
+
+static weft_status carry(void) {
+  return weft_entity_link(world, first, &DEFAULT(carries), first);
+}
+
+static weft_status name(void) {
+  return weft_entity_set_name(world, second, "second");
+}
+
+static weft_status clone_family(void) {
+  return weft_entity_clone(world, first, &copy);
+}
+
+static weft_status link_survivor(void) {
+  return weft_entity_link(world, copy, &DEFAULT(play.aims), second);
+}
+
+static weft_status disable(void) {
+  return weft_entity_set_enabled(world, copy, false);
+}
+
+static weft_status spawn_squad(void) {
+  return weft_prefab_spawn(world, play.squad, VALUES(AT(3, 3), DEFAULT(cargo)), NULL);
+}
+
+static weft_status spawn_squads(void) {
+  return weft_prefab_spawn_many(world, 9, play.squad, VALUES(AT(0, 0)), scatter, NULL);
+}
+
 static weft_status destroy_family(void) {
   return weft_entity_destroy(world, first);
 }
@@ -151,6 +189,12 @@ static weft_status stage_changes(void) {
       world, TYPE("Feat", WEFT_KIND_STRUCT, .fields = "int marks[]; string what;"), &type));
   WEFT_TRY(weft_type_declare(
       world, TYPE("Saga", .fields = "Feat deeds[]; string name;", .reloadable = true), &type));
+  WEFT_TRY(weft_relation_declare(
+      world, &(weft_relation_desc){"Carries", "double n; int m;", .many = true, .reloadable = true},
+      NULL));
+  WEFT_TRY(weft_prefab_declare(
+      world, &(weft_prefab_desc){"Crate", play.squad, VALUES(DEFAULT(cargo)), .child_count = 0},
+      NULL));
   WEFT_TRY(weft_grid_declare(world, &(weft_grid_desc){POSITION, 2, .columns = 3, .rows = 3}));
   WEFT_TRY(weft_schedule_add(draft, SYSTEM("fresh", .body = do_nothing, .reads = TYPES(type))));
   return weft_stage_commit(world, discard, NULL);
@@ -241,6 +285,15 @@ static const struct {
              {add_component, true},
              {remove_component, true},
              {attach, true},
+             {link_both, true},
+             {declare_carries, true},
+             {carry, true},
+             {name, true},
+             {clone_family, true},
+             {link_survivor, true},
+             {disable, false},
+             {spawn_squad, true},
+             {spawn_squads, true},
              {destroy_family, true},
              {emit, true},
              {make_reader, true},
@@ -257,7 +310,7 @@ static const struct {
              {burden_all, true},
              {unload_all, true},
              {sort_all, true},
-             {destroy_all, true},
+             {destroy_all, false},
              {load_all, true},
              {replace_grid, true},
              {reload, true},

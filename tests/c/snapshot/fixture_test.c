@@ -11,7 +11,8 @@ static const struct {
   const char *path;
   uint64_t hash;
 } FILES[] = {{WEFT_TEST_SAVES "/version-1.weft", UINT64_C(0x2e9fb5fa10865b1c)},
-             {WEFT_TEST_SAVES "/version-1-fields.weft", UINT64_C(0xde49a697fdcedc1a)}};
+             {WEFT_TEST_SAVES "/version-1-fields.weft", UINT64_C(0xde49a697fdcedc1a)},
+             {WEFT_TEST_SAVES "/version-1-links.weft", UINT64_C(0xcb3c1c2578d4debe)}};
 
 static const void *value_of(const sample *game, weft_entity entity, weft_type type) {
   const void *row = NULL;
@@ -47,6 +48,21 @@ static void check_tale(const Tale *tale) {
   assert_true(((const Spot *)tale->places.items)->y == 6);
 }
 
+static void check_links(const sample *game) {
+  weft_entity others[4];
+  const void *fields;
+  assert_int_equal(weft_entity_targets(game->world, 2, game->owns, 0, others, 4), 3);
+  assert_memory_equal(others, ARRAY(weft_entity, 4, 3, 2), 3 * sizeof *others);
+  assert_int_equal(weft_entity_sources(game->world, 3, game->owns, 0, others, 4), 2);
+  assert_memory_equal(others, ARRAY(weft_entity, 8, 2), 2 * sizeof *others);
+  assert_ok(weft_link_get(game->world, 2, game->owns, 3, &fields));
+  assert_true(((const Share *)fields)->slot == 2 && ((const Share *)fields)->share == 0.5);
+  assert_int_equal(weft_entity_target(game->world, 9, game->follows), 1);
+  assert_string_equal(weft_entity_name(game->world, 2), "Z\xc3\xbc \"<script>\xff");
+  assert_int_equal(weft_entity_lookup(game->world, "eight"), 8);
+  assert_false(weft_entity_enabled(game->world, 8));
+}
+
 static void check_the_rest(const sample *game) {
   const void *data;
   uint32_t length, tier;
@@ -66,7 +82,7 @@ static void check_the_rest(const sample *game) {
   assert_in_range(((const Tally *)data)->heard - before.heard, 0, SAMPLE_ENTITIES);
 }
 
-static void check_sample(const weft_snapshot *snapshot, uint64_t wanted_hash) {
+static void check_sample(const weft_snapshot *snapshot, uint64_t wanted_hash, bool has_links) {
   sample game;
   uint64_t hash;
   assert_ok(open_sample(&game, NULL));
@@ -78,6 +94,9 @@ static void check_sample(const weft_snapshot *snapshot, uint64_t wanted_hash) {
   check_entities(&game);
   if (wanted_hash != FILES[0].hash) {
     check_tale(value_of(&game, 8, game.tale));
+  }
+  if (has_links) {
+    check_links(&game);
   }
   check_the_rest(&game);
   assert_ok(weft_world_verify(game.world));
@@ -91,6 +110,7 @@ TEST(a_save_of_this_build_holds_the_sample) {
   save made = {0};
   assert_ok(open_sample(&game, NULL));
   assert_ok(play_sample(&game));
+  assert_ok(link_sample(&game));
   assert_ok(weft_world_hash(game.world, &hash));
   assert_ok(weft_world_save_to(game.world, append_to_save, &made));
   const char *path = getenv("WEFT_TEST_NEW_SAVE");
@@ -100,7 +120,7 @@ TEST(a_save_of_this_build_holds_the_sample) {
   }
   assert_ok(close_sample(&game));
   assert_ok(weft_snapshot_from_bytes(made.bytes, made.size, NULL, &snapshot));
-  check_sample(snapshot, hash);
+  check_sample(snapshot, hash, true);
   assert_ok(weft_snapshot_close(snapshot));
   free(made.bytes);
 }
@@ -109,7 +129,7 @@ TEST(the_saves_of_each_version_open_with_their_hashes) {
   for (uint32_t i = 0; i < COUNT_OF(FILES); i++) {
     weft_snapshot *snapshot;
     assert_ok(weft_snapshot_load(FILES[i].path, NULL, &snapshot));
-    check_sample(snapshot, FILES[i].hash);
+    check_sample(snapshot, FILES[i].hash, i > 1);
     assert_ok(weft_snapshot_close(snapshot));
   }
 }
@@ -123,7 +143,7 @@ TEST(the_data_is_whole_without_the_bookkeeping) {
   memcpy(find_chunk(bytes, weft_chunk_kinds[WEFT_CHUNK_BOOKS].tag), "BKP?", 4);
   seal_save(bytes.bytes, bytes.size);
   assert_ok(weft_snapshot_from_bytes(bytes.bytes, bytes.size, NULL, &snapshot));
-  check_sample(snapshot, FILES[0].hash);
+  check_sample(snapshot, FILES[0].hash, false);
   assert_ok(weft_snapshot_close(snapshot));
   free(bytes.bytes);
 }

@@ -1,6 +1,7 @@
 /* Bytes that are no sound save. */
 #include "support/test.h"
 
+#include "support/links.h"
 #include "support/saves.h"
 #include "support/seal.h"
 
@@ -12,6 +13,11 @@ static void make_save(void) {
   assert_ok(weft_entity_set_parent(world, entities[1], entities[0]));
   assert_ok(weft_entity_set_parent(world, entities[2], entities[1]));
   assert_ok(weft_entity_destroy(world, entities[3]));
+  weft_type likes = RELATION("Likes", .fields = "int much;");
+  LINK(entities[0], likes, entities[2]);
+  LINK(entities[1], likes, entities[2]);
+  assert_ok(weft_entity_set_name(world, entities[0], "anna"));
+  assert_ok(weft_entity_set_name(world, entities[1], "bert"));
   assert_ok(weft_world_emit(world, HIT, NULL));
   ADD_QUERY("add", .body = add_point, .query = TERMS(WRITE(HEALTH)), .changed = TYPES(HEALTH));
   RUN(1);
@@ -78,6 +84,25 @@ TEST(a_broken_hierarchy_is_refused) {
   assert_bad(load_with(pairs, 2), "its own parent");
   assert_bad(load_with(pairs, 4), "not alive");
   assert_bad(load_with(pairs + 4, 3), "has two");
+}
+
+TEST(broken_links_and_names_are_refused) {
+  enum { FIRST = 8, SECOND = FIRST + 12, SOURCES = SECOND + 16 };
+  make_save();
+  char *links = contents_of("LINK"); /* 1 to 3, then 2 to 3 */
+  assert_bad(load_with(links, POSITION), "wrong kind");
+  assert_bad(load_with(links + FIRST + 4, 4), "not alive");
+  assert_bad(load_with(links + FIRST, 3), "lacks its relation");
+  assert_bad(load_with(links + SECOND, 1), "repeated");
+  assert_bad(load_with(links + SOURCES + 4, 2), "sources of a target");
+  assert_bad(load_with(links + SOURCES, 2), "sources of a target");
+  char *names = contents_of("NAME");
+  assert_bad(load_with(names, 4), "not alive");
+  assert_bad(load_with(names, 2), "two names");
+  assert_bad(load_with(names + 8, 0x74726562), "two have one");
+  memcpy(find_chunk(bytes, "LINK"), "SKIP\0", 5);
+  seal_save(bytes.bytes, bytes.size);
+  assert_bad(load_save(bytes, NULL), "no link of it");
 }
 
 /* Every count is somewhere, whatever its alignment. */

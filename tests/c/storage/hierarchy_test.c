@@ -1,23 +1,6 @@
 #include "support/test.h"
 
-static weft_entity child_of(weft_entity parent, int32_t points) {
-  weft_entity child = SPAWN(POINTS(points));
-  assert_ok(weft_entity_set_parent(world, child, parent));
-  return child;
-}
-
-static void note_children(weft_entity parent) {
-  for (weft_entity child = weft_entity_next_child(world, parent, 0); child != 0;
-       child = weft_entity_next_child(world, parent, child)) {
-    assert_int_equal(weft_entity_parent(world, child), parent);
-    note("%d", points_of(child));
-  }
-}
-
-static int note_removed(weft_context *context) {
-  note("%d", points_of(context->batch.entities[0]));
-  return 0;
-}
+#include "support/links.h"
 
 TEST(children_come_in_attach_order) {
   weft_entity root = SPAWN(POINTS(0));
@@ -51,7 +34,7 @@ TEST(destroying_a_parent_destroys_its_descendants_first) {
   child_of(branch, 2);
   child_of(root, 4);
   SPAWN(POINTS(9));
-  OBSERVE(REMOVE, HEALTH, note_removed);
+  OBSERVE(REMOVE, HEALTH, note_observed);
   assert_ok(weft_entity_destroy(world, root));
   assert_notes("1 2 3 4 5");
   assert_int_equal(weft_world_entity_count(world), 1);

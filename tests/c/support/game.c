@@ -129,6 +129,7 @@ weft_status add_game_systems(game *play, weft_schedule *to, uint64_t seed) {
     WEFT_TRY(add_system(play, to, i, &source));
   }
   WEFT_TRY(add_lore_systems(to, &play->lore, PHASE_NAMES[1], seed));
+  WEFT_TRY(add_game_link_systems(play, to, seed));
   return seed % 2 == 0 ? weft_schedule_dormancy(to, 1, 3) : WEFT_OK;
 }
 
@@ -147,6 +148,7 @@ weft_status start_game(game *play, weft_world *in, uint64_t seed) {
   WEFT_TRY(weft_type_declare(in, TYPE("Frozen", .kind = WEFT_KIND_TAG), &play->tags[0]));
   WEFT_TRY(weft_type_declare(in, TYPE("Marked", .kind = WEFT_KIND_TAG), &play->tags[1]));
   WEFT_TRY(declare_lore(in, play->types[PART_HEALTH], &play->lore));
+  WEFT_TRY(declare_game_links(play));
   WEFT_TRY(weft_grid_declare(
       in, &(weft_grid_desc){play->types[PART_POSITION], 1, .columns = 6, .rows = 5}));
   WEFT_TRY(weft_grid_set_tier(in, 1 + seed % 3, &(weft_cell_range){4, 0, 5, 3}));

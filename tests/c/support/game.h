@@ -35,6 +35,7 @@ struct game {
   weft_type types[PART_COUNT];
   weft_type tags[2];
   lore_types lore;
+  weft_type aims, holds, squad; /* two relations and a prefab */
   weft_query *near;
   weft_query *patients; /* those with Health, to write, that are not marked */
   game_system systems[GAME_SYSTEMS];
@@ -54,5 +55,8 @@ int game_prepare(weft_context *context, int64_t *chunks);
 int game_startup(weft_context *context);
 int game_follow_up(weft_context *context);
 int game_observer(weft_context *context);
+/* The part of the game that has links, prefabs, clones, names and disabled entities. */
+weft_status declare_game_links(game *play);
+weft_status add_game_link_systems(game *play, weft_schedule *to, uint64_t seed);
 
 #endif

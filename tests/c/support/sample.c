@@ -79,6 +79,16 @@ static weft_status declare_types(sample *game) {
   return weft_world_exclude(game->world, game->camera, true);
 }
 
+static weft_status declare_links(sample *game) {
+  weft_world *world = game->world;
+  WEFT_TRY(weft_relation_declare(
+      world, &(weft_relation_desc){"Owns", weft_fields_of_Share(), .many = true}, &game->owns));
+  WEFT_TRY(weft_relation_declare(
+      world, &(weft_relation_desc){"Follows", .on_destroy = WEFT_DESTROY_SOURCES}, &game->follows));
+  WEFT_TRY(weft_prefab_declare(world, &(weft_prefab_desc){.name = "Couple"}, &game->pair));
+  return weft_disabled_tag(world, NULL);
+}
+
 static weft_status add_systems(sample *game) {
   const weft_term moves = {.type = game->spot, .access = WEFT_WRITE};
   const weft_term looks = {.type = game->kit};
@@ -106,6 +116,7 @@ weft_status open_sample(sample *game, const weft_allocator *allocator) {
   desc.allocator = allocator != NULL ? *allocator : desc.allocator;
   WEFT_TRY(weft_world_create(&desc, &game->world));
   WEFT_TRY(declare_types(game));
+  WEFT_TRY(declare_links(game));
   WEFT_TRY(weft_grid_declare(game->world, &(weft_grid_desc){game->spot, 2, 3, 2, .wrap = true}));
   WEFT_TRY(weft_reader_create(game->world, game->ping, &game->reader));
   WEFT_TRY(
@@ -182,6 +193,20 @@ weft_status play_sample(sample *game) {
     WEFT_TRY(weft_schedule_run(game->schedule, 0.25));
   }
   return change_between_runs(game);
+}
+
+weft_status link_sample(sample *game) {
+  weft_world *world = game->world;
+  static const uint32_t pairs[][2] = {{8, 3}, {2, 4}, {2, 3}, {2, 2}};
+  for (uint8_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
+    Share share = {i, 0.5};
+    WEFT_TRY(
+        weft_entity_link(world, pairs[i][0], &(weft_value){game->owns, &share, NULL}, pairs[i][1]));
+  }
+  WEFT_TRY(weft_entity_link(world, 9, &(weft_value){.type = game->follows}, 1));
+  WEFT_TRY(weft_entity_set_name(world, 2, "Z\xc3\xbc \"<script>\xff"));
+  WEFT_TRY(weft_entity_set_name(world, 8, "eight"));
+  return weft_entity_set_enabled(world, 8, false);
 }
 
 weft_status close_sample(sample *game) {
