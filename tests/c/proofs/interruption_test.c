@@ -28,6 +28,7 @@ static void enable_systems(bool on) {
   }
   assert_ok(weft_schedule_enable(schedule, "inherit", on));
   assert_ok(weft_schedule_enable(schedule, "multiply", on));
+  assert_ok(weft_schedule_enable(schedule, "recite", on));
 }
 
 static void assert_documented_state(weft_status status) {

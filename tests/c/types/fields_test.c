@@ -210,6 +210,8 @@ TEST(growing_by_one_takes_few_allocations_and_shrinking_gives_memory_back) {
   assert_in_range(memory.bytes - bytes, 1, 128);
 }
 
+/* The stress build soon retires its ids, so there their table grows. */
+#ifndef WEFT_STRESS
 /* The entities that the systems spawn have no Health, and are cleared away after each tick. */
 static size_t bytes_after(uint32_t ticks, weft_snapshot **snapshot) {
   weft_query *strays = QUERY(WITH(types.lore), WITHOUT(HEALTH));
@@ -241,6 +243,7 @@ TEST(memory_stays_flat_while_strings_and_lists_come_and_go) {
   assert_in_range(later, 0, settled + 65536);
   assert_ok(weft_snapshot_close(snapshot));
 }
+#endif
 
 int main(void) {
   return run_all_tests();
