@@ -28,6 +28,9 @@ static weft_status make_room(weft_world *world, weft_declaration *queue, char **
   if (queue->state.length > 0) {
     memmove(data, queue->state.data + queue->state.offset * size, queue->state.length * size);
   }
+  if (data == queue->state.data && queue->state.offset > 0) {
+    weft_values_vacate(queue, data + queue->state.length * size, queue->state.offset);
+  }
   queue->state.data = data;
   queue->state.offset = 0;
   return WEFT_OK;

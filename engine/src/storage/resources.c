@@ -45,6 +45,7 @@ weft_status weft_world_resize(weft_world *world, weft_type buffer, uint32_t leng
   }
   size_t kept = WEFT_MIN_OF(length, type->state.length);
   memcpy(data, type->state.data, kept * type->derived.size);
+  weft_values_vacate(type, type->state.data, kept);
   weft_values_fill(type, data + kept * type->derived.size, type->form.defaults, length - kept);
   weft_values_destroy(world, type, type->state.data + kept * type->derived.size,
                       type->state.length - kept);

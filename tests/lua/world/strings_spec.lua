@@ -161,6 +161,24 @@ describe("a string", function()
     end, "Lines has strings or lists")
   end)
 
+  it("in an event that outlived its body is never a freed one", function()
+    local Said, kept = world:event("Said", "string text;", { capacity = 2 }), nil
+    schedule:system("hear", {
+      reads = { Said },
+      run = function(ctx)
+        for said in ctx:events(Said) do
+          kept = kept or said
+        end
+      end,
+    })
+    world:emit(Said, { text = ("x"):rep(2 ^ 20) })
+    assert(schedule:run(1))
+    for _ = 1, 9 do
+      world:emit(Said, { text = "later" })
+    end
+    assert.is_true(kept.text == "" or kept.text == "later")
+  end)
+
   it("in a row that outlived its loop is never a freed one", function()
     local kept
     local e = world:spawn({ [Unit] = { name = ("x"):rep(2 ^ 20) } })

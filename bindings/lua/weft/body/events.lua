@@ -101,7 +101,9 @@ local function open(state, handle)
   states.check(c)
   local window = free_window(info)
   state.events[handle], window.holder, window.step = window, state.events, window.in_place
-  if count <= MOST_ROWS and count * shape.size <= MOST_BYTES and shape.alignment <= 8 then
+  local fits = count <= MOST_ROWS and count * shape.size <= MOST_BYTES and shape.alignment <= 8
+  -- In a block, a row that a script keeps would point to strings and lists after their end.
+  if fits and not shape.owns_memory then
     if count > #window.rows or not window.blocks[1] then
       grow(window, count)
     end

@@ -2,6 +2,7 @@
 -- so it follows its data through any move, and the core checks the access too.
 
 local C = require("weft.core")
+local assign = require("weft.data.assign")
 local classes = require("weft.data.classes")
 local contents = require("weft.data.contents")
 local errors = require("weft.errors")
@@ -139,7 +140,7 @@ local function shape_with_methods(place, name)
   return shape.class and not shape.by_name[name] and not is_whole_buffer(place) and shape or nil
 end
 
-local function assign(view, name, value)
+local function store_field(view, name, value)
   local place = place_of(view)
   local class = shape_with_methods(place, name)
   if class and classes.assign(class, view, name, value) then
@@ -150,10 +151,10 @@ local function assign(view, name, value)
     rows.refuse_write(shape)
   end
   local seen = type(value) == shape.accepts and reentry.changes or reentry.note()
-  if store.replace(shape, locate(place, key, true) + offset, value, seen) then
+  if assign.replace(shape, locate(place, key, true) + offset, value, seen) then
     return
   elseif type(value) ~= shape.accepts then
-    return reentry.again(seen, assign, view, name, value)
+    return reentry.again(seen, store_field, view, name, value)
   end
   view[name] = value
 end
@@ -190,7 +191,7 @@ local metatable = {
     end
     return inner.list and inner.list(nil, key, inner.id, offset) or Follower(key, offset, inner.id)
   end,
-  __newindex = assign,
+  __newindex = store_field,
   __len = function(view)
     local place = place_of(view)
     if is_whole_buffer(place) then

@@ -7,6 +7,7 @@
 
 local C = require("weft.core")
 local arguments = require("weft.arguments")
+local assign = require("weft.data.assign")
 local classes = require("weft.data.classes")
 local contents = require("weft.data.contents")
 local copies = require("weft.data.copies")
@@ -100,7 +101,7 @@ end
 
 local function list_methods(shape, writable, locate)
   local element, most = shape.element, floor(C.WEFT_MAX_FIELD_BYTES / shape.element.size)
-  local methods = {}
+  local methods, copy = {}, copies.copier(element)
 
   local function start(view, name)
     if not ffi.istype(methods["#type"], view) then
@@ -123,7 +124,7 @@ local function list_methods(shape, writable, locate)
   -- The value is checked before the list grows, and the list shrinks again if it is not stored.
   function methods.push(view, value)
     local address, seen = start(view, "push")
-    local staged = store.stage(element, nil, value, seen)
+    local staged = assign.stage(element, nil, value, seen)
     local items, length = open(shape, staged and address, false, seen)
     if not (items and resize(shape, address, length + 1, seen)) then
       return reentry.again(seen, methods.push, view, value)
@@ -132,7 +133,7 @@ local function list_methods(shape, writable, locate)
     local last = items and items + length * element.size
     if reentry.changes ~= seen then
       view[length] = value
-    elseif store.commit(element, last, staged) ~= 0 then
+    elseif assign.commit(element, last, staged) ~= 0 then
       local message = errors.last()
       resize(shape, address, length, seen)
       errors.raise(C.WEFT_ERROR_MEMORY, "%s", message)
@@ -145,7 +146,7 @@ local function list_methods(shape, writable, locate)
     if length == 0 then
       return nil
     end
-    local value = copies.of(element, view[length - 1])
+    local value = copy(view[length - 1])
     methods.resize(view, length - 1)
     return value
   end
@@ -218,7 +219,7 @@ local function new_type(shape, writable, origin)
     end
     local seen = reentry.note()
     local part, offset, address = find(view, key, true, seen)
-    if not (address and store.replace(part, address + offset, value, seen)) then
+    if not (address and assign.replace(part, address + offset, value, seen)) then
       return reentry.again(seen, metatable.__newindex, view, key, value)
     end
   end

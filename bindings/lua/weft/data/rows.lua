@@ -5,6 +5,7 @@
 -- metamethods, which check indices and names, take tables and wrap numbers, and cost next to
 -- nothing once compiled.
 
+local assign = require("weft.data.assign")
 local classes = require("weft.data.classes")
 local contents = require("weft.data.contents")
 local errors = require("weft.errors")
@@ -99,7 +100,7 @@ end, function(row, key, value)
   else
     $others
   end
-  assign(row, key, value)
+  set(row, key, value)
 end
 ]]
 local LOAD = 'if key == "$name" then return row["#$name#"] end\n'
@@ -107,11 +108,11 @@ local GET = 'if key == "$name" then return (get_$index(row["#$name#"])) end\n'
 local SET = 'if key == "$name" then set_$index(cast(BYTES, row) + $offset, value) return end\n'
 local STORE = 'if key == "$name" then row["#$name#"] = wrap_$ctype(value) return end\n'
 
-local function with_shortcuts(hidden, getters, writable, load, assign)
+local function with_shortcuts(hidden, getters, writable, load, set)
   if not hidden[1] then
-    return load, assign
+    return load, set
   end
-  local values, loads, stores = { load = load, assign = assign, type = type }, "", ""
+  local values, loads, stores = { load = load, set = set, type = type }, "", ""
   local others = ""
   values.cast, values.BYTES = cast, BYTES
   for index = 1, math.min(#hidden, MOST_COMPARED) do
@@ -120,7 +121,7 @@ local function with_shortcuts(hidden, getters, writable, load, assign)
     values["get_" .. index] = getters[field.name]
     loads = loads .. source.fill(getters[field.name] and GET or LOAD, parts)
     if writable and (part.kind == "enum" or part.kind == "struct") then
-      others, values["set_" .. index] = others .. source.fill(SET, parts), store.setter(part)
+      others, values["set_" .. index] = others .. source.fill(SET, parts), assign.setter(part)
     end
     if part.wrap then
       stores, values["wrap_" .. part.ctype] = stores .. source.fill(STORE, parts), part.wrap
@@ -166,7 +167,7 @@ local function struct_type(shape, writable, checked)
     return value
   end
 
-  local function assign(row, key, value)
+  local function set(row, key, value)
     if not shape.by_name[key] and classes.assign(shape, row, key, value) then
       return
     end
@@ -178,12 +179,12 @@ local function struct_type(shape, writable, checked)
       -- As for any other member of a C struct, true is 1.
       row[names[key]] = wrap(value == true and 1 or value or 0)
     else
-      store.assign(field.shape, cast(BYTES, row) + field.offset, value)
+      assign.to_row(field.shape, cast(BYTES, row) + field.offset, value)
     end
   end
 
   local metatable = { __pairs = members.fields(shape) }
-  metatable.__index, metatable.__newindex = with_shortcuts(hidden, getters, writable, load, assign)
+  metatable.__index, metatable.__newindex = with_shortcuts(hidden, getters, writable, load, set)
   function metatable.__tostring(row)
     return (show(shape, row))
   end
@@ -222,7 +223,7 @@ local function array_type(shape, writable, checked)
       elseif type(value) == accepts then
         array["#items"][index] = wrap and wrap(value) or value
       else
-        store.assign(element, cast(BYTES, array["#items"] + index), value)
+        assign.to_row(element, cast(BYTES, array["#items"] + index), value)
       end
     end,
     __len = function()

@@ -1,7 +1,7 @@
 -- Writes Lua values into C memory, with checks.
 --
--- Strings and lists are first written as borrowed ones, into memory of this module's, and the core
--- then copies the whole value. So an error in the middle leaves nothing to free or to undo.
+-- Strings and lists are written as borrowed ones, for the core to copy. So this is for the memory
+-- of a packer, and data/assign.lua for the world's own data.
 
 local C = require("weft.core")
 local arguments = require("weft.arguments")
@@ -9,14 +9,12 @@ local contents = require("weft.data.contents")
 local count_keys = require("weft.luajit.tables").count
 local errors = require("weft.errors")
 local ffi = require("ffi")
-local homes = require("weft.data.homes")
 local reentry = require("weft.reentry")
 local source = require("weft.source")
 
 local cast, fill, next, type = ffi.cast, ffi.fill, next, type
 local BYTES, WORDS = ffi.typeof("uint8_t *"), ffi.typeof("uint64_t[?]")
-local STRING, LIST = ffi.typeof("weft_string *"), ffi.typeof("weft_list *")
-local field_assign, string_set = C.weft_field_assign, C.weft_string_set
+local LIST = ffi.typeof("weft_list *")
 
 local store = {}
 
@@ -34,6 +32,66 @@ function store.unknown_field(shape, key)
   local hint = arguments.suggest(key, shape.by_name)
   return errors.fail("%s has no field %s%s", shape.label, errors.show(key), hint)
 end
+
+-- A struct of a few numbers, from a table or cdata that has them all. It has no loop and lets the
+-- value escape nowhere, so that the JIT need not make a vector that is only assigned.
+local NUMBERS = [[
+local function read(value) return $reads end
+return function(address, value, seen)
+  local found, $names
+  if type(value) == "cdata" then
+    found, $names = pcall(read, value)
+  elseif type(value) == "table" then
+    found, $names = getmetatable(value) or count_keys(value) == $count, read(value)
+  end
+  if not (found $checks) then return false end
+  $places
+  if seen and reentry.changes ~= seen then return false end
+  $stores
+  return true
+end
+]]
+
+local MOST_NUMBERS = 16
+
+local function never()
+  return false
+end
+
+local function new_quick_writer(shape)
+  local count = shape.fields and #shape.fields or 0
+  local values = { cast = cast, count_keys = count_keys, reentry = reentry }
+  values.type, values.pcall, values.getmetatable = type, pcall, getmetatable
+  local reads, names, parts = {}, {}, { count = count, checks = "", places = "", stores = "" }
+  for index, field in ipairs(count <= MOST_NUMBERS and shape.fields or {}) do
+    local part = field.shape
+    if part.kind ~= "scalar" then
+      return never
+    end
+    local function add(key, template)
+      local own = { i = index, ctype = part.ctype, accepts = part.accepts, offset = field.offset }
+      parts[key] = parts[key] .. source.fill(template, own)
+    end
+    reads[index], names[index] = ('value["%s"]'):format(field.name), "v" .. index
+    values["pointer_" .. part.ctype], values["wrap_" .. part.ctype] = part.pointer, part.wrap
+    add("checks", ' and type(v$i) == "$accepts"' .. (part.wrap and " and v$i - v$i == 0" or ""))
+    add("places", " local p$i = cast(pointer_$ctype, address + $offset)")
+    add("places", part.wrap and " v$i = wrap_$ctype(v$i)" or "")
+    add("stores", " p$i[0] = v$i")
+  end
+  parts.reads, parts.names = table.concat(reads, ", "), table.concat(names, ", ")
+  return reads[1] and source.run("store", values, source.fill(NUMBERS, parts)) or never
+end
+jit.off(new_quick_writer, true)
+
+local function quick_writer(shape)
+  local derived = shape.derived
+  if not derived.quick_writer then
+    derived.quick_writer = new_quick_writer(shape)
+  end
+  return derived.quick_writer
+end
+store.quick_writer = quick_writer
 
 --- Keeps alive what borrowed strings and lists point to, in its first `count` items.
 ---@alias weft.Anchors { count: integer, [integer]: any }
@@ -99,6 +157,19 @@ local function new_list(shape, address, length, anchors)
   local memory = WORDS(math.ceil(length * shape.element.size / 8))
   borrow(address, memory, length, anchors)
   return (cast(BYTES, memory))
+end
+
+local function write_list(shape, address, value, anchors)
+  local element, length = shape.element, count_keys(value)
+  local items = new_list(shape, address, length, anchors)
+  for index = 1, length do
+    local item = rawget(value, index)
+    if type(item) == "nil" then
+      -- Another key has its place, and this names it.
+      return write_elements(shape, length, items, value, nil, anchors)
+    end
+    write(element, items + (index - 1) * element.size, item, nil, anchors)
+  end
 end
 
 local function scalar_of(shape, value)
@@ -170,8 +241,7 @@ local function write_whole(shape, address, value, anchors)
     end
     borrow(address, value, #value, anchors)
   elseif kind == "table" then
-    local length = count_keys(value)
-    write_elements(shape, length, new_list(shape, address, length, anchors), value, nil, anchors)
+    write_list(shape, address, value, anchors)
   elseif kind == "string" and shape.is_text then
     if #value > shape.length then
       errors.fail("%s holds %d characters, but the text has %d", shape.label, shape.length, #value)
@@ -190,7 +260,11 @@ end
 ---@param mask? any a uint8_t pointer
 ---@param anchors? weft.Anchors if the shape owns memory
 function write(shape, address, value, mask, anchors)
-  if type(value) == "table" and shape.kind == "struct" then
+  if shape.kind == "struct" and quick_writer(shape)(address, value) then
+    if mask then
+      fill(mask, shape.size, 1)
+    end
+  elseif type(value) == "table" and shape.kind == "struct" then
     check_keys(shape, value)
     write_struct(shape, address, value, mask, anchors)
   elseif type(value) == "table" and shape.kind == "array" then
@@ -202,170 +276,7 @@ function write(shape, address, value, mask, anchors)
     end
   end
 end
-
----@type weft.Anchors|{ memory: any, size: integer }
-local stage = { count = 0, memory = false, size = 0 }
-
---- Puts a value together aside, over what is at `address` or else over zeros. The caller has noted
---- a change with weft.reentry, and got `seen`.
----@param shape weft.Shape
----@param address? any
----@param value any
----@param seen integer
----@return any staged for `commit`, or nil if another call came in between
-function store.stage(shape, address, value, seen)
-  if shape.size > stage.size then
-    stage.memory, stage.size = WORDS(math.ceil(shape.size / 8)), shape.size
-  end
-  local memory = stage.memory
-  local staged = cast(BYTES, memory)
-  if reentry.changes ~= seen then
-    return nil
-  elseif address then
-    ffi.copy(staged, address, shape.size)
-  else
-    fill(staged, shape.size)
-  end
-  stage.count = 0
-  write(shape, staged, value, nil, stage)
-  return reentry.changes == seen and memory or nil
-end
-
---- Stores what was staged in the world's data, and returns the core's status.
----@param shape weft.Shape
----@param address any
----@param staged any
----@return integer
-function store.commit(shape, address, staged)
-  if shape.owns_memory then
-    return (field_assign(homes.world(shape), shape.field, address, staged))
-  end
-  ffi.copy(address, staged, shape.size)
-  return 0
-end
-
--- A struct of a few numbers, from a table or cdata that has them all. It has no loop and lets the
--- value escape nowhere, so that the JIT need not make a vector that is only assigned.
-local NUMBERS = [[
-local function read(value) return $reads end
-return function(address, value, seen)
-  local found, $names
-  if type(value) == "cdata" then
-    found, $names = pcall(read, value)
-  elseif type(value) == "table" then
-    found, $names = getmetatable(value) or count_keys(value) == $count, read(value)
-  end
-  if not (found $checks) then return false end
-  $places
-  if seen and reentry.changes ~= seen then return false end
-  $stores
-  return true
-end
-]]
-
-local MOST_NUMBERS = 16
-
-local function never()
-  return false
-end
-
-local function new_quick_writer(shape)
-  local count = shape.fields and #shape.fields or 0
-  local values = { cast = cast, count_keys = count_keys, reentry = reentry }
-  values.type, values.pcall, values.getmetatable = type, pcall, getmetatable
-  local reads, names, parts = {}, {}, { count = count, checks = "", places = "", stores = "" }
-  for index, field in ipairs(count <= MOST_NUMBERS and shape.fields or {}) do
-    local part = field.shape
-    if part.kind ~= "scalar" then
-      return never
-    end
-    local function add(key, template)
-      local own = { i = index, ctype = part.ctype, accepts = part.accepts, offset = field.offset }
-      parts[key] = parts[key] .. source.fill(template, own)
-    end
-    reads[index], names[index] = ('value["%s"]'):format(field.name), "v" .. index
-    values["pointer_" .. part.ctype], values["wrap_" .. part.ctype] = part.pointer, part.wrap
-    add("checks", ' and type(v$i) == "$accepts"' .. (part.wrap and " and v$i - v$i == 0" or ""))
-    add("places", " local p$i = cast(pointer_$ctype, address + $offset)")
-    add("places", part.wrap and " v$i = wrap_$ctype(v$i)" or "")
-    add("stores", " p$i[0] = v$i")
-  end
-  parts.reads, parts.names = table.concat(reads, ", "), table.concat(names, ", ")
-  return reads[1] and source.run("store", values, source.fill(NUMBERS, parts)) or never
-end
-jit.off(new_quick_writer, true)
-
-local function quick_writer(shape)
-  local derived = shape.derived
-  if not derived.quick_writer then
-    derived.quick_writer = new_quick_writer(shape)
-  end
-  return derived.quick_writer
-end
-
---- Writes a value into the world's data, all or nothing. The other parameters are those of `stage`.
----@param shape weft.Shape
----@return boolean is_done false if another call came in between, and may have moved the data
-function store.replace(shape, address, value, seen)
-  local kind = type(value)
-  if kind == shape.accepts then
-    local pointer, stored = cast(shape.pointer, address), shape.wrap and shape.wrap(value) or value
-    if reentry.changes ~= seen then
-      return false
-    end
-    pointer[0] = stored
-  elseif kind == "string" and shape.kind == "string" then
-    local string, world = cast(STRING, address), homes.world(shape)
-    if reentry.changes ~= seen then
-      return false
-    end
-    errors.check(string_set(world, string, value, #value))
-  elseif shape.kind ~= "struct" or not quick_writer(shape)(address, value, seen) then
-    local staged = store.stage(shape, address, value, seen)
-    if not staged then
-      return false
-    end
-    errors.check(store.commit(shape, address, staged))
-  end
-  return true
-end
-
---- Writes a value into a row, which does not move meanwhile.
----@param shape weft.Shape
----@param address any a uint8_t pointer
----@param value any
-function store.assign(shape, address, value)
-  if shape.kind == "enum" or not (shape.owns_memory or shape.has_enum) then
-    if shape.kind ~= "struct" or not quick_writer(shape)(address, value) then
-      write(shape, address, value)
-    end
-    return
-  end
-  local seen = reentry.note()
-  if not store.replace(shape, address, value, seen) then
-    return reentry.again(seen, store.assign, shape, address, value)
-  end
-end
-
---- The same as a function of the address and the value, which the JIT makes less code for.
----@param shape weft.Shape
----@return fun(address: any, value: any)
-function store.setter(shape)
-  local pointer, assign = shape.pointer, store.assign
-  if shape.kind == "enum" then
-    local numbers = shape.numbers
-    return function(address, name)
-      cast(pointer, address)[0] = numbers[name] or contents.number(shape, name)
-    end
-  end
-  local write_quickly = quick_writer(shape)
-  return function(address, value)
-    if not write_quickly(address, value) then
-      assign(shape, address, value)
-    end
-  end
-end
-jit.off(store.setter)
+store.write = write
 
 -- It has no loop, so that it becomes part of its caller's trace. A table with more keys than it
 -- finds fields of its own has an unknown one.

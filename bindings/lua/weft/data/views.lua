@@ -3,12 +3,12 @@
 -- A view is made once and pointed at new memory for each use. When the body ends, C sets the length
 -- of each of its views to 0, so one comparison checks both the bounds and the expiry.
 
+local assign = require("weft.data.assign")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local members = require("weft.data.members")
 local rows = require("weft.data.rows")
 local shapes = require("weft.data.shapes")
-local store = require("weft.data.store")
 local type_table = require("weft.luajit.type_table")
 
 local cast, tonumber, type = ffi.cast, tonumber, type
@@ -53,7 +53,7 @@ local function new_metatable(shape, writable, checked)
       elseif type(value) == accepts then
         view["#data"][index] = wrap and wrap(value) or value
       else
-        store.assign(shape, cast(BYTES, view["#data"] + index), value)
+        assign.to_row(shape, cast(BYTES, view["#data"] + index), value)
       end
     end,
     __len = function(view)

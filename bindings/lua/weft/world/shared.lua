@@ -137,7 +137,7 @@ local function read_tables(reader)
   reader.is_reading = true
   local done, problem = pcall(function()
     for index = 1, events.count do
-      list[index] = copies.of(shape, ffi.cast(pointer, events.data)[index - 1])
+      list[index] = copies.copier(shape)(ffi.cast(pointer, events.data)[index - 1])
     end
   end)
   reader.is_reading, reader.lost = false, reader.lost + tonumber(events.lost)

@@ -2,6 +2,7 @@
 
 local C = require("weft.core")
 local arguments = require("weft.arguments")
+local assign = require("weft.data.assign")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local glue = require("weft.glue")
@@ -9,7 +10,6 @@ local leases = require("weft.data.leases")
 local reentry = require("weft.reentry")
 local source = require("weft.source")
 local states = require("weft.world.state")
-local store = require("weft.data.store")
 local types = require("weft.data.types")
 local values = require("weft.data.values")
 
@@ -41,7 +41,7 @@ local Row = {
   __newindex = function(row, handle, value)
     local info, address, index = locate(row, handle)
     if info.kind == "component" then
-      store.assign(info.shape, cast(BYTES, address) + index * info.shape.size, value)
+      assign.to_row(info.shape, cast(BYTES, address) + index * info.shape.size, value)
     else
       local call = row["#call"]
       call.world:set(tonumber(call.cursor.batch.entities[index]), handle, value)
