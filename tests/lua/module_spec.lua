@@ -41,6 +41,8 @@ describe("the module", function()
     }) do
       add(class, getmetatable(handle).__index)
     end
+    local list = world:write(world:resource("Lists", "int list[];")).list
+    add("List", { push = list.push, pop = list.pop, resize = list.resize })
     schedule:chunked_system("look", {
       chunks = 1,
       prepare = function(ctx, plan)
