@@ -10,8 +10,8 @@ describe("the module", function()
       names[#names + 1] = name
     end
     table.sort(names)
-    local expected =
-      "Entity any clock diff math mut native optional snapshot token version with without world"
+    local expected = "Disabled Entity any clock diff math mut native optional snapshot token up "
+      .. "version with without world"
     assert.equal(expected, table.concat(names, " "))
     assert.is_nil(package.loaded["weft.core"])
     assert.matches("^%d+%.%d+%.%d+$", weft.version)

@@ -8,13 +8,14 @@
 ---@alias weft.View any a row or a zero-based array that follows its data, and is safe to keep
 ---@alias weft.Fields table<string, any>|weft.Row values by field name; some may be left out
 ---@alias weft.Values table<weft.Type, any> a field table, `true` for a tag, or an object's value
+---@alias weft.Init fun(i: integer, entity: weft.Entity, row: table<weft.Type, weft.Row>) i is from 0
 ---@alias weft.Terms (weft.Type|weft.Term)[]
 ---@alias weft.NativeBody weft.Native|string a C function, or the name that the host gave one
 
---- A declared component, tag, object, resource, buffer, event, context or struct.
+--- A declared component, tag, object, resource, buffer, event, context, struct, relation or prefab.
 ---@class weft.Type
 ---@field name string
----@field kind "component"|"tag"|"object"|"resource"|"buffer"|"event"|"context"|"struct"
+---@field kind "component"|"tag"|"object"|"resource"|"buffer"|"event"|"context"|"relation"|"prefab"|"struct"
 ---@field fields weft.FieldInfo[] as they were last declared
 
 ---@class weft.FieldInfo
@@ -32,6 +33,7 @@
 ---@field version string
 ---@field math weft.Math
 ---@field Entity weft.Term gives the body the entity
+---@field Disabled weft.Type the tag of disabled entities, in every world
 local weft = {}
 
 ---@class weft.WorldOptions
@@ -90,6 +92,12 @@ function weft.without(component) end
 ---@param ... weft.Type
 ---@return weft.Term
 function weft.any(...) end
+
+--- Gives the body the read-only row that the entity's parent has, or its first target; or nil.
+---@param component weft.Type
+---@param relation? weft.Type
+---@return weft.Term
+function weft.up(component, relation) end
 
 ---@class weft.Token
 local Token = {}
@@ -171,6 +179,27 @@ function List:pop() end
 ---@param length integer
 function List:resize(length) end
 
+---@class weft.RelationOptions
+---@field fields? string that each link holds
+---@field defaults? weft.Fields
+---@field many? boolean an entity may have any number of targets, and not only one
+---@field on_destroy? "unlink"|"destroy" what a target's death does to its sources
+
+---@param name string
+---@param options? weft.RelationOptions
+---@return weft.Type
+function World:relation(name, options) end
+
+---@class weft.PrefabOptions
+---@field values? weft.Values over the base's, field by field; `false` leaves a component out
+---@field base? weft.Type a prefab
+---@field children? weft.Type[] prefabs, which follow those of the base
+
+---@param name string
+---@param options? weft.PrefabOptions
+---@return weft.Type
+function World:prefab(name, options) end
+
 ---@class weft.GridOptions
 ---@field position weft.Type a component with a number for each axis
 ---@field axes? [string, string] those fields; default: `x` and `y`
@@ -189,12 +218,20 @@ function World:find(name) end
 
 ---@param values? weft.Values
 ---@return weft.Entity
+---@overload fun(self: weft.World, prefab: weft.Type, values?: weft.Values): weft.Entity
 function World:spawn(values) end
 
 ---@param count integer
 ---@param values weft.Values
----@param init? fun(i: integer, entity: weft.Entity, row: table<weft.Type, weft.Row>) i is from 0
+---@param init? weft.Init
+---@overload fun(self: weft.World, count: integer, prefab: weft.Type, init?: weft.Init)
+---@overload fun(self: weft.World, count: integer, prefab: weft.Type, values: table, init?: weft.Init)
 function World:spawn_many(count, values, init) end
+
+--- Copies an entity and its descendants. References inside the tree lead into the copy.
+---@param entity weft.Entity
+---@return weft.Entity
+function World:clone(entity) end
 
 --- Destroys an entity and its descendants.
 ---@param entity weft.Entity
@@ -216,18 +253,21 @@ function World:remove(entity, component) end
 
 ---@param entity weft.Entity
 ---@param component weft.Type
+---@param target? weft.Entity for a relation, that of one link
 ---@return boolean
-function World:has(entity, component) end
+function World:has(entity, component, target) end
 
 ---@param entity weft.Entity
 ---@param component weft.Type
+---@param target? weft.Entity for a relation, that of one link
 ---@return weft.View view read-only; nil if the entity is dead or lacks the component
-function World:get(entity, component) end
+function World:get(entity, component, target) end
 
 ---@param entity weft.Entity
 ---@param component weft.Type
+---@param target? weft.Entity for a relation, that of one link
 ---@return weft.View view nil if the entity is dead or lacks the component
-function World:mut(entity, component) end
+function World:mut(entity, component, target) end
 
 ---@param entity weft.Entity
 ---@param parent weft.Entity 0 detaches
@@ -240,6 +280,66 @@ function World:parent(entity) end
 ---@param entity weft.Entity
 ---@return weft.Entity[] children in attach order
 function World:children(entity) end
+
+--- Without `many`, it replaces the link to another target. The fields merge, as in `set`.
+---@param entity weft.Entity
+---@param relation weft.Type
+---@param target weft.Entity
+---@param fields? weft.Fields
+function World:link(entity, relation, target, fields) end
+
+---@param entity weft.Entity
+---@param relation weft.Type
+---@param target? weft.Entity default: all
+function World:unlink(entity, relation, target) end
+
+---@param entity weft.Entity
+---@param relation weft.Type
+---@return weft.Entity target the first, or 0
+function World:target(entity, relation) end
+
+---@param entity weft.Entity
+---@param relation weft.Type
+---@return weft.Entity[] targets in link order
+function World:targets(entity, relation) end
+
+---@param target weft.Entity
+---@param relation weft.Type
+---@return weft.Entity[] sources in link order
+function World:sources(target, relation) end
+
+--- Iterates the targets without making a list.
+---@param entity weft.Entity
+---@param relation weft.Type
+---@return fun(): weft.Entity
+function World:each_target(entity, relation) end
+
+--- Iterates the sources without making a list.
+---@param target weft.Entity
+---@param relation weft.Type
+---@return fun(): weft.Entity
+function World:each_source(target, relation) end
+
+---@param entity weft.Entity
+---@return string?
+function World:name(entity) end
+
+---@param name string
+---@return weft.Entity?
+function World:lookup(name) end
+
+--- Covers the entity's descendants too.
+---@param entity weft.Entity
+---@param on boolean
+function World:set_enabled(entity, on) end
+
+---@param entity weft.Entity
+---@return boolean
+function World:enabled(entity) end
+
+---@param entity weft.Entity
+---@param name string? one that no other entity has; nil takes the name away
+function World:set_name(entity, name) end
 
 --- The number of living entities.
 ---@return integer
@@ -385,8 +485,9 @@ function World:schedules() end
 --- A component as a plain table, which `set` takes back; nil if it is absent.
 ---@param entity weft.Entity
 ---@param component weft.Type
+---@param target? weft.Entity for a relation, that of one link
 ---@return any
-function World:copy(entity, component) end
+function World:copy(entity, component, target) end
 
 --- A world's whole state between two ticks.
 ---@class weft.Snapshot
@@ -402,7 +503,7 @@ function Snapshot:bytes() end
 function weft.snapshot(bytes) end
 
 ---@class weft.Difference
----@field kind "entity"|"component"|"value"|"link"|"length"|"object"|"state"|"course"
+---@field kind "entity"|"component"|"value"|"link"|"name"|"length"|"object"|"state"|"course"
 ---@field entity? weft.Entity
 ---@field type? string the name of a declaration, or of a state
 ---@field index? integer of a buffer's element, an event or a schedule
@@ -553,6 +654,7 @@ function Query:destroy() end
 ---@field checkerboard? boolean|{ neighbors: 4|8, write: boolean? }
 ---@field neighbors? 4|8
 ---@field include_sleeping? boolean
+---@field parent_first? boolean visits parents before their children, in parallel within a depth
 
 ---@class weft.ChunkedOptions: weft.SystemOptions
 ---@field chunks? integer needed unless `prepare` gives the count
@@ -715,18 +817,21 @@ function Context:swap(first, second) end
 
 ---@param entity weft.Entity
 ---@param component weft.Type
+---@param target? weft.Entity for a relation, that of one link
 ---@return weft.Row row nil if the entity is dead or lacks the component
-function Context:get(entity, component) end
+function Context:get(entity, component, target) end
 
 ---@param entity weft.Entity
 ---@param component weft.Type
+---@param target? weft.Entity for a relation, that of one link
 ---@return weft.Row row nil if the entity is dead or lacks the component
-function Context:mut(entity, component) end
+function Context:mut(entity, component, target) end
 
 ---@param entity weft.Entity
 ---@param component weft.Type
+---@param target? weft.Entity for a relation, that of one link
 ---@return boolean
-function Context:has(entity, component) end
+function Context:has(entity, component, target) end
 
 ---@param entity weft.Entity
 ---@return boolean
@@ -743,6 +848,7 @@ function Context:children(entity) end
 --- Queues a spawn.
 ---@param values? weft.Values
 ---@return weft.Entity provisional valid in this unit's commands, events and follow-ups
+---@overload fun(self: weft.Context, prefab: weft.Type, values?: weft.Values): weft.Entity
 function Context:spawn(values) end
 
 ---@param entity weft.Entity
@@ -760,6 +866,62 @@ function Context:remove(entity, component) end
 ---@param entity weft.Entity
 ---@param parent weft.Entity
 function Context:set_parent(entity, parent) end
+
+--- Without `many`, it replaces the link to another target. The fields merge, as in `set`.
+---@param entity weft.Entity
+---@param relation weft.Type
+---@param target weft.Entity
+---@param fields? weft.Fields
+function Context:link(entity, relation, target, fields) end
+
+---@param entity weft.Entity
+---@param relation weft.Type
+---@param target? weft.Entity default: all
+function Context:unlink(entity, relation, target) end
+
+---@param entity weft.Entity
+---@param relation weft.Type
+---@return weft.Entity target the first, or 0
+function Context:target(entity, relation) end
+
+---@param entity weft.Entity
+---@param relation weft.Type
+---@return weft.Entity[] targets in link order
+function Context:targets(entity, relation) end
+
+---@param target weft.Entity
+---@param relation weft.Type
+---@return weft.Entity[] sources in link order
+function Context:sources(target, relation) end
+
+--- Iterates the targets without making a list.
+---@param entity weft.Entity
+---@param relation weft.Type
+---@return fun(): weft.Entity
+function Context:each_target(entity, relation) end
+
+--- Iterates the sources without making a list.
+---@param target weft.Entity
+---@param relation weft.Type
+---@return fun(): weft.Entity
+function Context:each_source(target, relation) end
+
+---@param entity weft.Entity
+---@return string?
+function Context:name(entity) end
+
+---@param name string
+---@return weft.Entity?
+function Context:lookup(name) end
+
+--- Covers the entity's descendants too.
+---@param entity weft.Entity
+---@param on boolean
+function Context:set_enabled(entity, on) end
+
+---@param entity weft.Entity
+---@return boolean
+function Context:enabled(entity) end
 
 ---@param event weft.Type
 ---@param fields? weft.Fields

@@ -37,7 +37,34 @@ static int entity_remove(lua_State *lua) {
       lua, weft_entity_remove(weft_lua_pointer_at(lua, 1), entity_at(lua, 2), count_at(lua, 3)));
 }
 
-enum { INIT_HANDLER = 5, INIT_FUNCTION, INIT_ERROR };
+static int entity_link(lua_State *lua) {
+  weft_value value = *(const weft_value *)weft_lua_pointer_at(lua, 3);
+  return push_status(lua, weft_entity_link(weft_lua_pointer_at(lua, 1), entity_at(lua, 2), &value,
+                                           entity_at(lua, 4)));
+}
+
+static int entity_unlink(lua_State *lua) {
+  return push_status(lua, weft_entity_unlink(weft_lua_pointer_at(lua, 1), entity_at(lua, 2),
+                                             count_at(lua, 3), entity_at(lua, 4)));
+}
+
+static int entity_set_enabled(lua_State *lua) {
+  return push_status(lua, weft_entity_set_enabled(weft_lua_pointer_at(lua, 1), entity_at(lua, 2),
+                                                  lua_toboolean(lua, 3)));
+}
+
+static int entity_clone(lua_State *lua) {
+  return push_status(lua, weft_entity_clone(weft_lua_pointer_at(lua, 1), entity_at(lua, 2),
+                                            weft_lua_pointer_at(lua, 3)));
+}
+
+static int prefab_spawn(lua_State *lua) {
+  return push_status(lua, weft_prefab_spawn(weft_lua_pointer_at(lua, 1), count_at(lua, 2),
+                                            weft_lua_pointer_at(lua, 3), count_at(lua, 4),
+                                            weft_lua_pointer_at(lua, 5)));
+}
+
+enum { INIT_HANDLER = 6, INIT_FUNCTION, INIT_ERROR };
 
 static int init_rows(void *user, uint32_t first, const weft_batch *batch) {
   lua_State *lua = user;
@@ -51,14 +78,18 @@ static int init_rows(void *user, uint32_t first, const weft_batch *batch) {
   return 1;
 }
 
-/* (world, count, values, value count [, handler, init]) also returns what `init` raised, then
- * true, if it did. */
+/* (world, count, prefab or 0, values, value count [, handler, init]) also returns what `init`
+ * raised, then true, if it did. */
 static int entity_spawn_many(lua_State *lua) {
   lua_settop(lua, INIT_FUNCTION);
   weft_init_fn init = lua_isnil(lua, INIT_FUNCTION) ? NULL : init_rows;
-  push_status(lua,
-              weft_entity_spawn_many(weft_lua_pointer_at(lua, 1), count_at(lua, 2),
-                                     weft_lua_pointer_at(lua, 3), count_at(lua, 4), init, lua));
+  weft_world *world = weft_lua_pointer_at(lua, 1);
+  uint32_t count = count_at(lua, 2);
+  weft_type prefab = count_at(lua, 3);
+  const weft_value *values = weft_lua_pointer_at(lua, 4);
+  uint32_t length = count_at(lua, 5);
+  push_status(lua, prefab ? weft_prefab_spawn_many(world, count, prefab, values, length, init, lua)
+                          : weft_entity_spawn_many(world, count, values, length, init, lua));
   lua_insert(lua, INIT_ERROR);
   return lua_gettop(lua) - INIT_FUNCTION;
 }
@@ -151,6 +182,11 @@ const luaL_Reg weft_lua_call_functions[] = {
     {"entity_destroy", entity_destroy},
     {"entity_set", entity_set},
     {"entity_remove", entity_remove},
+    {"entity_link", entity_link},
+    {"entity_unlink", entity_unlink},
+    {"entity_set_enabled", entity_set_enabled},
+    {"entity_clone", entity_clone},
+    {"prefab_spawn", prefab_spawn},
     {"iterator_end", iterator_end},
     {"query_set_all", query_set_all},
     {"query_remove_all", query_remove_all},

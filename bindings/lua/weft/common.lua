@@ -2,6 +2,7 @@
 
 local C = require("weft.core")
 local terms = require("weft.data.terms")
+local types = require("weft.data.types")
 
 local version = C.WEFT_HEADER_VERSION
 
@@ -9,6 +10,7 @@ local version = C.WEFT_HEADER_VERSION
 local weft = {
   math = require("weft.math"),
   version = ("%d.%d.%d"):format(version / 10000, version / 100 % 100, version % 100),
+  Disabled = types.Disabled,
 }
 
 function weft.clock()

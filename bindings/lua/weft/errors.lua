@@ -121,6 +121,7 @@ end
 
 local MENDS = {
   component = "use weft.mut(%s) in the query, or mut in place of get",
+  relation = "use mut in place of get, with %s in the system's writes",
   resource = "use write(%s) in place of read",
   buffer = "use write(%s) in place of read",
   event = "an event cannot change; emit another %s",

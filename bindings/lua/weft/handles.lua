@@ -35,6 +35,8 @@ local function describe_table(realm, anchors, value)
     return { "module" }
   elseif rawequal(value, weft.math) then
     return { "module", "math" }
+  elseif rawequal(value, types.Disabled) then
+    return { "type", types.info(realm, value, types.OF.entity).id }
   elseif types.is_handle(value) then
     return realm.types[value] ~= nil and { "type", realm.types[value].id }, FOREIGN
   elseif terms.is_term(value) then

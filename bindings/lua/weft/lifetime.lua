@@ -27,6 +27,7 @@ local PARTS = {
   require("weft.world.entities"),
   require("weft.world.queries"),
   require("weft.world.reflection"),
+  require("weft.world.relations"),
   require("weft.world.shared"),
   require("weft.world.spawn_many"),
   require("weft.snapshot"),

@@ -53,6 +53,35 @@ describe("the weft command", function()
     assert.equal("", output("diff whole part"))
   end)
 
+  it("dumps and compares links and names", function()
+    folder:write(
+      "links.lua",
+      [[
+      return function(world, schedule)
+        local Owns = world:relation("Owns", { fields = "int n;", many = true })
+        local Follows, Box = world:relation("Follows"), world:prefab("Box")
+        schedule:system("trade", { run = function(ctx)
+          local owner, box = world:lookup("Zo\195\171") or world:spawn(), world:spawn(Box)
+          world:set_name(owner, ctx.tick == 0 and "Zo\195\171" or '\255"')
+          world:link(owner, Owns, box, { n = ctx.tick })
+          world:link(owner, Follows, box)
+          world:set_enabled(box, false)
+        end })
+      end]]
+    )
+    output("run links.lua --ticks 1 --save first")
+    output("run links.lua --ticks 2 --save second")
+    local entities = json.decode(output("dump second")).entities
+    assert.same({
+      Owns = { { target = 2, fields = { n = 0 } }, { target = 3, fields = { n = 1 } } },
+      Follows = { { target = 3 } },
+    }, entities[1].components)
+    assert.equal('?"', entities[1].name)
+    assert.same({ ["weft.Disabled"] = true }, entities[2].components)
+    local _, text = weft("diff first second")
+    support.contains(text, 'entity 1, name: "Zo\195\171" -> ', "Follows[0].target: 2 -> 3")
+  end)
+
   it("dumps and compares strings, enums and lists, whatever their bytes", function()
     folder:write(
       "text.lua",

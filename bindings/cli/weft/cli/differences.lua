@@ -69,6 +69,7 @@ function differences.place(difference)
   end
   local owner = difference.entity and ("entity %.0f"):format(difference.entity)
   if owner then
+    path = kind == "name" and "name" or path
     path = kind == "length" and "length of " .. path or path
     return printable(path == "" and owner or owner .. ", " .. path)
   end

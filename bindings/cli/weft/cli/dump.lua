@@ -183,9 +183,10 @@ local function write_entities(contents, values, add)
         components[names[index]] = values:of(items[index], 0)
       end
     end
-    local line = { id = entity, parent = parent ~= 0 and parent or nil }
+    local line =
+      { id = entity, name = contents:name(entity), parent = parent ~= 0 and parent or nil }
     line.components = object(components, names)
-    add(object(line, { "id", "parent", "components" }))
+    add(object(line, { "id", "name", "parent", "components" }))
   end)
 end
 

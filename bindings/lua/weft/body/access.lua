@@ -14,7 +14,7 @@ local views = require("weft.data.views")
 
 local cast, tonumber = ffi.cast, tonumber
 local check, context_of, state_of = states.check, states.context, states.of
-local entity_of, info_of, OF, OF_ENTITY = arguments.entity, types.info, types.OF, types.OF.entity
+local entity_of, info_of, OF, OF_HELD = arguments.entity, types.info, types.OF, types.OF.held
 local VOID, SLOT = ffi.typeof("void *"), ffi.typeof("const uint32_t *")
 
 local access = {}
@@ -111,12 +111,36 @@ function methods.swap(ctx, first, second)
   access.buffer_moved(realm, second)
 end
 
-local function row_of(ctx, entity, handle, writable)
+local function fields_of_link(state, info, entity, writable, target)
+  local c = context_of(state)
+  if type(target) == "nil" then
+    target = tonumber(c.calls.target(c, entity, info.id))
+  end
+  local address
+  if not info.shape then
+    address = c.calls.linked(c, entity, info.id, entity_of(target)) or nil
+  elseif writable then
+    address = c.calls.link_mut(c, entity, info.id, entity_of(target))
+  else
+    address = c.calls.link_get(c, entity, info.id, entity_of(target))
+  end
+  if address == nil then
+    check(c)
+    return nil
+  elseif not info.shape or state.spec.exclusive then
+    return not info.shape or followers.of_entity(state.realm, info, entity, writable, target)
+  end
+  return cast(writable and info.row_pointer or info.const_pointer, address)[0]
+end
+
+local function row_of(ctx, entity, handle, writable, target)
   local state = state_of(ctx)
-  local c, info = context_of(state), info_of(state.realm, handle, OF_ENTITY)
+  local c, info = context_of(state), info_of(state.realm, handle, OF_HELD)
   entity_of(entity)
   if info.kind == "tag" then
     return c.calls.has(c, entity, info.id) or nil
+  elseif info.kind == "relation" then
+    return (fields_of_link(state, info, entity, writable, target))
   end
   local seen = reentry.changes
   local address
@@ -140,18 +164,21 @@ local function row_of(ctx, entity, handle, writable)
   return cast(writable and info.row_pointer or info.const_pointer, address)[0]
 end
 
-function methods.get(ctx, entity, handle)
-  return (row_of(ctx, entity, handle, false))
+function methods.get(ctx, entity, handle, target)
+  return (row_of(ctx, entity, handle, false, target))
 end
 
-function methods.mut(ctx, entity, handle)
-  return (row_of(ctx, entity, handle, true))
+function methods.mut(ctx, entity, handle, target)
+  return (row_of(ctx, entity, handle, true, target))
 end
 
-function methods.has(ctx, entity, handle)
+function methods.has(ctx, entity, handle, target)
   local state = state_of(ctx)
-  local c = context_of(state)
-  return (c.calls.has(c, entity_of(entity), info_of(state.realm, handle, OF_ENTITY).id))
+  local c, info = context_of(state), info_of(state.realm, handle, OF_HELD)
+  if type(target) ~= "nil" and info.kind == "relation" then
+    return (c.calls.linked(c, entity_of(entity), info.id, entity_of(target)))
+  end
+  return (c.calls.has(c, entity_of(entity), info.id))
 end
 
 function methods.alive(ctx, entity)

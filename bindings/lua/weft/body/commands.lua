@@ -14,8 +14,23 @@ local entity_of, info_of, OF, list = arguments.entity, types.info, types.OF, val
 
 local commands = {}
 
+local function spawn_prefab(state, handle, given)
+  local c, id = context_of(state), info_of(state.realm, handle, OF.prefab).id
+  local spawn, seen = c.calls.spawn_prefab, reentry.note()
+  local count = values.all(state.realm, given, true)
+  if reentry.changes ~= seen then
+    return (reentry.again(seen, spawn_prefab, state, handle, given))
+  end
+  local entity = spawn(c, id, list, count)
+  check(c)
+  return (tonumber(entity))
+end
+
 function commands.spawn(ctx, given, more)
   local state = state_of(ctx)
+  if types.is_prefab(given) then
+    return (spawn_prefab(state, given, more))
+  end
   values.refuse_more(more)
   local c = context_of(state)
   local spawn, seen = c.calls.spawn, reentry.note()
@@ -50,7 +65,7 @@ end
 function commands.remove(ctx, entity, handle)
   local state = state_of(ctx)
   local c = context_of(state)
-  c.calls.remove(c, entity_of(entity), info_of(state.realm, handle, OF.entity).id)
+  c.calls.remove(c, entity_of(entity), info_of(state.realm, handle, OF.held).id)
   check(c)
 end
 

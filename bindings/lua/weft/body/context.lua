@@ -12,6 +12,7 @@ local for_each = require("weft.body.for_each")
 local lending = require("weft.body.lending")
 local neighbors = require("weft.body.neighbors")
 local new_table = require("table.new")
+local relations = require("weft.body.relations")
 local rows = require("weft.data.rows")
 local search = require("weft.body.search")
 local states = require("weft.body.state")
@@ -56,7 +57,7 @@ function methods.for_each(ctx, count, body, options)
   for_each(state.realm, state.slot, count, body, options)
 end
 
-for _, part in ipairs({ access.methods, commands, search }) do
+for _, part in ipairs({ access.methods, commands, relations, search }) do
   for name, method in pairs(part) do
     methods[name] = method
   end
@@ -138,7 +139,7 @@ local Context = {
 errors.handles[Context] = true
 
 -- Room for the methods, since growing a ctx takes longer than filling it.
-local CTX_SLOTS = 32
+local CTX_SLOTS = 64
 
 ---@param value any
 ---@return boolean
@@ -152,7 +153,7 @@ end
 ---@return weft.BodyState
 function context.new(realm, slot, spec)
   local state = { realm = realm, slot = slot, spec = spec }
-  state.searches = {}
+  state.searches, state.link_steps = {}, { targets = {}, sources = {} }
   state.reads, state.writes, state.events, state.walks, state.follow_ups = {}, {}, {}, {}, {}
   spec.shared = spec.shared or {}
   ---@type table<string, any>

@@ -60,7 +60,7 @@ local IDS, OBJECT_SLOTS = ffi.typeof("const int64_t *"), ffi.typeof("const uint3
 -- Gives `values` what one argument needs, and returns how it is loaded.
 local function provide(realm, values, index, argument)
   local info, name = argument.type and realm.infos[argument.type], "type" .. index
-  if not info or info.kind == "tag" then
+  if not info or info.kind == "tag" or info.kind == "relation" then
     values[name] = IDS
     return info and "tag" or "entity"
   elseif info.kind == "object" then
@@ -77,7 +77,24 @@ end
 local ROWS = { entity = "tonumber(%s[i])", tag = "true", object = "objects[%s[i]]", row = "%s[i]" }
 ROWS.leased = "lender.lend(%s[i])"
 
+local ABOVE = [[
+local a$i
+if cast(ADDRESSES, columns[$i])[i] ~= nil then $first a$i = $row end
+]]
+
+local function load_above(way, index)
+  local address = ("cast(type%d, cast(ADDRESSES, columns[%d])[i])"):format(index, index)
+  local parts = { i = index, first = "", row = address .. "[0]" }
+  if way == "cursor" then
+    parts.first, parts.row = cursors.point(index, address)
+  end
+  return source.fill(ABOVE, parts)
+end
+
 local function load_of(way, index, argument)
+  if argument.above then
+    return load_above(way, index)
+  end
   local column = ("cast(type%d, columns[%d])"):format(index, index)
   local parts = { i = index, first = "" }
   if way == "cursor" then
@@ -129,12 +146,15 @@ function loops.each(realm, list, values, batch, first)
   key = key .. loops.end_of_call(values)
   for index, argument in ipairs(list) do
     ways[index] = provide(realm, values, index, argument)
-    key = key .. (argument.optional and "?" or " ") .. ways[index] .. (argument.column or "")
+    key = key
+      .. (argument.above and "^" or argument.optional and "?" or " ")
+      .. ways[index]
+      .. (argument.column or "")
   end
   local memory = Columns(#list + 1)
   table.insert(values.anchors, memory)
   values.cast, values.tonumber, values.tally = ffi.cast, tonumber, advice.tally
-  values.columns = ffi.cast(COLUMNS, memory)
+  values.columns, values.ADDRESSES = ffi.cast(COLUMNS, memory), COLUMNS
   written[key] = written[key] or write_each(list, ways, values, batch, first)
   return written[key]
 end

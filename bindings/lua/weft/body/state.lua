@@ -28,6 +28,7 @@ local type = type
 ---@field reads table<table, { view: any, value: any, keeper: function? }> by handle
 ---@field writes table<table, { view: any, value: any, keeper: function? }>
 ---@field events table<table, weft.Window>
+---@field link_steps table<"targets"|"sources", table<table, function>>
 ---@field walks table<table, function>
 ---@field searches table<table, function>
 ---@field follow_ups table<string, { signature: any, packer: weft.Packer }>

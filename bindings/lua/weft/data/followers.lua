@@ -44,10 +44,16 @@ local function new_place(realm, info, writable, shape)
   return place
 end
 
--- "#key" is an entity or the index of a buffer's element.
+-- "#key" is an entity or the index of a buffer's element. "#target" is that of a link, or 0.
 ---@type any
-local Follower =
-  type_table.struct("view", "double $; int32_t $; int32_t $;", "#key", "#offset", "#place")
+local Follower = type_table.struct(
+  "view",
+  "double $; int32_t $; int32_t $; double $;",
+  "#key",
+  "#offset",
+  "#place",
+  "#target"
+)
 ---@type any, any
 local found, found_length = ffi.new("void *[1]"), ffi.new("uint32_t[1]")
 local found_const = cast("const void **", found)
@@ -60,7 +66,7 @@ local function place_of(view)
     fail("this view's world is closed")
   elseif not place.info.id then
     fail("this view's %s was declared by a script that failed to load", place.info.name)
-  elseif place.within and place.within ~= place.info.shape then
+  elseif not place.info.shape or (place.within and place.within ~= place.info.shape) then
     fail("a reload changed the layout of %s; get this part of it again", place.info.name)
   end
   return place
@@ -82,9 +88,25 @@ local function locate_shared(place, writing)
   return cast(BYTES, found[0]), length
 end
 
-local function locate(place, key, writing)
+local function locate_link(place, source, target, writing)
+  local world, info = place.realm.pointer, place.info
+  if writing then
+    check(C.weft_link_mut(world, source, info.id, target, found))
+  else
+    check(C.weft_link_get(world, source, info.id, target, found_const))
+  end
+  local address = found[0]
+  if address == nil then
+    fail("this view of %s is gone: entity %.0f has no link to %.0f", info.name, source, target)
+  end
+  return (cast(BYTES, address))
+end
+
+local function locate(place, key, writing, view)
   local info = place.info
-  if info.kind ~= "component" then
+  if info.kind == "relation" then
+    return (locate_link(place, key, view["#target"], writing))
+  elseif info.kind ~= "component" then
     local address, length = locate_shared(place, writing)
     if not (key >= 0 and key < length) then
       rows.index(info.name, key, length)
@@ -126,12 +148,12 @@ local function step(view, place, name)
 end
 
 local function address_of(view, place)
-  return locate(place, view["#key"], false) + view["#offset"]
+  return locate(place, view["#key"], false, view) + view["#offset"]
 end
 
 ---@type weft.Origin
 local function origin(view, writing)
-  return locate(place_of(view), view["#key"], writing) + view["#offset"]
+  return locate(place_of(view), view["#key"], writing, view) + view["#offset"]
 end
 
 -- The shape of a struct that has methods and no field of that name; or nil.
@@ -151,7 +173,7 @@ local function store_field(view, name, value)
     rows.refuse_write(shape)
   end
   local seen = type(value) == shape.accepts and reentry.changes or reentry.note()
-  if assign.replace(shape, locate(place, key, true) + offset, value, seen) then
+  if assign.replace(shape, locate(place, key, true, view) + offset, value, seen) then
     return
   elseif type(value) ~= shape.accepts then
     return reentry.again(seen, store_field, view, name, value)
@@ -174,7 +196,7 @@ local metatable = {
     end
     local shape, key, offset = step(view, place, name)
     local seen = reentry.changes
-    local address = locate(place, key, false) + offset
+    local address = locate(place, key, false, view) + offset
     if not (shape.fields or shape.element) then
       value = contents.read(shape, address, seen)
       if type(value) == "nil" then
@@ -189,7 +211,8 @@ local metatable = {
         and require("weft.data.lists").type(shape, place.writable, origin)
       place.inner[shape] = inner
     end
-    return inner.list and inner.list(nil, key, inner.id, offset) or Follower(key, offset, inner.id)
+    return inner.list and inner.list(nil, key, inner.id, offset)
+      or Follower(key, offset, inner.id, view["#target"])
   end,
   __newindex = store_field,
   __len = function(view)
@@ -238,14 +261,15 @@ local function top_place(realm, info, writable)
   return place
 end
 
---- A view of an entity's component.
+--- A view of an entity's component, or of the fields of its link.
 ---@param realm weft.Realm
 ---@param info weft.TypeInfo
 ---@param entity integer
 ---@param writable boolean
+---@param target? integer for a relation, that of the link
 ---@return any
-function followers.of_entity(realm, info, entity, writable)
-  return (Follower(entity, 0, top_place(realm, info, writable).id))
+function followers.of_entity(realm, info, entity, writable, target)
+  return (Follower(entity, 0, top_place(realm, info, writable).id, target or 0))
 end
 
 --- A view of a resource or buffer. It raises unless that access is allowed now.

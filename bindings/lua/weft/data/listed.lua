@@ -37,15 +37,24 @@ local function value_of(realm, info, entity, writable, optional)
   elseif optional and not C.weft_entity_has(realm.pointer, entity, info.id) then
     return nil
   end
-  return info.kind == "tag" or followers.of_entity(realm, info, entity, writable)
+  return info.kind ~= "component" or followers.of_entity(realm, info, entity, writable)
+end
+
+local function above(realm, entity, relation)
+  if relation == 0 then
+    return (tonumber(C.weft_entity_parent(realm.pointer, entity)))
+  end
+  return (tonumber(C.weft_entity_target(realm.pointer, entity, relation)))
 end
 
 local function new_reader(realm, query)
-  local values, results = { value_of = value_of, realm = realm }, {}
+  local values, results = { value_of = value_of, above = above, realm = realm }, {}
   for index, argument in ipairs(query.arguments) do
-    local text = "(value_of(realm, info%d, entity, %s, %s)),"
+    local text = "(value_of(realm, info%d, %s, %s, %s)),"
+    local owner = argument.above and ("above(realm, entity, %d)"):format(argument.above) or "entity"
     values["info" .. index] = argument.type and types.by_id(realm, argument.type)
-    results[index] = argument.type and text:format(index, argument.writable, argument.optional)
+    results[index] = argument.type
+        and text:format(index, owner, argument.writable, argument.optional)
       or "entity,"
   end
   local code = results[1] and "return function(entity, ...) return $results ... end"

@@ -8,7 +8,7 @@ local types = require("weft.data.types")
 local terms = {}
 
 ---@class weft.TermInfo
----@field access "read"|"mut"|"with"|"without"|"any"|"entity"
+---@field access "read"|"mut"|"with"|"without"|"any"|"up"|"entity"
 ---@field optional? boolean
 ---@field [integer] table the handles
 
@@ -18,6 +18,7 @@ local terms = {}
 ---@field column? integer
 ---@field writable boolean
 ---@field optional? boolean
+---@field above? integer for weft.up, the relation or 0. The column then holds addresses of rows
 
 local Term = {
   __tostring = function(term)
@@ -46,7 +47,7 @@ function terms.new(term)
 end
 
 local function component(value, name)
-  if not (types.is_handle(value) and types.OF.entity[value.kind]) then
+  if not (types.is_handle(value) and types.OF.held[value.kind]) then
     errors.expected("the argument of weft." .. name, "a component", value)
   end
   return value
@@ -58,6 +59,8 @@ local function single(access)
       errors.fail("weft.%s takes one component; make a term for each", access)
     elseif component(handle, access).kind == "tag" and access == "mut" then
       errors.fail("%s is a tag, which has no data for weft.mut", handle.name)
+    elseif handle.kind == "relation" and access == "mut" then
+      errors.fail("%s is a relation; write a link's fields with link or mut", handle.name)
     end
     return terms.new({ handle, access = access })
   end
@@ -71,8 +74,21 @@ terms.public = {
   without = single("without"),
 }
 
+function terms.public.up(handle, relation)
+  if not (types.is_handle(handle) and handle.kind == "component") then
+    errors.expected("the first argument of weft.up", "a component with fields", handle)
+  elseif
+    type(relation) ~= "nil" and not (types.is_handle(relation) and relation.kind == "relation")
+  then
+    errors.expected("the second argument of weft.up", "a relation", relation)
+  end
+  return terms.new({ handle, relation, access = "up" })
+end
+
 function terms.public.optional(term)
-  if terms.is_term(term) and (term.access == "mut" or term.access == "read") then
+  if terms.is_term(term) and term.access == "up" then
+    return term
+  elseif terms.is_term(term) and (term.access == "mut" or term.access == "read") then
     return terms.new({ term[1], access = term.access, optional = true })
   end
   return terms.new({ component(term, "optional"), access = "read", optional = true })
@@ -92,11 +108,15 @@ local ACCESS = {
   with = C.WEFT_WITH,
   without = C.WEFT_WITHOUT,
   any = C.WEFT_ANY,
+  -- It gives the body nothing, but lets it read the fields of the links.
+  linked = C.WEFT_READ,
 }
+
+local PLAIN_ACCESS = { tag = "with", relation = "linked" }
 
 local function as_term(value, index, what)
   if types.is_handle(value) then
-    return { value, access = value.kind == "tag" and "with" or "read" }
+    return { value, access = PLAIN_ACCESS[value.kind] or "read" }
   elseif not terms.is_term(value) then
     errors.expected(("term %d of %s"):format(index, what), "a component or a term", value)
   end
@@ -114,9 +134,9 @@ function terms.compile(realm, list, what)
   for index, value in ipairs(arguments.list(list, what)) do
     local term = as_term(value, index, what)
     local access = term.access
-    for _, handle in ipairs(term) do
+    for _, handle in ipairs(access ~= "up" and term or {}) do
       items[#items + 1] = {
-        type = types.info(realm, handle, types.OF.entity).id,
+        type = types.info(realm, handle, types.OF.held).id,
         access = ACCESS[access],
         optional = term.optional,
         group = access == "any" and groups or 0,
@@ -124,6 +144,12 @@ function terms.compile(realm, list, what)
     end
     if access == "any" then
       groups = groups + 1
+    elseif access == "up" then
+      local id = types.info(realm, term[1], types.OF.entity).id
+      local relation = term[2] and types.info(realm, term[2], types.OF.relation).id or 0
+      items[#items + 1] = { type = id, access = C.WEFT_UP, relation = relation }
+      given[#given + 1] =
+        { type = id, column = #items - 1, writable = false, optional = true, above = relation }
     elseif access == "entity" then
       given[#given + 1] = { writable = false }
     elseif access == "read" or access == "mut" then

@@ -36,7 +36,7 @@ local store = require("weft.data.store")
 ---@field kind string
 ---@field handle table
 ---@field checks boolean
----@field shape weft.Shape nil for a tag or an object
+---@field shape weft.Shape nil for a tag, an object, a prefab, or a relation without fields
 ---@field defaults any the core's
 ---@field layout any the core's
 ---@field places table<boolean, weft.Place>
@@ -56,6 +56,8 @@ types.KINDS = {
   buffer = C.WEFT_KIND_BUFFER,
   event = C.WEFT_KIND_EVENT,
   context = C.WEFT_KIND_CONTEXT,
+  relation = C.WEFT_KIND_RELATION,
+  prefab = C.WEFT_KIND_PREFAB,
   struct = C.WEFT_KIND_STRUCT,
 }
 
@@ -72,6 +74,8 @@ local WAYS_IN = {
   buffer = "use read(%s) or write(%s)",
   event = "use emit(%s, fields) or ctx:events(%s)",
   context = "use ctx.context",
+  relation = "use target(entity, %s), or get(entity, %s, target) for a link's fields",
+  prefab = "use spawn(%s)",
   struct = "make it the type of a field, as in %s value;",
 }
 
@@ -108,10 +112,21 @@ local Type = {
 }
 errors.handles[Type] = true
 
+local DISABLED = "weft.Disabled"
+
+--- The one handle that serves every world.
+types.Disabled = setmetatable({ name = DISABLED, kind = "tag", fields = {} }, Type)
+
 ---@param value any
 ---@return boolean
 function types.is_handle(value)
   return getmetatable(value) == Type
+end
+
+---@param value any
+---@return boolean
+function types.is_prefab(value)
+  return getmetatable(value) == Type and value.kind == "prefab"
 end
 
 local MAKERS = {
@@ -162,12 +177,13 @@ end
 ---@param info weft.TypeInfo
 ---@return boolean changed whether the layout is another
 function types.refresh(realm, info)
-  if info.kind == "tag" or info.kind == "object" then
+  if info.kind == "tag" or info.kind == "object" or info.kind == "prefab" then
     return false
   end
   local description = describe(realm, info.id)
   info.defaults, info.layout = description.defaults, description.layout
-  return set_shape(info, shapes.of(info.layout, info.name, info.kind, realm))
+  local shape = info.layout ~= nil and shapes.of(info.layout, info.name, info.kind, realm) or nil
+  return set_shape(info, shape)
 end
 jit.off(types.refresh)
 
@@ -209,6 +225,7 @@ jit.off(types.use_methods)
 ---@return weft.TypeInfo
 function types.as_declared(realm, info)
   local copy = setmetatable({ id = info.id, name = info.name, kind = info.kind }, Info)
+  copy.handle = info.handle
   types.refresh(realm, copy)
   return copy
 end
@@ -221,7 +238,8 @@ function types.by_id(realm, id)
     local description = describe(realm, id)
     local name, kind = ffi.string(description.name), KIND_NAMES[description.kind]
     local info = { id = id, name = name, kind = kind, checks = realm.checks, places = {} }
-    info.handle = setmetatable({ name = name, kind = kind }, Type)
+    info.handle = name == DISABLED and types.Disabled
+      or setmetatable({ name = name, kind = kind }, Type)
     -- The handles in an object of C's mean nothing here, so Lua sees only who has it.
     if kind == "object" and description.count ~= C.weft_lua_count_object then
       info.kind = "tag"
@@ -239,6 +257,9 @@ end
 ---@type table<string, weft.Kinds>
 types.OF = {
   entity = { component = true, tag = true, object = true, wanted = "a component" },
+  held = { component = true, tag = true, object = true, relation = true, wanted = "a component" },
+  relation = { relation = true, wanted = "a relation" },
+  prefab = { prefab = true, wanted = "a prefab" },
   shared = { resource = true, buffer = true, wanted = "a resource or a buffer" },
   buffer = { buffer = true, wanted = "a buffer" },
   event = { event = true, wanted = "an event" },
@@ -253,8 +274,22 @@ local function refuse(handle, kinds, info)
   if types.is_handle(handle) and not info then
     errors.fail("%s belongs to another world, or to a script that failed to load", tostring(handle))
   end
-  errors.fail("%s is needed here, but this is %s", kinds.wanted, errors.show(handle))
+  local mend = info and info.kind == "relation" and kinds.component and "; use link" or ""
+  errors.fail("%s is needed here, but this is %s%s", kinds.wanted, errors.show(handle), mend)
 end
+
+-- A world declares this tag when it is first used, so that no other type's id depends on it.
+local function find_disabled(realm)
+  if
+    C.weft_type_find(realm.pointer, DISABLED) == 0
+    and C.weft_disabled_tag(realm.pointer, nil) ~= 0
+  then
+    local mend = "use ctx:enabled and ctx:set_enabled, or add it to the system's reads"
+    errors.fail("a body cannot be the first to use %s; %s", DISABLED, mend)
+  end
+  types.by_id(realm, C.weft_type_find(realm.pointer, DISABLED))
+end
+jit.off(find_disabled)
 
 --- Raises unless the value is a handle of this world, and of one of those kinds.
 ---@param realm weft.Realm
@@ -264,6 +299,10 @@ end
 function types.info(realm, handle, kinds)
   local info = realm.types[handle]
   if not (info and kinds[info.kind]) then
+    if not info and rawequal(handle, types.Disabled) then
+      find_disabled(realm)
+      return (types.info(realm, handle, kinds))
+    end
     refuse(handle, kinds, info)
   end
   return info

@@ -56,30 +56,48 @@ function values.one(realm, handle, value)
   fill(realm, 0, info_of(realm, handle, OF_ENTITY), value, true)
 end
 
-local function add(realm, count, handle, value)
+--- Fills the list's first item, for a `link`.
+---@param realm weft.Realm
+---@param handle any
+---@param fields any
+function values.link(realm, handle, fields)
+  local info = info_of(realm, handle, types.OF.relation)
+  if type(fields) ~= "nil" and not info.shape then
+    errors.fail("the links of %s have no fields; declare some with the option fields", info.name)
+  end
+  fill(realm, 0, info, fields, true)
+end
+
+local function add(realm, count, handle, value, merging)
   if type(handle) ~= "table" then
     local text = "the keys of values are components in brackets, as in %s, but this is %s"
     errors.fail(text, "{ [Position] = { x = 1 }, [Frozen] = true }", errors.show(handle))
   end
   local info = info_of(realm, handle, OF_ENTITY)
-  if value == false and info.kind ~= "object" then
+  local is_left_out = value == false and info.kind ~= "object"
+  if is_left_out and not merging then
     return count
   elseif count == MOST then
     errors.fail("the values are past the limit of %d components", MOST)
+  elseif is_left_out then
+    list[count].type, list[count].data, list[count].mask = info.id, nil, list
+  elseif merging and realm.stage then
+    fill(realm, count, types.as_declared(realm, info), value, true)
+  else
+    fill(realm, count, info, value, merging)
   end
-  fill(realm, count, info, value, false)
   return count + 1
 end
 
 local STEP = [[
   if left == 0 then return count end
   left, handle, value = left - 1, next(given, handle)
-  count = add(realm, count, handle, value)
+  count = add(realm, count, handle, value, merging)
 ]]
 
 -- A loop here would be one trace for all callers, and would break each caller's own trace in two.
 local add_all = source.run("values", { add = add, count_keys = count_keys, next = next }, [[
-return function(realm, given)
+return function(realm, given, merging)
   local count, left, handle, value = 0, count_keys(given), nil, nil
 ]] .. STEP:rep(12) .. "while true do" .. STEP .. "end end")
 
@@ -123,8 +141,9 @@ end
 --- Fills the list for a `spawn`, and returns its length.
 ---@param realm weft.Realm
 ---@param given any
+---@param merging? boolean they are to lie over a prefab's, and `false` leaves a component out
 ---@return integer
-function values.all(realm, given)
+function values.all(realm, given, merging)
   if type(given) == "nil" then
     return 0
   elseif type(given) ~= "table" or types.is_handle(given) then
@@ -132,7 +151,7 @@ function values.all(realm, given)
   elseif getmetatable(given) then
     given = with_inherited(realm, given)
   end
-  return (add_all(realm, given))
+  return (add_all(realm, given, merging))
 end
 
 --- Some libraries spawn from a list of arguments, which here would lose all but the first.
@@ -168,15 +187,19 @@ function values.copy(realm, count, seen)
   local anchor = { copy }
   for index = 0, count - 1 do
     local item = list[index]
-    local id, data = item.type, item.data
+    local id, data, mask = item.type, item.data, item.mask
     if reentry.changes ~= seen then
       break
     end
-    copy[index].type = id
+    copy[index].type, copy[index].mask = id, mask
     if data ~= nil then
       local shape = realm.infos[id].shape
       anchor[index + 2] = ffi.string(data, shape and shape.size or ffi.sizeof("uint32_t"))
       copy[index].data = anchor[index + 2]
+    end
+    if data ~= nil and mask ~= nil then
+      anchor[-index] = ffi.string(mask, #anchor[index + 2])
+      copy[index].mask = anchor[-index]
     end
   end
   return ffi.cast("weft_value *", copy), anchor

@@ -168,6 +168,29 @@ local function object_column(realm, info)
     })
 end
 
+local ADDRESSES = ffi.typeof("const void **")
+
+-- The column of weft.up, which has the address of each row.
+local function column_above(info)
+  local view, label, pointer = views.marker(), info.name, info.const_pointer
+  return view,
+    setmetatable({}, {
+      __index = function(_, index)
+        if type(index) ~= "number" or not (index >= 0 and index < view["#length"]) then
+          index = slow_index(view, label, index)
+        end
+        local address = cast(ADDRESSES, view["#data"])[index]
+        if address == nil then
+          return nil
+        end
+        return cast(pointer, address)[0]
+      end,
+      __newindex = function()
+        errors.fail("the column of weft.up(%s) cannot be written", label)
+      end,
+    })
+end
+
 --- What a batch body gets for one of its arguments.
 ---@param realm weft.Realm
 ---@param argument weft.Argument
@@ -178,7 +201,9 @@ function views.column(realm, argument, lender)
   local column = { optional = argument.optional }
   if not info then
     column.view = entity_view()
-  elseif info.kind == "tag" then
+  elseif argument.above then
+    column.view, column.value = column_above(info)
+  elseif info.kind == "tag" or info.kind == "relation" then
     column.value = true
   elseif info.kind == "object" then
     column.view, column.value = object_column(realm, info)

@@ -11,7 +11,7 @@ local options = {}
 
 local COMMON = [[phase after before reads writes exclusive should_run context reduce native query
   parallel chunks_per_worker changed tier cell_amortize checkerboard neighbors include_sleeping
-  chunks prepare record worker catch_up ]]
+  parent_first chunks prepare record worker catch_up ]]
 
 --- The keys of a kind of system.
 ---@param bodies string the keys that take its body
@@ -129,6 +129,7 @@ local PLAIN = {
   record = arguments.text,
   exclusive = arguments.flag,
   parallel = arguments.flag,
+  parent_first = arguments.flag,
   include_sleeping = arguments.flag,
   chunks = positive,
   chunks_per_worker = positive,

@@ -236,7 +236,7 @@ function methods.observe(handle, notice, component, body)
   if not NOTICES[notice] then
     errors.expected("the kind of an observer", '"add", "set" or "remove"', notice)
   end
-  local info = types.info(self.world, component, types.OF.entity)
+  local info = types.info(self.world, component, types.OF.held)
   local desc = { kind = NOTICES[notice], observed = info.id }
   add_exclusive(self, desc, "observer", ("the %s observer of %s"):format(notice, info.name), body)
 end

@@ -16,6 +16,7 @@ local KINDS = {
   [C.WEFT_DIFFERENT_LINK] = "link",
   [C.WEFT_DIFFERENT_LENGTH] = "length",
   [C.WEFT_DIFFERENT_COURSE] = "course",
+  [C.WEFT_DIFFERENT_NAME] = "name",
 }
 
 local HEAD, HEAD_SIZE = ffi.typeof("const weft_lua_difference *"), ffi.sizeof("weft_lua_difference")

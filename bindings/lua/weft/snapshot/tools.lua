@@ -116,8 +116,28 @@ local function objects_of(self)
   return items
 end
 
+local function links_of(self, entity, relation, style)
+  ---@type any
+  local found, layout, list = ffi.new("const void *[1]"), self.types[relation].layout, {}
+  local target = C.weft_snapshot_next_target(self.pointer, entity, relation, 0, found)
+  while target ~= 0 do
+    local link = { target = tonumber(target) }
+    link.fields = layout ~= nil and plain.value(layout, found[0], style) or nil
+    list[#list + 1] = style.struct(link, { "target", "fields" })
+    target = C.weft_snapshot_next_target(self.pointer, entity, relation, target, found)
+  end
+  return list
+end
+
+---@param entity number
+---@return string?
+function Contents:name(entity)
+  local name = C.weft_snapshot_name(self.pointer, entity)
+  return name ~= nil and ffi.string(name) or nil
+end
+
 --- Calls a function for each entity, with its parent or 0, and its components' types and values in
---- two lists. An object's value is its item in the graph.
+--- two lists. An object's value is its item in the graph, and a relation's is a list of links.
 ---@param style weft.PlainStyle
 ---@param visit fun(entity: number, parent: number, types: table[], values: any[])
 function Contents:each_entity(style, visit)
@@ -132,6 +152,8 @@ function Contents:each_entity(style, visit)
       own[index], values[index] = self.types[id], true
       if own[index].kind == "object" then
         values[index] = (objects[id] or {})[entity]
+      elseif own[index].kind == "relation" then
+        values[index] = links_of(self, entity, id, style)
       elseif own[index].kind == "component" then
         values[index] =
           plain.value(own[index].layout, C.weft_snapshot_get(snapshot, entity, id), style)

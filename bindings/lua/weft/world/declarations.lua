@@ -4,10 +4,12 @@ local C = require("weft.core")
 local arguments = require("weft.arguments")
 local errors = require("weft.errors")
 local ffi = require("ffi")
+local reentry = require("weft.reentry")
 local shapes = require("weft.data.shapes")
 local states = require("weft.world.state")
 local store = require("weft.data.store")
 local types = require("weft.data.types")
+local values = require("weft.data.values")
 
 local methods = { methods = require("weft.world.methods").give }
 
@@ -104,6 +106,63 @@ function methods.event(world, name, fields, options)
   local capacity = arguments.options(options, EVENT_OPTIONS, "world:event").capacity
   desc.capacity = arguments.optional_integer(capacity, "capacity", 1, C.WEFT_MAX_EVENT_CAPACITY)
   return declare(state, "event", name, desc)
+end
+
+local RELATION_OPTIONS = arguments.set("fields defaults many on_destroy")
+local ON_DESTROY = { unlink = C.WEFT_UNLINK_SOURCES, destroy = C.WEFT_DESTROY_SOURCES }
+
+function methods.relation(world, name, options)
+  local state, title = states.of(world), "the relation " .. arguments.text(name, "the name")
+  options = arguments.options(options, RELATION_OPTIONS, title)
+  local desc = { name = name, reloadable = state.stage ~= nil }
+  desc.many = arguments.flag(options.many, "many of " .. title)
+  desc.on_destroy = ON_DESTROY[type(options.on_destroy) == "nil" and "unlink" or options.on_destroy]
+    or errors.expected("on_destroy of " .. title, '"unlink" or "destroy"', options.on_destroy)
+  if type(options.fields) ~= "nil" or type(options.defaults) ~= "nil" then
+    desc.fields = fields_of(name, options.fields)
+  end
+  if type(options.defaults) ~= "nil" then
+    desc.defaults = pack_defaults(state, name, "relation", desc.fields, options.defaults)
+  end
+  ---@type any
+  local id = Id()
+  errors.check(C.weft_relation_declare(state.pointer, ffi.new("weft_relation_desc", desc), id))
+  return types.by_id(state, id[0]).handle
+end
+
+local function prefab_id(state, handle, what)
+  if not types.is_prefab(handle) then
+    errors.expected(what, "a prefab", handle)
+  end
+  return types.info(state, handle, types.OF.prefab).id
+end
+
+local PREFAB_OPTIONS = arguments.set("values base children")
+
+function methods.prefab(world, name, given)
+  local state, title = states.of(world), "the prefab " .. arguments.text(name, "the name")
+  if type(given) == "table" and types.is_handle((next(given))) then
+    errors.fail("the components of %s go under values, as in { values = { [C] = {} } }", title)
+  end
+  local options = arguments.options(given, PREFAB_OPTIONS, title)
+  local children = type(options.children) == "nil" and {}
+    or arguments.list(options.children, "the children of " .. title)
+  ---@type any, any, any
+  local desc, ids, id = ffi.new("weft_prefab_desc"), ffi.new("weft_type[?]", #children), Id()
+  for index, child in ipairs(children) do
+    ids[index - 1] = prefab_id(state, child, ("child %d of %s"):format(index, title))
+  end
+  if type(options.base) ~= "nil" then
+    desc.base = prefab_id(state, options.base, "the base of " .. title)
+  end
+  desc.name, desc.values, desc.children, desc.child_count = name, values.list, ids, #children
+  local seen = reentry.note()
+  desc.value_count = values.all(state, options.values, true)
+  if reentry.changes ~= seen then
+    return reentry.again(seen, methods.prefab, world, name, given)
+  end
+  states.settle(state, C.weft_prefab_declare(state.pointer, desc, id))
+  return types.by_id(state, id[0]).handle
 end
 
 function methods.find(world, name)

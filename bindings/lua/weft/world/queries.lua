@@ -224,7 +224,7 @@ end
 
 function methods.remove(handle, component)
   local query = query_of(handle)
-  local id = types.info(query.world, component, types.OF.entity).id
+  local id = types.info(query.world, component, types.OF.held).id
   states.settle(query.world, glue.query_remove_all(query.pointer, id))
 end
 

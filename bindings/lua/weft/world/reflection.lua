@@ -40,16 +40,16 @@ local function refuse_opaque()
   errors.fail("the component is opaque, in whole or in part: C declared it without fields")
 end
 
-function methods.copy(world, entity, handle)
-  local state, view = states.of(world), entities.get(world, entity, handle)
+function methods.copy(world, entity, handle, target)
+  local state, view = states.of(world), entities.get(world, entity, handle, target)
   local info = state.types[handle]
-  if info.kind ~= "component" or type(view) == "nil" then
+  if not info.shape or type(view) == "nil" then
     return view
   end
   local seen = reentry.changes
   local address = view["#address"]
   if reentry.changes ~= seen then
-    return reentry.again(seen, methods.copy, world, entity, handle)
+    return reentry.again(seen, methods.copy, world, entity, handle, target)
   end
   -- The row could move while the tables are made.
   local bytes = ffi.string(address, info.shape.size)
@@ -58,7 +58,7 @@ function methods.copy(world, entity, handle)
   end
   local copy = plain.value(info.layout, bytes, { opaque = refuse_opaque, is_gone = is_gone })
   if is_gone() then
-    return reentry.again(seen, methods.copy, world, entity, handle)
+    return reentry.again(seen, methods.copy, world, entity, handle, target)
   end
   return copy
 end

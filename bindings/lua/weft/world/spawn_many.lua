@@ -76,16 +76,38 @@ local function leasing(call, init)
   end
 end
 
-local function batch_filler(world, state, list, count, init)
+-- The column of each component, in the order that weft_prefab_spawn_many has.
+local function columns_of(state, prefab, list, count)
+  local columns, left_out, length = {}, {}, 0
+  local function add(id)
+    local handle = types.by_id(state, id).handle
+    if not (columns[handle] or left_out[id]) then
+      columns[handle], length = length, length + 1
+    end
+  end
+  for index = 0, count - 1 do
+    left_out[list[index].type] = list[index].data == nil and list[index].mask ~= nil
+    add(list[index].type)
+  end
+  if prefab ~= 0 then
+    local most = C.WEFT_MAX_ENTITY_COMPONENTS
+    ---@type any, any
+    local ids, found = ffi.new("weft_type[?]", most), ffi.new("uint32_t[1]")
+    errors.check(C.weft_prefab_types(state.pointer, prefab, ids, most, found))
+    for index = 0, found[0] - 1 do
+      add(ids[index])
+    end
+  end
+  return columns
+end
+
+local function batch_filler(world, state, columns, init)
   local key = glue.code_key(init)
   local loop = loops[key] or source.run("init", { tonumber = tonumber }, LOOP)
   loops[key] = loop
   ---@type any
   local cursor = Cursor()
-  local call = { world = world, state = state, cursor = cursor, columns = {} }
-  for index = 0, count - 1 do
-    call.columns[types.by_id(state, list[index].type).handle] = index
-  end
+  local call = { world = world, state = state, cursor = cursor, columns = columns }
   init = state.debug and leasing(call, init) or init
   local row = setmetatable({ ["#call"] = call }, Row)
   return cursor,
@@ -95,25 +117,26 @@ local function batch_filler(world, state, list, count, init)
     end
 end
 
-local function spawn_many(world, count, given, init)
+local function spawn_many(world, count, handle, given, init)
   local state = states.of(world)
+  local prefab = handle and types.info(state, handle, types.OF.prefab).id or 0
   arguments.integer(count, "the count of spawn_many", 0, C.WEFT_MAX_ENTITIES)
   if type(init) ~= "nil" then
     arguments.callback(init, "the init of spawn_many")
   end
   local seen = reentry.note()
-  local length = values.all(state, given)
+  local length = values.all(state, given, prefab ~= 0)
   local list, _anchor = values.copy(state, length, seen) -- luacheck: ignore 211
   local cursor, fill
   if init and reentry.changes == seen then
-    cursor, fill = batch_filler(world, state, list, length, init)
+    cursor, fill = batch_filler(world, state, columns_of(state, prefab, list, length), init)
   end
   if reentry.changes ~= seen then
-    return reentry.again(seen, spawn_many, world, count, given, init)
+    return reentry.again(seen, spawn_many, world, count, handle, given, init)
   end
   state.loops_open, state.objects.holds = state.loops_open + 1, state.objects.holds + 1
   local status, raised, failed =
-    glue.entity_spawn_many(state.pointer, count, list, length, errors.pass, fill)
+    glue.entity_spawn_many(state.pointer, count, prefab, list, length, errors.pass, fill)
   state.loops_open, state.objects.holds = state.loops_open - 1, state.objects.holds - 1
   if cursor then
     cursor.batch = nil
@@ -126,4 +149,16 @@ end
 -- Compiled code would let go of the anchor, which it does not use.
 jit.off(spawn_many)
 
-return { spawn_many = spawn_many }
+local methods = {}
+
+function methods.spawn_many(world, count, first, second, third)
+  if not types.is_prefab(first) then
+    spawn_many(world, count, nil, first, second)
+  elseif type(second) == "function" and type(third) == "nil" then
+    spawn_many(world, count, first, nil, second)
+  else
+    spawn_many(world, count, first, second, third)
+  end
+end
+
+return methods

@@ -90,6 +90,11 @@ local DIRECT = {
   entity_destroy = C.weft_entity_destroy,
   entity_set = C.weft_entity_set,
   entity_remove = C.weft_entity_remove,
+  entity_link = C.weft_entity_link,
+  entity_unlink = C.weft_entity_unlink,
+  entity_set_enabled = C.weft_entity_set_enabled,
+  entity_clone = C.weft_entity_clone,
+  prefab_spawn = C.weft_prefab_spawn,
 }
 
 --- Counts observers in or out. The FFI is quicker, but may serve only while there are none.
