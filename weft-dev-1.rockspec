@@ -21,13 +21,15 @@ build = {
   variables = {
     CMAKE_BUILD_TYPE = "Release",
     CMAKE_PREFIX_PATH = "$(LUA_DIR)",
-    WEFT_EXAMPLES = "OFF",
     WEFT_TESTS = "OFF",
   },
   -- CMake's own install would put the C libraries among the Lua modules.
   install_pass = false,
   install = {
-    lib = { weft = "build.luarocks/lib/lua/5.1/weft.so" },
+    lib = {
+      weft = "build.luarocks/lib/lua/5.1/weft.so",
+      weft_examples = "build.luarocks/lib/lua/5.1/weft_examples.so",
+    },
     bin = { weft = "build.luarocks/bin/weft" },
   },
 }

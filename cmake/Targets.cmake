@@ -29,9 +29,11 @@ function(weft_configure_target target)
     POSITION_INDEPENDENT_CODE ON)
   if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
     # A fused multiply-add would round unlike LuaJIT, and Lua errors unwind through C frames.
-    target_compile_options(${target} PRIVATE -ffp-contract=off -fexceptions)
+    target_compile_options(${target} PRIVATE -ffp-contract=off $<$<NOT:$<BOOL:${EMSCRIPTEN}>>:-fexceptions>)
+  elseif(MSVC)
+    target_compile_options(${target} PRIVATE /fp:precise /experimental:c11atomics)
   endif()
-  if(WEFT_HAS_NO_INTERPOSITION)
+  if(WEFT_HAS_NO_INTERPOSITION AND NOT EMSCRIPTEN)
     # Lets the library inline its own public functions.
     target_compile_options(${target} PRIVATE -fno-semantic-interposition)
   endif()
@@ -39,10 +41,15 @@ function(weft_configure_target target)
 endfunction()
 
 # Takes the targets weft_<name>_static and weft_<name>_shared and makes them the public
-# weft::<name>_static, weft::<name>_shared and weft::<name>, in files called <file_name>.
+# weft::<name>_static, weft::<name>_shared and weft::<name>, in files called <file_name>. A
+# platform without shared libraries has only the first.
 function(weft_publish_library name file_name)
   foreach(kind static shared)
     set(target weft_${name}_${kind})
+    if(NOT TARGET ${target})
+      add_library(weft::${name} ALIAS weft_${name}_static)
+      return()
+    endif()
     add_library(weft::${name}_${kind} ALIAS ${target})
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file_name} EXPORT_NAME ${name}_${kind})
     if(WEFT_INSTALL)
@@ -50,6 +57,10 @@ function(weft_publish_library name file_name)
     endif()
   endforeach()
 
+  if(MSVC)
+    # A DLL's import library takes the plain name.
+    set_property(TARGET weft_${name}_static PROPERTY OUTPUT_NAME ${file_name}-static)
+  endif()
   # Releases only add to the binary interface, so all of them keep the soname of the first.
   set_target_properties(weft_${name}_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0.1)
   if(APPLE)

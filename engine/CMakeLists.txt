@@ -28,7 +28,7 @@ if(WIN32)
   # Only a DLL's objects may be marked for export.
   weft_add_core(weft_core_shared SHARED ${sources})
   target_compile_definitions(weft_core_shared PRIVATE WEFT_BUILD_SHARED)
-else()
+elseif(NOT EMSCRIPTEN)
   weft_add_core(weft_core_shared SHARED $<TARGET_OBJECTS:weft_core_objects>)
 endif()
 weft_publish_library(core weft)

@@ -10,6 +10,7 @@ weft_configure_target(weft_examples)
 target_include_directories(weft_examples PRIVATE ${PROJECT_SOURCE_DIR}/engine/include)
 set_target_properties(weft_examples PROPERTIES
   C_VISIBILITY_PRESET default
+  WINDOWS_EXPORT_ALL_SYMBOLS ON
   PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY ${WEFT_MODULE_DIRECTORY})
 if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")

@@ -3,12 +3,30 @@
 
 find_program(BUSTED_EXECUTABLE busted REQUIRED)
 
-# The user's own path may be where busted's C modules are.
-string(REPLACE ";" "\;" module_path "${WEFT_MODULE_DIRECTORY}/?.so;;$ENV{LUA_CPATH}")
+set(excluded_tags "")
+if(CMAKE_CROSSCOMPILING)
+  # WEFT_TARGET_PREFIX holds LuaJIT and LuaFileSystem for the target. The rest of busted is Lua.
+  set(runner ${CMAKE_CROSSCOMPILING_EMULATOR} ${WEFT_TARGET_PREFIX}/bin/luajit${CMAKE_EXECUTABLE_SUFFIX}
+    tests/lua/platform/busted.lua)
+  set(other_modules ${WEFT_TARGET_PREFIX}/lib/lua/5.1/?${CMAKE_SHARED_MODULE_SUFFIX})
+  set(excluded_tags desktop slow)
+else()
+  set(runner ${BUSTED_EXECUTABLE} --lua=${LUAJIT_EXECUTABLE})
+  # The user's own path may be where busted's C modules are.
+  set(other_modules ";$ENV{LUA_CPATH}")
+endif()
+
+string(REPLACE ";" "\;" module_path
+  "${WEFT_MODULE_DIRECTORY}/?${CMAKE_SHARED_MODULE_SUFFIX};${other_modules}")
 set(environment
   WEFT_BUILD_DIR=${PROJECT_BINARY_DIR}
   WEFT_SOURCE_DIR=${PROJECT_SOURCE_DIR}
   "LUA_CPATH=${module_path}")
+
+if(CMAKE_CROSSCOMPILING)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+  string(APPEND environment ";WEFT_TEST_EMULATOR=${emulator}")
+endif()
 
 if(WEFT_SANITIZE MATCHES "address")
   # luajit is not linked to the runtime, which has to be loaded first. Nor does it free everything
@@ -19,8 +37,12 @@ if(WEFT_SANITIZE MATCHES "address")
 endif()
 
 if(NOT WEFT_THREADS)
-  set(spec_options --exclude-tags=threads)
+  list(APPEND excluded_tags threads)
 endif()
+if(WIN32)
+  list(APPEND excluded_tags posix)
+endif()
+list(TRANSFORM excluded_tags PREPEND --exclude-tags=)
 
 file(GLOB_RECURSE specs CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   ${PROJECT_SOURCE_DIR}/tests/*_spec.lua ${PROJECT_SOURCE_DIR}/examples/*_spec.lua)
@@ -28,8 +50,7 @@ file(GLOB_RECURSE specs CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
 foreach(spec IN LISTS specs)
   string(REGEX REPLACE "^tests/|_spec\\.lua$" "" name ${spec})
   foreach(test ${name} ${name}:jit-off)
-    add_test(NAME ${test} COMMAND ${BUSTED_EXECUTABLE} --lua=${LUAJIT_EXECUTABLE}
-      ${spec_options} ${spec}
+    add_test(NAME ${test} COMMAND ${runner} ${excluded_tags} ${spec}
       WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_property(TEST ${test} PROPERTY ENVIRONMENT "${environment}")
     # A spec that lacks a program it needs shows as skipped, not as passed.

@@ -3,9 +3,15 @@ file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/engine/include/weft/*.
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated.c)
 set(declarations ${CMAKE_CURRENT_BINARY_DIR}/declarations.i)
 
+if(MSVC)
+  set(preprocess /nologo /P /EP /std:c11 /TC /Fi${declarations})
+else()
+  set(preprocess -E -P -std=c11 -x c -o ${declarations})
+endif()
+
 add_custom_command(OUTPUT ${generated}
-  COMMAND ${WEFT_C_COMMAND} -E -P -std=c11 -x c -I${PROJECT_SOURCE_DIR}/engine/include
-          ${CMAKE_CURRENT_SOURCE_DIR}/generate/declarations.in -o ${declarations}
+  COMMAND ${WEFT_C_COMMAND} ${preprocess} -I${PROJECT_SOURCE_DIR}/engine/include
+          ${CMAKE_CURRENT_SOURCE_DIR}/generate/declarations.in
   COMMAND ${LUAJIT_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/generate/generate.lua
           ${generated} ${declarations} ${CMAKE_CURRENT_SOURCE_DIR} ${lua_sources}
   DEPENDS generate/generate.lua generate/declarations.in src/shared.h ${headers} ${lua_sources}
@@ -14,7 +20,7 @@ add_custom_command(OUTPUT ${generated}
 
 # The module, the host library and the command each add the core, and the last two LuaJIT.
 add_library(weft_lua_objects OBJECT
-  src/bodies.c src/calls.c src/heap.c src/luajit/tables.c src/luajit/watch.c src/module.c
+  src/bodies.c src/calls.c src/files.c src/heap.c src/luajit/tables.c src/luajit/watch.c src/module.c
   src/order.c src/require.c src/services.c src/sinks.c src/snapshots.c src/vms.c ${generated})
 weft_configure_target(weft_lua_objects)
 target_include_directories(weft_lua_objects PUBLIC src ${PROJECT_SOURCE_DIR}/engine/include)

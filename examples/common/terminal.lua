@@ -18,7 +18,11 @@ local terminal = {}
 
 ---@return boolean
 function terminal.is_present()
-  return ffi.os ~= "Windows" and os.getenv("TERM") ~= "dumb" and ffi.C.isatty(STANDARD_OUTPUT) == 1
+  -- Neither Windows nor a program that is linked statically lets the FFI find both functions.
+  local can_ask = pcall(function()
+    return ffi.C.isatty, ffi.C.ioctl
+  end)
+  return can_ask and os.getenv("TERM") ~= "dumb" and ffi.C.isatty(STANDARD_OUTPUT) == 1
 end
 
 local window = ffi.new("unsigned short[4]")

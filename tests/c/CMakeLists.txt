@@ -3,7 +3,6 @@
 
 find_path(CMOCKA_INCLUDE_DIR cmocka.h REQUIRED)
 find_library(CMOCKA_LIBRARY cmocka REQUIRED)
-find_package(Threads REQUIRED)
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
@@ -23,7 +22,17 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_library(weft_test_environment INTERFACE)
 target_include_directories(weft_test_environment INTERFACE . ${PROJECT_SOURCE_DIR}/engine/src)
 target_include_directories(weft_test_environment SYSTEM INTERFACE ${CMOCKA_INCLUDE_DIR})
-target_link_libraries(weft_test_environment INTERFACE ${CMOCKA_LIBRARY} Threads::Threads)
+target_link_libraries(weft_test_environment INTERFACE ${CMOCKA_LIBRARY})
+if(EMSCRIPTEN)
+  # Or cmocka.h would declare a uintptr_t of its own.
+  target_compile_definitions(weft_test_environment INTERFACE _UINTPTR_T_DEFINED)
+  # The tests use real files and much memory. Optimising each one again as it is linked is slow.
+  target_link_options(weft_test_environment INTERFACE -O1 -sNODERAWFS -sALLOW_MEMORY_GROWTH
+    -sEXIT_RUNTIME -sWASM_ASYNC_COMPILATION=0)
+else()
+  find_package(Threads REQUIRED)
+  target_link_libraries(weft_test_environment INTERFACE Threads::Threads)
+endif()
 if(MINGW)
   # The tests' own threads are POSIX ones on every system.
   target_link_libraries(weft_test_environment INTERFACE -static pthread)
@@ -59,11 +68,13 @@ if(WEFT_STRESS_TESTS)
   weft_add_c_tests(weft_core_stress _stress c-stress)
 endif()
 
-add_library(weft_test_plugin MODULE platform/plugin.c)
-weft_configure_target(weft_test_plugin)
-add_dependencies(platform_os_test weft_test_plugin)
-target_compile_definitions(platform_os_test
-  PRIVATE WEFT_TEST_PLUGIN="$<TARGET_FILE:weft_test_plugin>")
+if(NOT EMSCRIPTEN)
+  add_library(weft_test_plugin MODULE platform/plugin.c)
+  weft_configure_target(weft_test_plugin)
+  add_dependencies(platform_os_test weft_test_plugin)
+  target_compile_definitions(platform_os_test
+    PRIVATE WEFT_TEST_PLUGIN="$<TARGET_FILE:weft_test_plugin>")
+endif()
 
 target_compile_definitions(snapshot_fixture_test
   PRIVATE WEFT_TEST_SAVES="${PROJECT_SOURCE_DIR}/tests/saves")

@@ -12,7 +12,9 @@ local function succeeds(command)
   return status == 0 or status == true
 end
 
-for _, program in ipairs({ "love", "xvfb-run", "xdotool", "zip" }) do
+for _, program in
+  ipairs(os.getenv("WEFT_TEST_EMULATOR") and {} or { "love", "xvfb-run", "xdotool", "zip" })
+do
   if not succeeds("command -v " .. program .. " >/dev/null") then
     assert(not os.getenv("CI"), program .. " is missing, and CI skips nothing")
     pending("LÖVE is not tested, since " .. program .. " is missing")
@@ -24,7 +26,7 @@ end
 local THREADS = weft.world({ threads = 3 }):thread_count()
 local WORKERS = ("^workers %d of %d compile$"):format(support.compiles and THREADS or 0, THREADS)
 
-describe("the LÖVE example", function()
+describe("the LÖVE example #desktop", function()
   local folder, game, display
 
   before_each(function()

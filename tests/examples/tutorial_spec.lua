@@ -14,7 +14,7 @@ local function literally(text)
   return (text:gsub("%p", "%%%0"))
 end
 
-describe("the tutorial", function()
+describe("the tutorial #desktop", function()
   local folder, script, watcher
 
   local function extended(piece)

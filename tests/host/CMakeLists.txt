@@ -40,5 +40,5 @@ foreach(example embed c_only)
   weft_enable_warnings(${example})
 endforeach()
 add_test(NAME host/examples COMMAND ${CMAKE_COMMAND} -DEMBED=$<TARGET_FILE:embed>
-  -DC_ONLY=$<TARGET_FILE:c_only> -P ${CMAKE_CURRENT_SOURCE_DIR}/Examples.cmake)
+  "-DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}" -DC_ONLY=$<TARGET_FILE:c_only> -P ${CMAKE_CURRENT_SOURCE_DIR}/Examples.cmake)
 set_tests_properties(host/examples PROPERTIES LABELS host)

@@ -1,8 +1,9 @@
-# Usage: cmake -DEMBED=<program> -DC_ONLY=<program> -P Examples.cmake
+# Usage: cmake -DEMBED=<program> -DC_ONLY=<program> [-DEMULATOR=<command>] -P Examples.cmake
 
 # Runs a program and leaves all that it printed in `output`.
 function(expect status pattern)
-  execute_process(COMMAND ${ARGN} RESULT_VARIABLE result OUTPUT_VARIABLE text ERROR_VARIABLE text)
+  execute_process(COMMAND ${EMULATOR} ${ARGN}
+    RESULT_VARIABLE result OUTPUT_VARIABLE text ERROR_VARIABLE text)
   if(NOT result EQUAL status OR NOT text MATCHES "${pattern}")
     message(FATAL_ERROR "${ARGN} ended with ${result}, and printed:\n${text}")
   endif()

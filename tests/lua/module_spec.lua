@@ -60,7 +60,7 @@ describe("the module", function()
     assert.equal(weft, require("weft"))
   end)
 
-  it("tells PUC Lua that it needs LuaJIT", function()
+  it("tells PUC Lua that it needs LuaJIT #desktop", function()
     -- busted itself depends on this interpreter.
     local output, done = support.process('require("weft")', "lua5.1")
     assert.is_false(done)

@@ -1,6 +1,7 @@
 -- What the specs of the Lua API share.
 
 local assert = require("luassert")
+local platform = require("tests.lua.platform")
 local weft = require("weft")
 
 local support = {}
@@ -112,7 +113,7 @@ end
 
 --- Runs a Lua program in a process of its own. Returns its output and whether it exited with 0.
 function support.process(program, interpreter)
-  local path = os.tmpname()
+  local path = platform.temporary_path()
   local file = assert(io.open(path, "w"))
   file:write(program)
   file:close()
@@ -120,8 +121,7 @@ function support.process(program, interpreter)
   while arg[first - 1] do
     first = first - 1
   end
-  local command = ("'%s' '%s' 2>&1; echo \"exit $?\""):format(interpreter or arg[first], path)
-  local pipe = assert(io.popen(command))
+  local pipe = platform.start(interpreter or arg[first], ("'%s'"):format(path), ".")
   local output, status = pipe:read("*a"):match("^(.*)exit (%d+)\n$")
   pipe:close()
   os.remove(path)

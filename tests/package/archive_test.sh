@@ -9,6 +9,6 @@ if grep -rlIF -e "$root" -e "$build_root" -e /usr/local "$prefix"; then
   die "those files hold a path of the build or of the first prefix"
 fi
 
-expect_colony "$prefix/bin/weft"
+expect_colony "$prefix/bin/weft" --native
 expect_module "$prefix/lib/lua/5.1"
 expect_c_hosts "$prefix"

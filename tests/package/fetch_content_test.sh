@@ -18,5 +18,6 @@ fi
 quietly cmake --install build
 rm -rf build
 expect_colony "$prefix/bin/weft"
+expect_failure 'weft_examples\.so.*LUA_CPATH' "$prefix/bin/weft" run examples/ants/main.lua -- --native
 expect_module "$prefix/lib/lua/5.1"
 expect_c_hosts "$prefix"

@@ -8,4 +8,4 @@ tree=$PWD/tree
 rm -rf source
 
 expect_module "$tree/lib/lua/5.1"
-expect_colony "$tree/bin/weft"
+expect_colony "$tree/bin/weft" --native

@@ -33,10 +33,10 @@ expect_module() {
     world:close()'
 }
 
-# expect_colony COMMAND: that weft command runs a copy of the colony.
+# expect_colony COMMAND [OPTION...]: that weft command runs a copy of the colony.
 expect_colony() {
   cp -R "$snapshot/examples" .
-  expect_output delivered "$1" run examples/ants/main.lua --ticks 5 --threads 2
+  expect_output delivered "$1" run examples/ants/main.lua --ticks 5 --threads 2 -- "${@:2}"
 }
 
 # expect_c_hosts PREFIX: copies of the C examples build against that installation, and run.

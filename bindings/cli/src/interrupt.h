@@ -8,4 +8,9 @@
 /* Starts to handle the signals, or stops looking at the world and token if both are NULL. */
 void interrupt_watch(weft_world *world, weft_token *token);
 
+/* For the system's handlers. The first returns the milliseconds, under a second, after which the
+ * second is due. */
+int interrupt_on_request(void);
+void interrupt_on_timer(void);
+
 #endif

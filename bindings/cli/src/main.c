@@ -1,13 +1,11 @@
 /* The weft command. Its logic is in ../weft/cli; this file starts that, and lends it the system. */
-#define _XOPEN_SOURCE 700
-#include <fcntl.h>
 #include <lauxlib.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "interrupt.h"
 #include "module.h"
+#include "system.h"
 #include "vms.h"
 
 typedef struct command {
@@ -37,14 +35,9 @@ static int divert(lua_State *lua) {
   command *self = lua_touserdata(lua, lua_upvalueindex(1));
   fflush(stdout);
   if (lua_toboolean(lua, 1)) {
-    self->diverted_output = dup(STDOUT_FILENO);
-    bool is_silent = strcmp(luaL_checkstring(lua, 1), "nowhere") == 0;
-    int target = is_silent ? open("/dev/null", O_WRONLY) : dup(STDERR_FILENO);
-    dup2(target, STDOUT_FILENO);
-    close(target);
+    self->diverted_output = system_divert_output(strcmp(luaL_checkstring(lua, 1), "nowhere") == 0);
   } else {
-    dup2(self->diverted_output, STDOUT_FILENO);
-    close(self->diverted_output);
+    system_restore_output(self->diverted_output);
     self->diverted_output = -1;
   }
   return 0;
@@ -80,6 +73,7 @@ int main(int argc, char **argv) {
                   .words = argv + 1,
                   .status = 1,
                   .diverted_output = -1};
+  system_prepare_streams();
   lua_State *lua = luaL_newstate();
   if (lua == NULL) {
     fputs("weft: out of memory\n", stderr);

@@ -1,13 +1,12 @@
-#define _XOPEN_SOURCE 700
 #include "vms.h"
 
 #include <lauxlib.h>
 #include <lualib.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "module.h"
 #include "sources.h"
+#include "system.h"
 
 static const char vm_key[] = "weft.cli.vm";
 static const char module_key[] = "weft.cli.module";
@@ -32,14 +31,12 @@ static void preload_sources(lua_State *lua) {
 
 /* Puts the module folder of this installation, or build tree, first on package.cpath. */
 static void add_own_modules(lua_State *lua, const char *program) {
-  char *path = realpath("/proc/self/exe", NULL);
-  path = path == NULL && strchr(program, '/') != NULL ? realpath(program, NULL) : path;
+  char *path = system_program_folder(program);
   if (path == NULL) {
     return;
   }
-  *strrchr(path, '/') = '\0';
   lua_getglobal(lua, "package");
-  lua_pushfstring(lua, "%s/../lib/lua/5.1/?.so;", path);
+  lua_pushfstring(lua, "%s/../lib/lua/5.1/?" SYSTEM_MODULE_SUFFIX ";", path);
   free(path);
   lua_getfield(lua, -2, "cpath");
   lua_concat(lua, 2);

@@ -199,7 +199,17 @@ void weft_lua_free_events(weft_lua_events *copy);
 /* A weft_write_fn for a weft_lua_text. */
 bool weft_lua_text_write(void *user, const char *text, size_t length);
 void weft_lua_text_free(weft_lua_text *text);
-/* NULL on failure, with the reason in weft_last_error. */
+enum { WEFT_LUA_LONGEST_PATH = 4096 };
+/* Changes when its file does. */
+typedef struct weft_lua_stamp {
+  uint64_t words[4];
+} weft_lua_stamp;
+bool weft_lua_file_stamp(const char *path, weft_lua_stamp *stamp);
+/* `path` has room for the longest. */
+bool weft_lua_working_folder(char *path);
+/* Appends a whole file to `text`. Returns NULL, or else why it failed. */
+const char *weft_lua_file_read(const char *path, weft_lua_text *text);
+/* For writing. NULL on failure, with the reason in weft_last_error. */
 void *weft_lua_file_open(const char *path);
 /* A weft_write_fn for such a file. */
 bool weft_lua_file_write(void *user, const char *text, size_t length);

@@ -1,7 +1,5 @@
 /* Work for moments when Lua must not run: callbacks of the core, which only take notes, and steps
  * that no finalizer may interrupt. */
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,20 +74,4 @@ bool weft_lua_text_write(void *user, const char *text, size_t length) {
 void weft_lua_text_free(weft_lua_text *text) {
   free(text->data);
   *text = (weft_lua_text){0};
-}
-
-void *weft_lua_file_open(const char *path) {
-  FILE *file = fopen(path, "wb");
-  if (file == NULL) {
-    weft_set_error(WEFT_ERROR_PLATFORM, strerror(errno));
-  }
-  return file;
-}
-
-bool weft_lua_file_write(void *user, const char *text, size_t length) {
-  return fwrite(text, 1, length, user) == length;
-}
-
-bool weft_lua_file_close(void *file) {
-  return fclose(file) == 0;
 }

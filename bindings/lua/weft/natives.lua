@@ -36,13 +36,22 @@ local libraries = {}
 function natives.load(path, symbol)
   arguments.text(path, "the library's path")
   arguments.text(symbol, "the symbol")
+  local tried
   if not path:find("[/\\]") then
-    path = package.searchpath(path, package.cpath) or path
+    local module
+    module, tried = package.searchpath(path, package.cpath)
+    path = module or path
   end
   ---@type any, any
   local library, found = ffi.new("weft_library *[1]"), ffi.new("weft_symbol[1]")
   if not libraries[path] then
-    errors.check(C.weft_library_open(path, library))
+    local status = C.weft_library_open(path, library)
+    if status ~= 0 and tried then
+      local text =
+        "%s; nor is it on package.cpath:%s\nbuild or install it, and name its folder in LUA_CPATH"
+      errors.raise(status, text, errors.last(), (tried:gsub("^%s*", "\n\t")))
+    end
+    errors.check(status)
     libraries[path] = library[0]
   end
   errors.check(C.weft_library_find(libraries[path], symbol, found))

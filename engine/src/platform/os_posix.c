@@ -69,12 +69,19 @@ uint32_t weft_usable_cores(void) {
 }
 
 weft_library *weft_system_library_open(const char *path, const char **reason) {
+#ifdef __EMSCRIPTEN__
+  /* There dlopen ends the program, unless that was linked for it. */
+  (void)path;
+  *reason = "WebAssembly loads no libraries; link the code into the program";
+  return NULL;
+#else
   /* Binding now turns a missing symbol into an error here, and not a crash inside a body. */
   weft_library *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
   if (!library) {
     *reason = dlerror();
   }
   return library;
+#endif
 }
 
 weft_symbol weft_system_library_find(weft_library *library, const char *name) {

@@ -38,6 +38,15 @@ static void a_sleep_without_a_positive_length_returns(void **state) {
   }
 }
 
+static void a_missing_library_is_named(void **state) {
+  (void)state;
+  weft_library *library = NULL;
+  assert_int_equal(weft_library_open("./no-such-library", &library), WEFT_ERROR_PLATFORM);
+  assert_non_null(strstr(weft_last_error(), "\"./no-such-library\""));
+  assert_null(library);
+}
+
+#ifdef WEFT_TEST_PLUGIN
 static void a_function_of_a_loaded_library_can_be_called(void **state) {
   (void)state;
   weft_library *library = NULL;
@@ -46,14 +55,6 @@ static void a_function_of_a_loaded_library_can_be_called(void **state) {
   assert_int_equal(weft_library_find(library, "plugin_triple", &symbol), WEFT_OK);
   assert_int_equal(((int (*)(int))symbol)(14), 42);
   weft_library_close(library);
-}
-
-static void a_missing_library_is_named(void **state) {
-  (void)state;
-  weft_library *library = NULL;
-  assert_int_equal(weft_library_open("./no-such-library", &library), WEFT_ERROR_PLATFORM);
-  assert_non_null(strstr(weft_last_error(), "\"./no-such-library\""));
-  assert_null(library);
 }
 
 static void a_missing_function_is_named(void **state) {
@@ -82,16 +83,19 @@ static void missing_arguments_are_refused(void **state) {
   assert_int_equal(weft_library_find(library, "plugin_triple", NULL), WEFT_ERROR_ARGUMENT);
   weft_library_close(library);
 }
+#endif
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_clock_never_goes_back),
       cmocka_unit_test(the_clock_advances_over_a_sleep),
       cmocka_unit_test(a_sleep_without_a_positive_length_returns),
-      cmocka_unit_test(a_function_of_a_loaded_library_can_be_called),
       cmocka_unit_test(a_missing_library_is_named),
+#ifdef WEFT_TEST_PLUGIN
+      cmocka_unit_test(a_function_of_a_loaded_library_can_be_called),
       cmocka_unit_test(a_missing_function_is_named),
       cmocka_unit_test(missing_arguments_are_refused),
+#endif
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -55,6 +55,19 @@ TEST(a_save_replaces_the_file_and_resumes) {
   assert_int_equal(clean_up(), 1);
 }
 
+TEST(a_path_is_utf_8) {
+  const char *name = "file-test-\xc3\xa9-\xe9\x81\x8a.weft";
+  SPAWN(POINTS(1));
+  assert_ok(weft_world_save(world, name));
+  assert_ok(weft_world_save(world, name));
+  assert_ok(weft_world_resume(world, name, NULL));
+#ifdef _WIN32
+  assert_int_equal(_wremove(L"file-test-\u00e9-\u904a.weft"), 0);
+#else
+  assert_int_equal(remove(name), 0);
+#endif
+}
+
 TEST(a_message_names_the_file_and_the_cause) {
   start();
   assert_fails(weft_world_save(world, "no-folder/a.weft"), WEFT_ERROR_PLATFORM, "no-folder/a.weft");
@@ -80,7 +93,7 @@ TEST(a_callback_that_fails_is_not_called_again) {
   assert_int_equal(calls, 1);
 }
 
-#ifndef _WIN32
+#if !defined(_WIN32) && !defined(__EMSCRIPTEN__)
 
 static void die(int number) {
   (void)number;

@@ -1,32 +1,15 @@
 -- Runs the built `weft` command, and follows its output line by line.
 
-local Folder = require("tests.lua.loader.folder")
-local ffi = require("ffi")
-
-ffi.cdef("int kill(int pid, int signal);")
+local platform = require("tests.lua.platform")
 
 local Process = {}
 Process.__index = Process
 
-local SIGNALS = { INT = 2, KILL = 9, TERM = 15 }
--- Only a wait that would never end meets it.
-local WATCHDOG_SECONDS = 120
-
-local function program()
-  local build = assert(os.getenv("WEFT_BUILD_DIR"), "set WEFT_BUILD_DIR, or use scripts/test")
-  return Folder.quote(build .. "/bin/weft")
-end
-
 --- Starts the command in a folder. `words` is shell text; standard error goes with the output.
 function Process.start(folder, words)
-  local inner = ("echo $$; exec 2>&1 %s %s"):format(program(), words)
-  local command = ("exec 2>&1; cd %s && timeout -s KILL %d sh -c %s; echo exit $?"):format(
-    Folder.quote(folder.root),
-    WATCHDOG_SECONDS,
-    Folder.quote(inner)
-  )
-  local pipe = assert(io.popen(command))
-  return setmetatable({ pipe = pipe, pid = assert(tonumber(pipe:read())), lines = {} }, Process)
+  local build = assert(os.getenv("WEFT_BUILD_DIR"), "set WEFT_BUILD_DIR, or use scripts/test")
+  local pipe, pid = platform.start(build .. "/bin/weft", words, folder.root)
+  return setmetatable({ pipe = pipe, pid = pid, lines = {} }, Process)
 end
 
 function Process:next_line()
@@ -50,7 +33,7 @@ end
 
 function Process:signal(name)
   if not self.status then
-    ffi.C.kill(self.pid, SIGNALS[name])
+    platform.signal(self.pid, name)
   end
 end
 
@@ -58,8 +41,9 @@ end
 function Process:finish()
   repeat
   until not self:next_line()
-  if io.type(self.pipe) == "file" then
+  if self.pipe then
     self.pipe:close()
+    self.pipe = nil
   end
   return self.status, table.concat(self.lines, "\n")
 end

@@ -45,19 +45,22 @@ describe("an example", function()
     end
   end)
 
-  it("draws only in a terminal, where it has the same hash and leaves the cursor shown", function()
-    local words = "--ticks 20 --hash -- --walkers 10"
-    local _, piped = support.command("paths", words)
-    assert.is_nil(piped:find("\27"))
+  it(
+    "draws only in a terminal, where it has the same hash and leaves the cursor shown #desktop",
+    function()
+      local words = "--ticks 20 --hash -- --walkers 10"
+      local _, piped = support.command("paths", words)
+      assert.is_nil(piped:find("\27"))
 
-    -- util-linux's `script` gives a command a terminal.
-    local program = Folder.quote(os.getenv("WEFT_BUILD_DIR") .. "/bin/weft")
-    local command = ("%s run %s %s"):format(program, Folder.quote(support.path("paths")), words)
-    local line = "TERM=xterm script -qec %s /dev/null </dev/null"
-    local pipe = assert(io.popen(line:format(Folder.quote(command))))
-    local drawn = pipe:read("*a")
-    pipe:close()
-    support.contains(drawn, "▀", "20 ticks", piped:match("%x+$"))
-    assert.equal("h", drawn:match("^.*\27%[%?25(.)"))
-  end)
+      -- util-linux's `script` gives a command a terminal.
+      local program = Folder.quote(os.getenv("WEFT_BUILD_DIR") .. "/bin/weft")
+      local command = ("%s run %s %s"):format(program, Folder.quote(support.path("paths")), words)
+      local line = "TERM=xterm script -qec %s /dev/null </dev/null"
+      local pipe = assert(io.popen(line:format(Folder.quote(command))))
+      local drawn = pipe:read("*a")
+      pipe:close()
+      support.contains(drawn, "▀", "20 ticks", piped:match("%x+$"))
+      assert.equal("h", drawn:match("^.*\27%[%?25(.)"))
+    end
+  )
 end)

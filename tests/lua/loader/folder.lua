@@ -1,21 +1,13 @@
 -- A scratch folder for specs that save scripts as an editor would.
 
-local Folder = {}
+local platform = require("tests.lua.platform")
+
+local Folder = { quote = require("tests.lua.platform.posix").quote }
 Folder.__index = Folder
 
-function Folder.quote(word)
-  return "'" .. word:gsub("'", [['\'']]) .. "'"
-end
-
-local function shell(command)
-  local status = os.execute(command)
-  assert(status == 0 or status == true, command)
-end
-
 function Folder.new()
-  local root = os.tmpname()
-  assert(os.remove(root))
-  shell("mkdir " .. Folder.quote(root))
+  local root = platform.temporary_path()
+  platform.make_folder(root)
   return setmetatable({ root = root }, Folder)
 end
 
@@ -27,9 +19,9 @@ end
 function Folder:write(name, text)
   local path = self:path(name)
   if name:find("/") then
-    shell("mkdir -p " .. Folder.quote(path:match("^.*/")))
+    platform.make_folder(path:match("^(.*)/"))
   end
-  local file = assert(io.open(path, "wb"))
+  local file = assert(platform.open(path, "wb"))
   assert(file:write(text))
   assert(file:close())
   return path
@@ -37,19 +29,19 @@ end
 
 --- Writes beside the file and renames over it, so that no reader sees a part.
 function Folder:replace(name, text)
-  assert(os.rename(self:write(name .. "~", text), self:path(name)))
+  assert(platform.rename(self:write(name .. "~", text), self:path(name)))
   return self:path(name)
 end
 
 function Folder:read(name)
-  local file = assert(io.open(self:path(name), "rb"))
+  local file = assert(platform.open(self:path(name), "rb"))
   local text = file:read("*a")
   file:close()
   return text
 end
 
 function Folder:remove()
-  shell("rm -rf " .. Folder.quote(self.root))
+  platform.remove_folder(self.root)
 end
 
 return Folder

@@ -1,10 +1,8 @@
-package.path = "bindings/lua/?.lua;bindings/lua/?/init.lua;" .. package.path
-
 local Folder = require("tests.lua.loader.folder")
-local ffi = require("ffi")
-local loader = require("weft.loader")
+local lfs = require("lfs")
 
-ffi.cdef("int chdir(const char *path); char *getcwd(char *buffer, size_t size);")
+require("weft")
+local loader = debug.getregistry()["weft.loaded"]["weft.loader"]
 
 local USES_HELPER = "local helper = require('helper') return function() return helper.n end"
 
@@ -72,11 +70,11 @@ describe("the loader", function()
     end)
 
     it("a script by a relative path, also after the working folder changes", function()
-      local start = ffi.string(ffi.C.getcwd(ffi.new("char[4096]"), 4096))
+      local start = lfs.currentdir()
       folder:write("game.lua", USES_HELPER)
-      ffi.C.chdir(folder.root)
+      lfs.chdir(folder.root)
       script = scripts:add("game.lua")
-      ffi.C.chdir(start)
+      lfs.chdir(start)
       assert.equal(1, run(false))
       folder:write("helper.lua", "return { n = 2 }")
       assert.is_true(scripts:changed())

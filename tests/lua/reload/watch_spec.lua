@@ -40,10 +40,8 @@ describe("world:watch", function()
       script(("world:watch('a.csv') world:watch(%q)"):format(folder:path("b.csv")))
     )
     local output, succeeded = support.process(([[
-      local ffi = require("ffi")
-      ffi.cdef("int chdir(const char *path);")
       local root, world = %q, require("weft").world()
-      ffi.C.chdir(root)
+      require("lfs").chdir(root)
       world:load("code/game.lua")
       for _, name in ipairs({ "a.csv", "b.csv" }) do
         assert(io.open(root .. "/" .. name, "w")):close()

@@ -96,9 +96,6 @@ describe("a call from a finalizer", function()
 
   it("does not hang in a loop over a table that was compiled for other types", function()
     local output, passed = support.process([[
-      local ffi = require("ffi")
-      ffi.cdef("unsigned alarm(unsigned);")
-      ffi.C.alarm(60)
       require("weft").world()
       local code = "local n = 0 for _, v in pairs(...) do n = n + (v and 1 or 0) end return n"
       local count, numbers = loadstring(code, "=[weft/count]"), {}

@@ -1,6 +1,7 @@
 -- The `weft` command. main.c gives it the words of the command line and what Lua cannot do itself.
 
 local options = require("weft.cli.options")
+local portable = require("weft.cli.portable")
 local report = require("weft.cli.report")
 local weft = require("weft")
 
@@ -44,7 +45,10 @@ local function load_and_build(parsed)
 end
 
 function commands.check(parsed)
-  local warnings = load_and_build(parsed):warnings()
+  local function load()
+    return load_and_build(parsed):warnings()
+  end
+  local warnings = parsed.portable and portable.check(load) or load()
   for _, warning in ipairs(warnings) do
     io.stdout:write("warning: ", warning, "\n")
   end

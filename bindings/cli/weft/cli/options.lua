@@ -8,7 +8,7 @@ local options = {}
 options.HELP = [[
 Usage:
   weft run SCRIPT [OPTION...] [-- ARGS]   run a game script
-  weft check SCRIPT [-- ARGS]             load and build it, and print the warnings
+  weft check SCRIPT [OPTION] [-- ARGS]    load and build it, and print the warnings
   weft graph SCRIPT [-- ARGS]             print its systems as a Graphviz DOT graph
   weft verify SCRIPT --ticks N [OPTION...] [-- ARGS]
                                           run it in several ways, and say where they part
@@ -31,6 +31,7 @@ Options of run:
   --resume FILE      start from a save; --ticks counts from there
   --save FILE        write a save at the end, unless the run failed
 
+Option of check: --portable also warns of what may round differently on another machine
 Options of verify: --ticks, --dt, --seed, and --threads for its run on several; default: 4
 
 ARGS go to the script, as its third parameter.
@@ -83,8 +84,9 @@ local RUN = {
   hash = {},
   stats = {},
 }
+local CHECK = { portable = {} }
 local VERIFY = { ticks = RUN.ticks, seed = RUN.seed, dt = RUN.dt, threads = RUN.threads }
-local COMMANDS = { run = RUN, check = {}, graph = {}, verify = VERIFY, dump = {}, diff = {} }
+local COMMANDS = { run = RUN, check = CHECK, graph = {}, verify = VERIFY, dump = {}, diff = {} }
 local CHOICES = "run, check, graph, verify, dump or diff"
 -- The others take a script.
 local SAVES = { dump = { 1, "one file" }, diff = { 2, "two files" } }

@@ -61,7 +61,7 @@ function File:look()
   if origin.mtime then
     local returned, stamp = pcall(origin.mtime, self.path)
     return returned and stamp or nil
-  elseif not origin.read and disk.stamp then
+  elseif not origin.read then
     return disk.stamp(self.location)
   end
   return nil
