@@ -89,9 +89,7 @@ function handles.encode(realm, anchors, value)
 end
 
 local function refuse_iteration()
-  errors.fail(
-    "a worker body cannot iterate a query; pass it to ctx:within or ctx:neighbors, or use parallel_each"
-  )
+  errors.fail("a worker body cannot iterate a query; pass it to ctx:within or ctx:neighbors")
 end
 
 -- The realm of each query that has come to this VM.
@@ -118,10 +116,7 @@ for _, name in ipairs({ "set", "remove", "destroy" }) do
 end
 
 function QUERY_METHODS.parallel_each(handle, body, options)
-  local realm = type(handle) == "table" and realms[handle]
-  if not realm then
-    errors.fail("this is a method of a query; call it with a colon")
-  end
+  local realm = realms[handle] or errors.fail("this is a method of a query; call it with a colon")
   for_each(realm, realm.vm.slot, 0, body, options, realm.queries[handle])
 end
 

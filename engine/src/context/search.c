@@ -180,7 +180,7 @@ static weft_status fill_hits(weft_frame *frame, search *s, weft_hits *hits) {
   const weft_world *world = frame->context.world;
   uint32_t terms = s->query->term_count;
   uint32_t room = terms * WEFT_HITS <= WEFT_HIT_ROWS ? WEFT_HITS : WEFT_HIT_ROWS / terms;
-  uint16_t rows[WEFT_HITS];
+  uint16_t rows[WEFT_HITS] = {0};
   weft_matcher matcher = {0};
   weft_cluster *cluster = s->cluster ? world->state.clusters.items[s->cluster] : NULL;
   if (cluster) {

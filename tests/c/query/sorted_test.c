@@ -50,7 +50,7 @@ TEST(both_zeros_tie_and_nan_and_a_missing_component_come_last) {
   const weft_entity made[] = {SPAWN(DEFAULT(MARKED)), SPAWN(DEFAULT(MARKED), AT(NAN, 0))};
   weft_entity zero = SPAWN(DEFAULT(MARKED), AT(0.0, 0));
   weft_entity negative_zero = SPAWN(DEFAULT(MARKED), AT(-0.0, 0));
-  weft_entity low = SPAWN(DEFAULT(MARKED), AT(-INFINITY, 0)), ids[5];
+  weft_entity low = SPAWN(DEFAULT(MARKED), AT(-INFINITY, 0)), ids[5] = {0};
   list_sorted(QUERY(WITH(MARKED)), POSITION, "x", ids);
   assert_true(ids[0] == low && ids[1] == zero && ids[2] == negative_zero);
   assert_true(ids[3] + ids[4] == made[0] + made[1] && ids[3] < ids[4]);
@@ -60,7 +60,7 @@ TEST(whole_numbers_of_64_bits_are_not_rounded) {
   weft_type serial = DECLARE("Serial", .fields = "int64_t n;");
   weft_entity high = SPAWN({serial, &(int64_t){INT64_MAX}, NULL});
   weft_entity lower = SPAWN({serial, &(int64_t){INT64_MAX - 1}, NULL});
-  weft_entity negative = SPAWN({serial, &(int64_t){-1}, NULL}), ids[3];
+  weft_entity negative = SPAWN({serial, &(int64_t){-1}, NULL}), ids[3] = {0};
   list_sorted(QUERY(READ(serial)), serial, "n", ids);
   assert_true(ids[0] == negative && ids[1] == lower && ids[2] == high);
 }

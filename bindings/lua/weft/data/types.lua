@@ -27,7 +27,7 @@ local store = require("weft.data.store")
 ---@field drivers table<integer, function>
 ---@field anchors any[]
 ---@field advice weft.Advice
----@field loop_body fun(realm: weft.Realm, fn: function, query: weft.QueryInfo?): any a weft_lua_body
+---@field loop_body fun(realm: weft.Realm, fn: function, query: weft.QueryInfo?): any its body
 ---@field natives table<string, weft.NativeInfo>
 
 ---@class weft.TypeInfo

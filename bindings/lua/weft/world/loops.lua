@@ -1,5 +1,5 @@
--- The owner's side of for_each and parallel_each: shipping the body. These bodies have a channel of their own, since
--- their captures are refreshed at each call, while a schedule's bodies may be running.
+-- The owner's side of for_each and parallel_each: shipping the body. These bodies have a channel of
+-- their own, since their captures are refreshed at each call, while a schedule's may be running.
 
 local Channel = require("weft.world.channel")
 local Group = require("weft.world.group")
