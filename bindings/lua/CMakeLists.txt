@@ -14,13 +14,15 @@ add_custom_command(OUTPUT ${generated}
           ${CMAKE_CURRENT_SOURCE_DIR}/generate/declarations.in
   COMMAND ${LUAJIT_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/generate/generate.lua
           ${generated} ${declarations} ${CMAKE_CURRENT_SOURCE_DIR} ${lua_sources}
-  DEPENDS generate/generate.lua generate/declarations.in src/shared.h ${headers} ${lua_sources}
+  DEPENDS generate/generate.lua generate/declarations.in src/shared.h src/compiler/kernel.h
+          ${headers} ${lua_sources}
   COMMENT "Generating the FFI declarations and embedding the Lua sources"
   VERBATIM)
 
 # The module, the host library and the command each add the core, and the last two LuaJIT.
 add_library(weft_lua_objects OBJECT
   src/bodies.c src/calls.c src/files.c src/heap.c src/luajit/tables.c src/luajit/watch.c src/module.c
+  src/compiler/kernel.c src/compiler/processor.c src/compiler/search.c src/compiler/services.c
   src/order.c src/require.c src/services.c src/sinks.c src/snapshots.c src/vms.c ${generated})
 weft_configure_target(weft_lua_objects)
 target_include_directories(weft_lua_objects PUBLIC src ${PROJECT_SOURCE_DIR}/engine/include)

@@ -41,6 +41,7 @@ local weft = {}
 ---@field seed? integer
 ---@field checks? boolean false makes columns raw pointers
 ---@field log? fun(kind: "warning"|"advice"|"reload", message: string)
+---@field compile? "auto"|"avx2"|"off" vector machine code for worker bodies
 ---@field share_always? boolean offers even the smallest work to the workers
 ---@field debug? boolean runs parallel bodies in the owner VM, in unit order, so that debuggers work
 
@@ -632,6 +633,7 @@ function Query:destroy() end
 ---@field exclusive? boolean
 ---@field worker? boolean runs a body that is not parallel whole in a worker VM
 ---@field catch_up? boolean false skips the events from before it was added, and while it was off
+---@field compile? boolean false keeps the body in LuaJIT; true fails the build unless it compiles
 ---@field should_run? weft.NativeBody|fun(ctx: weft.Context): any
 ---@field context? weft.Type
 ---@field native? weft.NativeBody in place of the body
@@ -769,6 +771,7 @@ function Schedule:measure(on) end
 ---@field seconds number
 ---@field busy_seconds number summed over the threads
 ---@field critical boolean
+---@field compiled "avx512"|"avx2"|false the instruction set of its body
 
 ---@class weft.Stats
 ---@field ticks integer
@@ -784,6 +787,17 @@ function Schedule:measure(on) end
 
 ---@return weft.Stats
 function Schedule:stats() end
+
+---@class weft.Explanation
+---@field name string of the system
+---@field compiled "avx512"|"avx2"|false
+---@field reason? string why its body is not compiled
+---@field place? string the line that this is about, as "file:line"
+---@field ir? string the compiler's intermediate code, for people to read
+
+--- Says for each system whether its body runs as vector machine code.
+---@return weft.Explanation[]
+function Schedule:explain() end
 
 function Schedule:close() end
 

@@ -6,6 +6,7 @@
 #ifndef WEFT_LUA_SHARED_H
 #define WEFT_LUA_SHARED_H
 
+#include "compiler/kernel.h"
 #include "weft/weft.h"
 
 /* The head of each checked view (views.lua). A live one is on a slot's list. */
@@ -24,7 +25,9 @@ typedef struct weft_lua_slot {
   int32_t body_id;
   int32_t generation; /* of the VM, when the driver was made */
   double dt;          /* here, even the interpreter reads it without making garbage */
-  uint64_t padding[11];
+  double version;     /* of the captures, when it last ran */
+  int32_t lanes;      /* of its compiled code then; -1 in LuaJIT, and 0 before its first run */
+  int32_t padding[19];
 } weft_lua_slot;
 
 typedef struct weft_lua_heap weft_lua_heap;
@@ -48,6 +51,7 @@ typedef struct weft_lua_runtime {
   weft_lua_vm *workers;
   weft_world *world;
   uint32_t thread_count;
+  uint32_t lanes; /* of compiled bodies, or 0 for none */
   bool checks;
   bool compile;
   bool shares_heaps; /* a 64-bit LuaJIT with 32-bit references refuses lua_newstate */

@@ -185,7 +185,7 @@ function methods.close(world)
   end
 end
 
-local OPTIONS = arguments.set("threads seed checks log share_always debug")
+local OPTIONS = arguments.set("threads seed checks log share_always debug compile")
 
 local function describe(options)
   ---@type any
@@ -209,6 +209,16 @@ local function describe(options)
   return desc
 end
 
+local MOST_LANES = { auto = 8, avx2 = 4, off = 0 }
+
+local function lanes_of(options)
+  -- A host that has switched the JIT off wants no machine code, unless it says otherwise.
+  local default = jit.status() and "auto" or "off"
+  local most = MOST_LANES[options.compile == nil and default or options.compile]
+    or errors.expected("compile", '"auto", "avx2" or "off"', options.compile)
+  return options.debug and 0 or math.min(most, C.weft_lua_most_lanes())
+end
+
 local function new_state(options)
   local state =
     { observers = 0, loops_open = 0, last_id = 0, workers_open = false, quitting = false }
@@ -223,6 +233,7 @@ local function new_state(options)
   state.runtime = ffi.new("weft_lua_runtime") --[[@as any]]
   state.runtime.checks = options.checks == nil or arguments.flag(options.checks, "checks")
   state.runtime.compile, state.runtime.owner.generation = jit.status(), 1
+  state.runtime.lanes = lanes_of(options)
   state.runtime.shares_heaps = ffi.abi("gc64") or ffi.abi("32bit")
   state.vm = ffi.cast("weft_lua_vm *", state.runtime.owner)
   states.count_observers(state, 0)

@@ -73,7 +73,9 @@ typedef struct weft_hits {
 typedef struct weft_nearby {
   double x, y, radius;
   weft_batch batch;
-  const void *positions; /* the batch's column of the grid's position */
+  const void *positions;     /* the batch's column of the grid's position */
+  size_t position_size;      /* of one of those */
+  const weft_field *axes[2]; /* its fields that the grid goes by */
   void *columns[WEFT_MAX_TERMS];
   uint64_t state[24];
 } weft_nearby;
@@ -131,6 +133,9 @@ typedef struct weft_context_calls {
   weft_entity (*lookup)(weft_context *, const char *);
   bool (*enabled)(weft_context *, weft_entity);
   weft_status (*set_enabled)(weft_context *, weft_entity, bool);
+  /* For Weft's own compiled bodies: the state behind `random`, whose meaning any release may
+   * change. */
+  uint64_t *(*stream)(weft_context *);
 } weft_context_calls;
 
 /* Read-only, but for `status`. Only Weft makes these, and new fields are added at the end. */

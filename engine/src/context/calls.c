@@ -64,13 +64,18 @@ static bool call_cancelled(weft_context *context) {
          (frame->role != WEFT_ROLE_DETACHED && weft_is_stopping(context->world->runtime));
 }
 
-static double call_random(weft_context *context) {
+static uint64_t *call_stream(weft_context *context) {
   weft_frame *frame = (weft_frame *)context;
   if (!weft_frame_is_current(frame)) {
     (void)weft_frame_refuse(frame);
-    return 0;
+    return NULL;
   }
-  return weft_random_next(&weft_frame_unit(frame)->random);
+  return &weft_frame_unit(frame)->random;
+}
+
+static double call_random(weft_context *context) {
+  uint64_t *stream = call_stream(context);
+  return stream ? weft_random_next(stream) : 0;
 }
 
 const weft_context_calls weft_calls = {.next = weft_call_next,
@@ -121,4 +126,5 @@ const weft_context_calls weft_calls = {.next = weft_call_next,
                                        .name = weft_call_name,
                                        .lookup = weft_call_lookup,
                                        .enabled = weft_call_enabled,
-                                       .set_enabled = weft_call_set_enabled};
+                                       .set_enabled = weft_call_set_enabled,
+                                       .stream = call_stream};

@@ -263,10 +263,12 @@ static weft_status next_nearby(weft_frame *frame, const weft_query *query, weft_
   weft_cluster *cluster = next_match(frame, &s, &matcher);
   memcpy(walk->state, &s, sizeof s);
   if (cluster) {
-    size_t size;
+    const weft_world *world = frame->context.world;
     WEFT_TRY(open_rows(frame, &s, &matcher, (weft_row_range){cluster, 0, cluster->count}));
     weft_fill_columns(cluster, matcher.column_indices, query->stride, walk->columns);
-    walk->positions = weft_cluster_positions(frame->context.world, cluster, &size);
+    walk->positions = weft_cluster_positions(world, cluster, &walk->position_size);
+    walk->axes[0] = &world->state.grid.x;
+    walk->axes[1] = &world->state.grid.y;
     walk->batch = (weft_batch){cluster->count, weft_cluster_entities(cluster), walk->columns};
   }
   return WEFT_OK;

@@ -129,7 +129,7 @@ describe("advice", function()
   end
 
   it("is not needed for 200 branchy systems, whose traces all fit", function()
-    local world, schedule, Position = support.scene()
+    local world, schedule, Position = support.scene({ compile = "off" })
     local Traces = world:buffer("Traces", "int", 1)
     world:spawn_many(200, { [Position] = {} }, function(i, _, row)
       row[Position].x = i % 8

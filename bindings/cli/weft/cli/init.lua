@@ -44,11 +44,24 @@ local function load_and_build(parsed)
   return schedule
 end
 
+local function explain(schedule, shows_ir)
+  for _, system in ipairs(schedule:explain()) do
+    local verdict = system.compiled and "compiled for " .. system.compiled
+      or ("not compiled: %s%s"):format(system.place and system.place .. ": " or "", system.reason)
+    io.stdout:write(system.name, ": ", verdict, "\n", shows_ir and system.ir or "")
+  end
+end
+
 function commands.check(parsed)
+  local schedule
   local function load()
-    return load_and_build(parsed):warnings()
+    schedule = load_and_build(parsed)
+    return schedule:warnings()
   end
   local warnings = parsed.portable and portable.check(load) or load()
+  if parsed.explain or parsed.ir then
+    explain(schedule, parsed.ir)
+  end
   for _, warning in ipairs(warnings) do
     io.stdout:write("warning: ", warning, "\n")
   end

@@ -8,7 +8,7 @@ local options = {}
 options.HELP = [[
 Usage:
   weft run SCRIPT [OPTION...] [-- ARGS]   run a game script
-  weft check SCRIPT [OPTION] [-- ARGS]    load and build it, and print the warnings
+  weft check SCRIPT [OPTION...] [-- ARGS] load and build it, and print the warnings
   weft graph SCRIPT [-- ARGS]             print its systems as a Graphviz DOT graph
   weft verify SCRIPT --ticks N [OPTION...] [-- ARGS]
                                           run it in several ways, and say where they part
@@ -25,13 +25,18 @@ Options of run:
   --watch            reload the script and its modules when they are saved
   --debug            run parallel bodies in the main Lua VM, so that debuggers stop in them
   --unchecked        give Lua bodies raw pointers, without bounds checks
+  --compile SET      vector code for parallel bodies: auto, avx2 or off; default: auto
   --hash             print the world's hash as the last line
   --stats            print where the time went
   --trace FILE       write Chrome trace JSON, which Perfetto opens
   --resume FILE      start from a save; --ticks counts from there
   --save FILE        write a save at the end, unless the run failed
 
-Option of check: --portable also warns of what may round differently on another machine
+Options of check:
+  --portable         also warn of what may round differently on another machine
+  --explain          say for each system whether its body is compiled, and if not, why
+  --ir               the same, with the compiler's intermediate code
+
 Options of verify: --ticks, --dt, --seed, and --threads for its run on several; default: 4
 
 ARGS go to the script, as its third parameter.
@@ -78,13 +83,19 @@ local RUN = {
   trace = FILE,
   resume = FILE,
   save = FILE,
+  compile = {
+    needs = "auto, avx2 or off",
+    parse = function(text)
+      return (text == "auto" or text == "avx2" or text == "off") and text or nil
+    end,
+  },
   watch = {},
   debug = {},
   unchecked = {},
   hash = {},
   stats = {},
 }
-local CHECK = { portable = {} }
+local CHECK = { portable = {}, explain = {}, ir = {} }
 local VERIFY = { ticks = RUN.ticks, seed = RUN.seed, dt = RUN.dt, threads = RUN.threads }
 local COMMANDS = { run = RUN, check = CHECK, graph = {}, verify = VERIFY, dump = {}, diff = {} }
 local CHOICES = "run, check, graph, verify, dump or diff"

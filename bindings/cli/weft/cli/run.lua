@@ -138,6 +138,7 @@ return function(options, system)
     seed = options.seed,
     checks = not options.unchecked,
     debug = options.debug,
+    compile = options.compile,
     log = log,
   })
   local token = weft.token()

@@ -51,6 +51,12 @@ return {
       .. "ctx.thread_count or what it left in ctx.scratch; or two chunks race for one element.",
   },
   {
+    name = "without vector code",
+    world = { compile = "off" },
+    cause = "Weft's compiler gives another result than LuaJIT. If the body has no race, that is a "
+      .. "fault of Weft's; give the system compile = false, and report it.",
+  },
+  {
     name = "without the JIT",
     prepare = function()
       jit.off()

@@ -32,7 +32,8 @@ for _, kind in ipairs({ "each", "batch" }) do
         spec.fn(...)
       end
     end
-    return loops[kind](state.realm, state.spec.arguments, values, "slot.context.batch", "ctx")
+    local batch = values.rest and "rest" or "slot.context.batch"
+    return loops[kind](state.realm, state.spec.arguments, values, batch, "ctx")
   end
 end
 
@@ -70,27 +71,36 @@ end
 
 local PULLS = arguments.set("each batch chunk item")
 
---- The whole text, by the kind and the code for one unit.
+local NEXT = "slot.context.calls.next(slot.context)"
+
+--- The whole text, by the kind and the way to the next unit, and by the code for one unit.
 ---@type table<string, table<string, string>>
 local texts = {}
 
-local function text_of(kind, code)
-  texts[kind] = texts[kind] or {}
-  if not texts[kind][code] then
-    local all = PULLS[kind] and loops.pull(kind, "slot.context.calls.next(slot.context)", code)
-    texts[kind][code] = source.fill(DRIVER, { code = all or code })
+local function text_of(kind, advance, code)
+  local known = texts[kind .. advance] or {}
+  if not known[code] then
+    local all = PULLS[kind] and loops.pull(kind, advance, code)
+    texts[kind .. advance], known[code] = known, source.fill(DRIVER, { code = all or code })
   end
-  return texts[kind][code]
+  return known[code]
 end
 
 ---@param state weft.BodyState
 ---@param body function
+---@param advance? fun(): boolean moves to the next work, if that does not come from the core
+---@param rest? any the weft_batch of that work
 ---@return function
-function drivers.new(state, body)
-  local values = { body = body, ctx = state.ctx, slot = state.slot, rawset = rawset, anchors = {} }
-  state.anchors, values.lender = values.anchors, state.lender
+function drivers.new(state, body, advance, rest)
+  local values = { body = body, ctx = state.ctx, slot = state.slot, rawset = rawset }
+  state.anchors, values.lender = state.anchors or {}, state.lender
+  values.anchors, values.advance, values.rest = state.anchors, advance, rest
   local code = CODE[state.spec.kind](state, values) .. loops.end_of_call(values)
-  return source.run("driver", values, text_of(state.spec.kind, code))
+  return source.run(
+    "driver",
+    values,
+    text_of(state.spec.kind, advance and "advance()" or NEXT, code)
+  )
 end
 
 jit.off(drivers.new)

@@ -31,7 +31,7 @@ local function expire(state)
   end
 end
 
-local function prepare(realm, id, body, spec, fn)
+local function prepare(realm, id, body, new_driver, spec, fn)
   for _, argument in ipairs(spec.arguments or {}) do
     if argument.type then
       types.by_id(realm, argument.type)
@@ -44,13 +44,18 @@ local function prepare(realm, id, body, spec, fn)
     and function(message)
       return parameters.explain(message, realm, fn, LEADING[spec.kind], spec.arguments)
     end
-  realm.drivers[id], realm.states[id] = drivers.new(state, fn), state
+  realm.drivers[id], realm.states[id] = new_driver(state, fn, body), state
   slot.body_id, slot.generation = id, realm.vm.generation
+end
+
+local function new_plain_driver(state, fn)
+  return drivers.new(state, fn)
 end
 
 --- What a worker VM adds.
 ---@class weft.Services
 ---@field find? fun(id: integer, body: any): weft.Spec, function for a body that the owner made
+---@field new_driver? fun(state: weft.BodyState, fn: function, body: any): function for such a body
 ---@field sync? fun(id: integer, channel: lightuserdata)
 ---@field forget? fun(id: integer) a channel, or for 0 all, before the VM is replaced
 ---@field advice? fun(): string?
@@ -74,9 +79,9 @@ function runner.start(realm, services)
     ---@type any
     local body = ffi.cast(BODY, address)
     if body.vm == nil then
-      prepare(realm, id, body, services.find(id, body))
+      prepare(realm, id, body, services.new_driver, services.find(id, body))
     else
-      prepare(realm, id, body, realm.specs[id], realm.specs[id].fn)
+      prepare(realm, id, body, new_plain_driver, realm.specs[id], realm.specs[id].fn)
     end
   end
 

@@ -11,6 +11,9 @@ local type = type
 ---@class weft.Spec
 ---@field kind "each"|"batch"|"chunk"|"item"|"run"|"observer"|"follow_up"|"should_run"|"prepare"
 ---@field title string such as `system "move"`
+---@field name? string of the system or follow-up whose body it is
+---@field record? string the fields of its records
+---@field compile? boolean the system's option
 ---@field fn? function in the VM that made the body
 ---@field capture? integer the sender's id for a worker body
 ---@field arguments? weft.Argument[]

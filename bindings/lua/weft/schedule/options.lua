@@ -11,7 +11,7 @@ local options = {}
 
 local COMMON = [[phase after before reads writes exclusive should_run context reduce native query
   parallel chunks_per_worker changed tier cell_amortize checkerboard neighbors include_sleeping
-  parent_first chunks prepare record worker catch_up ]]
+  parent_first chunks prepare record worker catch_up compile ]]
 
 --- The keys of a kind of system.
 ---@param bodies string the keys that take its body

@@ -2,12 +2,13 @@
 
 local C = require("weft.core")
 local arguments = require("weft.arguments")
+local compiling = require("weft.schedule.compiling")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local schedules = require("weft.schedule.state")
 local worlds = require("weft.world.state")
 
-local methods = {}
+local methods = { explain = compiling.explain }
 
 function methods.graph(handle)
   local pointer = schedules.build(schedules.of(handle))
@@ -39,8 +40,8 @@ local OF_SCHEDULE = [[ticks timed_ticks seconds critical_seconds playback_second
   serial_seconds]]
 local OF_SYSTEM = "runs skips entities units skipped_commands lost_events seconds busy_seconds"
 
-local function add_systems(stats, pointer, count)
-  local by_name = {}
+local function add_systems(self, stats, pointer, count)
+  local by_name, bodies = {}, compiling.bodies(self)
   stats.systems, stats.critical_path = setmetatable({}, { __index = by_name }), {}
   ---@type any
   local struct = ffi.new("weft_system_stats")
@@ -48,6 +49,7 @@ local function add_systems(stats, pointer, count)
     errors.check(C.weft_schedule_get_system_stats(pointer, index - 1, struct))
     local system = numbers(struct, OF_SYSTEM)
     system.name, system.critical = ffi.string(struct.name), struct.critical
+    system.compiled = compiling.set_of(self, bodies[system.name])
     system.phase = struct.phase ~= nil and ffi.string(struct.phase) or ""
     stats.systems[index], by_name[system.name] = system, system
     stats.critical_path[#stats.critical_path + 1] = system.critical and system.name or nil
@@ -61,7 +63,7 @@ function methods.stats(handle)
   local struct, share = ffi.new("weft_schedule_stats"), ffi.new("double[1]")
   errors.check(C.weft_schedule_get_stats(pointer, struct))
   local stats = numbers(struct, OF_SCHEDULE)
-  add_systems(stats, pointer, struct.system_count)
+  add_systems(self, stats, pointer, struct.system_count)
   stats.threads = {}
   for index = 1, self.world.runtime.thread_count do
     errors.check(C.weft_schedule_get_thread_use(pointer, index - 1, share))

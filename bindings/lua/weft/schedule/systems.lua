@@ -75,7 +75,7 @@ local function attach_body(group, draft, made)
     desc.body, desc.user = draft.body.address, draft.body.user
     return
   end
-  spec.fn = draft.body
+  spec.fn, spec.name, spec.record = draft.body, desc.name, desc.record
   made[1] = draft.on_workers and group:worker_body(spec) or group:owner_body(spec)
   desc.body, desc.user, desc.traits = C.weft_lua_run_body, made[1].struct, traits_of(draft)
   desc.body_on_owner = not draft.on_workers
@@ -153,6 +153,15 @@ local function refuse_foreign_body(given, keys, bodies, title)
   end
 end
 
+local function compile_option(value, is_lua_on_workers, title)
+  if type(value) == "nil" then
+    return nil
+  elseif arguments.flag(value, "compile of " .. title) and not is_lua_on_workers then
+    errors.fail("%s has compile = true, which needs a Lua body in a worker VM", title)
+  end
+  return value
+end
+
 local function system_method(kind, bodies)
   local keys = options.keys(bodies)
   return function(handle, name, given)
@@ -185,6 +194,7 @@ local function system_method(kind, bodies)
       items, spec.arguments = terms.compile(self.world, given.query, "the query of " .. title)
       desc.query = options.array("weft_term", items)
     end
+    spec.compile = compile_option(given.compile, on_workers and key ~= "native", title)
     add(self, {
       desc = desc,
       spec = spec,

@@ -4,6 +4,7 @@
 local advice = require("weft.advice")
 local capture = require("weft.capture")
 local context = require("weft.body.context")
+local drivers = require("weft.body.drivers")
 local errors = require("weft.errors")
 local ffi = require("ffi")
 local glue = require("weft.glue")
@@ -113,6 +114,14 @@ local function find(realm, id, body)
   return realm.specs[id], inbox.receiver:get(realm.specs[id].capture)
 end
 
+local function new_driver(realm, state, fn, body)
+  if realm.runtime.lanes == 0 or state.spec.compile == false then
+    return drivers.new(state, fn)
+  end
+  local aliases = { [realm.inboxes[body.channel.id].receiver.options.random] = math.random }
+  return require("weft.compiler.driver")(state, fn, body.channel, aliases)
+end
+
 local function verify(realm, id, address)
   ---@type any
   local body = ffi.cast("weft_lua_body *", address)
@@ -195,8 +204,14 @@ function realms.new(runtime, thread_index, is_in_owner)
     loop_body = new_loop_body(),
     inboxes = {},
   }
-  local services =
-    { sync = sync, find = find, verify = verify, forget = forget, advice = take_advice }
+  local services = {
+    sync = sync,
+    find = find,
+    new_driver = new_driver,
+    verify = verify,
+    forget = forget,
+    advice = take_advice,
+  }
   for name, service in pairs(services) do
     services[name] = function(...)
       return service(realm, ...)
@@ -215,7 +230,7 @@ function realms.in_owner(runtime)
   return realms.new(runtime, 0, true)
 end
 
-for _, fn in ipairs({ sync, find, verify, forget, take_advice, order.on_unordered }) do
+for _, fn in ipairs({ sync, find, new_driver, verify, forget, take_advice, order.on_unordered }) do
   jit.off(fn)
 end
 

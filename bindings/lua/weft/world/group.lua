@@ -69,6 +69,7 @@ function Group.describe(body, capture)
     capture = capture,
     context = spec.context,
     is_whole = spec.is_whole,
+    compile = spec.compile,
     arguments = spec.arguments,
   })
   struct.spec.text, struct.spec.length, struct.mask = body.text, #body.text, wire.bit_of(capture)
@@ -80,6 +81,18 @@ function Group:ship_later(body)
   table.insert(self.unshipped, body)
 end
 
+--- Adds the fields of each follow-up, by its name.
+---@param fields table<string, string>
+---@return table<string, string> fields
+function Group:list_follow_ups(fields)
+  for _, body in ipairs(self.bodies) do
+    if body.spec.kind == "follow_up" then
+      fields[body.spec.name] = body.spec.record
+    end
+  end
+  return fields
+end
+
 --- Checks and logs the captures of the new worker bodies, and raises if they cannot cross.
 function Group:ship()
   local channel = self.channel
@@ -89,6 +102,9 @@ function Group:ship()
   local list = {}
   for index, body in ipairs(self.unshipped) do
     list[index] = body.spec
+    if body.spec.compile then
+      require("weft.compiler.report").demand(self.world, body.spec, self:list_follow_ups({}))
+    end
   end
   local captures, message = channel.sender:add_all(list)
   if not captures then

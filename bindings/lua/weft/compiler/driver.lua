@@ -1,0 +1,150 @@
+-- The driver of a worker body that may be compiled. It keeps the kernel in step with the captures,
+-- runs it, and has Lua do whatever the kernel leaves.
+
+local C = require("weft.core")
+local build = require("weft.luajit.build")
+local commands = require("weft.body.commands")
+local compiler = require("weft.compiler")
+local drivers = require("weft.body.drivers")
+local ffi = require("ffi")
+local kernels = require("weft.compiler.kernel")
+local shapes = require("weft.data.shapes")
+
+local enter, resume = C.weft_lua_kernel_enter, C.weft_lua_kernel_resume
+local DONE, REPLAY = C.WEFT_LUA_DONE, C.WEFT_LUA_REPLAY
+local BYTES, CONTEXT = ffi.typeof("uint8_t *"), ffi.typeof("weft_context **")
+
+---@class weft.compiler.Driver
+---@field state weft.BodyState
+---@field job weft.compiler.Job
+---@field captures? weft.compiler.Captures
+---@field kernel? any
+---@field frame? any the same, as bytes
+---@field version number of the captures that the kernel has
+---@field changes integer of their shape, less one for each while that it has held
+---@field pause integer how many more versions go to Lua, since the shape keeps changing
+---@field issued integer how many of the next commands the kernel has made already
+---@field skips? boolean the ctx has the methods that leave those out
+---@field is_first? boolean Lua has yet to do the part that the kernel has left
+---@field plain? function the driver that runs all in Lua
+---@field replay? function the one that runs what the kernel leaves
+
+local function record_shape(slot, follow_up)
+  local context = slot.context
+  local layout = context.calls.layout(context, follow_up)
+  context.status = 0
+  local name = follow_up and ('the follow-up "%s"'):format(follow_up) or "the record"
+  return layout ~= nil and shapes.of(layout, name, "record") or nil
+end
+
+local function drop_kernel(self)
+  local kernel = self.kernel
+  self.kernel, self.frame, self.captures, self.replay = nil, nil, nil, nil
+  if kernel then
+    kernels.close(kernel)
+  end
+end
+
+local function compile(self)
+  local t, refusal = compiler.translate(self.job)
+  if t and not refusal then
+    local opened, kernel = pcall(kernels.open, t)
+    self.kernel = opened and kernel or nil
+    self.frame = self.kernel and ffi.cast(BYTES, kernel)
+  end
+  self.captures = t and t.captures
+  -- Without captures to watch, there is no reason to try again.
+  self.pause = t and 0 or math.huge
+end
+
+local FREE_CHANGES, CALM_VERSIONS, LONGEST_PAUSE = 8, 64, 1024
+
+local function follow_captures(self, version)
+  if self.captures and self.captures:refresh(self.frame) then
+    self.changes = math.max(self.changes - 1 / CALM_VERSIONS, 0)
+  elseif self.captures then
+    drop_kernel(self)
+    self.changes = self.changes + 1
+    self.pause = self.changes > FREE_CHANGES
+        and math.min(2 ^ (self.changes - FREE_CHANGES), LONGEST_PAUSE)
+      or 0
+  end
+  if not self.captures and self.pause <= 0 then
+    compile(self)
+  end
+  self.version = version
+end
+
+-- While Lua repeats what led to commands that the core has already, ctx's methods leave those out.
+local function skip_issued(self, count)
+  local ctx = self.state.ctx
+  for name, method in pairs(commands) do
+    ctx[name] = count == 0 and method
+      or function(...)
+        if self.issued == 0 then
+          return method(...)
+        end
+        self.issued = self.issued - 1
+      end
+  end
+  self.issued, self.skips = count, count > 0
+end
+
+local function new_replay(self)
+  local kernel = self.kernel
+  local function advance()
+    local is_left = self.is_first or resume(kernel) == REPLAY
+    self.is_first = false
+    if self.skips or kernel.issued > 0 then
+      skip_issued(self, is_left and kernel.issued or 0)
+    end
+    return is_left
+  end
+  build.allow_jit(advance)
+  return drivers.new(self.state, self.job.fn, advance, kernel.rest)
+end
+
+local function run_in_lua(self)
+  if self.skips then
+    skip_issued(self, 0)
+  end
+  self.plain = self.plain or drivers.new(self.state, self.job.fn)
+  return self.plain()
+end
+
+--- Makes the function that C calls for a body.
+---@param state weft.BodyState
+---@param fn function
+---@param channel any the weft_lua_channel of its captures
+---@param aliases table<function, function> as in weft.compiler.Job
+---@return function
+local function new(state, fn, channel, aliases)
+  local spec, slot, lanes = state.spec, state.slot, state.realm.runtime.lanes
+  local job = { fn = fn, kind = spec.kind, arguments = spec.arguments, context = spec.context }
+  job.realm, job.lanes, job.is_shipped, job.aliases = state.realm, lanes, true, aliases
+  function job.record_shape(follow_up)
+    return record_shape(slot, follow_up)
+  end
+  local self = { state = state, job = job, version = -1, changes = 0, pause = 0, issued = 0 }
+  -- Reading slot.context would make garbage.
+  local context = ffi.cast(CONTEXT, slot)
+  return function()
+    local version = channel.version
+    if version ~= self.version or not self.captures then
+      self.pause = self.pause - 1
+      follow_captures(self, version)
+    end
+    local outcome = self.kernel and enter(self.kernel, context)
+    slot.lanes, slot.version = (outcome == DONE or outcome == REPLAY) and lanes or -1, version
+    if outcome == REPLAY then
+      self.replay, self.is_first = self.replay or new_replay(self), true
+      return self.replay()
+    elseif outcome ~= DONE then
+      return run_in_lua(self)
+    end
+  end
+end
+
+jit.off(true, true)
+
+return new

@@ -1,0 +1,71 @@
+-- What the compiler's specs share.
+
+local assert = require("luassert")
+local weft = require("weft")
+
+local support = {}
+
+--- One of the module's own files.
+function support.internal(name)
+  local loaded = debug.getregistry()["weft.loaded"]
+  if not loaded["weft.compiler"] then
+    local schedule = weft.world():schedule()
+    schedule:chunked_system("probe", { chunks = 1, compile = true, execute = print })
+    pcall(schedule.build, schedule)
+  end
+  return assert(loaded["weft." .. name], name)
+end
+
+local function set_for(compile)
+  local world = weft.world({ threads = 1, compile = compile })
+  local Number, schedule = world:component("Number", "double x;"), world:schedule()
+  schedule:query_system("probe", { query = { Number }, parallel = true, each = function() end })
+  local set = schedule:stats().systems.probe.compiled
+  schedule:close()
+  world:close()
+  return set
+end
+
+--- The instruction sets that this machine has, each with the world option that gives it.
+support.SETS, support.MISSING = {}, {}
+for name, option in pairs({ avx2 = "avx2", avx512 = "auto" }) do
+  table.insert(
+    set_for(option) == name and support.SETS or support.MISSING,
+    { name = name, option = option }
+  )
+end
+
+--- Declares a test for each instruction set, and says aloud which this machine lacks.
+function support.for_each_set(it, pending, title, test)
+  for _, set in ipairs(support.SETS) do
+    it(("%s, with %s"):format(title, set.name), function()
+      test(set)
+    end)
+  end
+  for _, set in ipairs(support.MISSING) do
+    pending(("%s: skipped for %s, which this processor lacks"):format(title, set.name))
+  end
+end
+
+--- A world whose bodies run in LuaJIT's interpreter.
+function support.interpreted(options)
+  local was_on = jit.status()
+  options.compile = "off"
+  jit.off()
+  local world = weft.world(options)
+  if was_on then
+    jit.on()
+  end
+  return world
+end
+
+--- What a tick gives: the world's hash, and its fault.
+function support.outcome(world, schedule)
+  local _, fault = schedule:run(0.25)
+  if fault then
+    schedule:reset()
+  end
+  return world:hash() .. " " .. (fault and fault.errors[1].message or "")
+end
+
+return support
