@@ -37,6 +37,8 @@ enum { MILLION = 1000000, LATTICE = 1024 * 1024, VERTICES = 100 * 5184 };
 #define COPY(label) {.open = bench_copy_crates, .name = (label)}
 #define TENFOLD(function) {.open = (function), .copies = 10}, \
   {.open = (function), .name = AT_A_MILLION}, .count = MILLION, .unit = "ns/entity", .slow = true
+#define UNITS .count = 100000, .unit = "ns/entity", .result = "Part7", .fresh = true
+#define FAMILIES MOVERS(100000), .settle = 8, .warm = 4, .steps = 4
 #define SEARCHED .count = 20000, .unit = "ns/search", .result = "Crowd", .settle = 6, .warm = 1
 #define BUILT .meter = BENCH_DURATION, .count = 1000, .unit = "ms", .fresh = true
 
@@ -186,6 +188,17 @@ const bench_row bench_rows[] = {
   {"31h", "memory per entity at 10M: with a snapshot", 1.5,
    {.open = bench_snapshot, .copies = 10}, {.open = bench_snapshot, .name = AT_A_MILLION},
    MEMORY(MILLION, NULL)},
+  {"32a", "spawn a prefab of 8 components singly, C", 1.1,
+   {.open = bench_spawn_prefab}, {.open = bench_spawn_values, .name = "spawn with values"}, UNITS},
+  {"32b", "spawn a prefab of 8 components in bulk, C", 1.1,
+   {.open = bench_spawn_prefab, .mode = "bulk"},
+   {.open = bench_spawn_values, .name = "spawn_many with values", .mode = "bulk"}, UNITS},
+  {"33", "read the 100,000 sources of 1,000 targets, C", 1.3,
+   {.open = bench_sources}, ENTT(bench_entt_sources, ), FAMILIES},
+  {"34a", "transforms of 100,000 at depth 4, C", 1.3,
+   {.open = bench_transforms}, ENTT(bench_entt_transforms, ), FAMILIES},
+  {"34b", "transforms of 100,000 at depth 4, C", 0.8,
+   {.open = bench_transforms, .threads = 2}, ENTT(bench_entt_transforms, ), FAMILIES},
   {"35a", "radius search from 20,000 movers, Lua, ctx:within", 0.8,
    LUA("within", ), BARE("a spatial hash in LuaJIT", "within", ), SEARCHED},
   {"35b", "radius search from 20,000 movers, Lua, query:within", 0.8,

@@ -42,6 +42,12 @@ bench_side bench_save(const bench_setup *setup);
 bench_side bench_load(const bench_setup *setup);
 bench_side bench_copy_crates(const bench_setup *setup);
 
+/* The first two have the modes of a spawn. */
+bench_side bench_spawn_prefab(const bench_setup *setup);
+bench_side bench_spawn_values(const bench_setup *setup);
+bench_side bench_sources(const bench_setup *setup);
+bench_side bench_transforms(const bench_setup *setup);
+
 #ifdef BENCH_HAS_LUA
 /* These load the setup's script, which gets the count and the mode as its arguments. */
 bench_side bench_script(const bench_setup *setup);
@@ -69,12 +75,16 @@ bench_side bench_entt_destroy(const bench_setup *setup);
 bench_side bench_entt_toggle(const bench_setup *setup);
 bench_side bench_entt_save(const bench_setup *setup);
 bench_side bench_entt_load(const bench_setup *setup);
+bench_side bench_entt_sources(const bench_setup *setup);
+bench_side bench_entt_transforms(const bench_setup *setup);
 #else
 #define bench_entt_spawn NULL
 #define bench_entt_destroy NULL
 #define bench_entt_toggle NULL
 #define bench_entt_save NULL
 #define bench_entt_load NULL
+#define bench_entt_sources NULL
+#define bench_entt_transforms NULL
 #endif
 
 #ifdef BENCH_HAS_TBB

@@ -7,7 +7,7 @@
 enum { SEED = 2 };
 
 static game play;
-static weft_type cargo, burden, news, saga, carries;
+static weft_type cargo, burden, news, saga, bard, carries;
 static weft_query *carriers;
 static weft_entity first, second, copy;
 static weft_reader *reader;
@@ -76,6 +76,16 @@ static weft_status spawn_sagas(void) {
 
 static weft_status set_saga(void) {
   return set_value(second, (weft_value){saga, some_lore(), NULL});
+}
+
+static weft_status declare_bard(void) {
+  weft_prefab_desc desc = {"Bard", .values = VALUES({saga, some_lore(), NULL})};
+  return weft_prefab_declare(world, &desc, &bard);
+}
+
+/* Also after the reload, which gives its value another layout. */
+static weft_status spawn_bard(void) {
+  return weft_prefab_spawn(world, bard, VALUES(AT(1, 2)), NULL);
 }
 
 static weft_status emit_rumour(void) {
@@ -280,6 +290,8 @@ static const struct {
              {declare_saga, true},
              {spawn_sagas, true},
              {set_saga, true},
+             {declare_bard, true},
+             {spawn_bard, true},
              {emit_rumour, true},
              {assign_deeds, true},
              {add_component, true},
@@ -314,6 +326,7 @@ static const struct {
              {load_all, true},
              {replace_grid, true},
              {reload, true},
+             {spawn_bard, true},
              {run, false}};
 
 /* A step that fails is checked, and must then succeed with memory. False if any failed. */

@@ -50,7 +50,7 @@ end
 -- Links stand still while a body that is not exclusive runs, so the loop's own variable is all that
 -- a walk needs.
 local function new_step(state, side, handle)
-  local id = info_of(state.realm, handle, OF_RELATION).id
+  local id = info_of(state.realm, handle, OF_RELATION).id --[[@as integer]]
   local function step(entity, previous)
     local c = context_of(state)
     local other = links.next(c.calls[side], c, entity, id, previous)
@@ -64,7 +64,7 @@ end
 for _, side in ipairs({ "targets", "sources" }) do
   methods[side] = function(ctx, entity, handle)
     local state = state_of(ctx)
-    local c, id = context_of(state), info_of(state.realm, handle, OF_RELATION).id
+    local c, id = context_of(state), info_of(state.realm, handle, OF_RELATION).id --[[@as integer]]
     local list = links.list(c.calls[side], c, entity_of(entity), id)
     check(c)
     return list
@@ -73,7 +73,7 @@ for _, side in ipairs({ "targets", "sources" }) do
     local state = state_of(ctx)
     context_of(state)
     if state.spec.exclusive then
-      local id = info_of(state.realm, handle, OF_RELATION).id
+      local id = info_of(state.realm, handle, OF_RELATION).id --[[@as integer]]
       local step, walk = links.walk(state.realm, side, entity_of(entity), id)
       return step, walk
     end

@@ -50,12 +50,12 @@ end
 for side, read in pairs({ targets = C.weft_entity_targets, sources = C.weft_entity_sources }) do
   methods[side] = function(world, entity, handle)
     local state = state_of(world)
-    local id = info_of(state, handle, OF_RELATION).id
+    local id = info_of(state, handle, OF_RELATION).id --[[@as integer]]
     return (links.list(read, state.pointer, entity_of(entity), id))
   end
   methods["each_" .. side:sub(1, -2)] = function(world, entity, handle)
     local state = state_of(world)
-    local id = info_of(state, handle, OF_RELATION).id
+    local id = info_of(state, handle, OF_RELATION).id --[[@as integer]]
     local step, walk = links.walk(state, side, entity_of(entity), id)
     return step, walk
   end
