@@ -36,6 +36,8 @@ endif()
 
 add_subdirectory(engine)
 
+include(cmake/Inspector.cmake)
+
 if(WEFT_LUA)
   include(cmake/LuaJIT.cmake)
   # It runs during the build, so it must not be the one in another target's prefix.

@@ -51,7 +51,8 @@ if(PROJECT_IS_TOP_LEVEL)
     "The C library and its headers. With Lua, also the LuaJIT module and the weft command.")
   set(CPACK_PACKAGE_FILE_NAME
     weft-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
-  set(CPACK_SOURCE_IGNORE_FILES "/\\.git/" "/\\.tools/" "^${PROJECT_SOURCE_DIR}/build[^/]*/")
+  set(CPACK_SOURCE_IGNORE_FILES "/\\.git/" "/\\.tools/" /node_modules/
+    "^${PROJECT_SOURCE_DIR}/build[^/]*/")
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
@@ -60,7 +61,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
   if(WEFT_LUA)
     set(CPACK_DEBIAN_PACKAGE_SUGGESTS "luajit, libluajit-5.1-dev")
-    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS lua-dkjson) # for `weft dump`
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "lua-dkjson, libmicrohttpd12") # to dump and inspect
     set(CPACK_WEFT_MODULEDIR ${WEFT_INSTALL_LUA_MODULEDIR})
     set(CPACK_WEFT_ARCHITECTURE ${CMAKE_LIBRARY_ARCHITECTURE})
     set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/DebianModuleLink.cmake)

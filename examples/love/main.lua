@@ -1,7 +1,7 @@
 -- The host: it owns the world and the clock, and knows nothing of the game. All that game.lua loads
 -- is reloaded when it is saved; this file is not.
 --
---   love examples/love [--threads N] [--enemies N]
+--   love examples/love [--threads N] [--enemies N] [--inspect PORT]
 
 local History = require("history")
 local weft = require("weft")
@@ -14,18 +14,21 @@ local MOST_STEPS = 3
 local world, update, draw
 ---@type History
 local history
+---@type weft.Inspector?
+local inspector
 local backlog = 0
 ---@type string?, string?, string?
 local fault, failed_reload, failed_file
 
 ---@param words string[]
----@return { threads: integer?, enemies: integer? }
+---@return { threads: integer?, enemies: integer?, inspect: integer? }
 local function parse(words)
   local options = {}
   for index = 1, #words, 2 do
     local name, number = words[index], (words[index + 1] or ""):match("^%d+$")
-    if not number or (name ~= "--threads" and name ~= "--enemies") then
-      error("the options are --threads N and --enemies N, not: " .. table.concat(words, " "), 0)
+    if not number or (name ~= "--threads" and name ~= "--enemies" and name ~= "--inspect") then
+      local given = table.concat(words, " ")
+      error("the options are --threads N, --enemies N and --inspect PORT, not: " .. given, 0)
     end
     options[name:sub(3)] = tonumber(number)
   end
@@ -51,6 +54,10 @@ function love.load(words)
   world:on_restore(function()
     fault = nil
   end)
+  if options.inspect then
+    inspector = world:inspect({ port = options.inspect })
+    io.stderr:write("The inspector is at ", inspector.url, "\n")
+  end
 end
 
 local function resume()
@@ -81,9 +88,11 @@ function love.update(dt)
   backlog = math.min(backlog + dt, MOST_STEPS * STEP)
   while backlog >= STEP do
     backlog = backlog - STEP
+    local is_allowed = not inspector or inspector:next_tick()
     if love.keyboard.isScancodeDown("r") then
       history:rewind()
-    elseif not fault then
+    elseif is_allowed and not (update:faulted() or draw:faulted()) then
+      fault = nil
       history:record()
       run(update, STEP)
     end

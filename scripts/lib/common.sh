@@ -9,7 +9,7 @@ jobs=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
 # shellcheck disable=SC2034 # These are for the scripts that source this file.
 {
   core_packages=(gcc libc6-dev cmake ninja-build pkg-config)
-  lua_packages=(luajit libluajit-5.1-dev libpng-dev lua-dkjson)
+  lua_packages=(luajit libluajit-5.1-dev libpng-dev lua-dkjson libmicrohttpd-dev)
   test_packages=(libcmocka-dev libmpfr-dev lua-busted lua-penlight)
   love_packages=(love libgl1-mesa-dri xvfb xauth xdotool zip)
 }
@@ -51,6 +51,7 @@ have_package() {
     ninja-build) have ninja ;;
     libluajit-5.1-dev) pkg-config --exists luajit ;;
     libpng-dev) pkg-config --exists libpng ;;
+    libmicrohttpd-dev) pkg-config --exists libmicrohttpd ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     lua-busted) have busted ;;
     lua-penlight) luajit -e 'require("pl.class")' ;;
@@ -125,6 +126,18 @@ conda_prefix() {
     echo "$spec $prefix" >"$prefix/.installed"
   fi
   echo "$prefix"
+}
+
+# Installs the pinned npm packages that check the inspector's page, and prints their folder.
+page_tools() {
+  local folder=$root/tests/inspector
+  have npm || need_packages nodejs npm
+  if ! cmp -s "$folder/package-lock.json" "$folder/node_modules/.installed"; then
+    say "Installing ESLint, TypeScript and Playwright from npm"
+    quietly npm ci --prefix "$folder" --ignore-scripts --no-audit --no-fund
+    cp "$folder/package-lock.json" "$folder/node_modules/.installed"
+  fi
+  echo "$folder"
 }
 
 # Shows a command's output only if it fails.

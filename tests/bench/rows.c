@@ -51,6 +51,10 @@ enum { MILLION = 1000000, LATTICE = 1024 * 1024, VERTICES = 100 * 5184 };
    .threads = (few), .name = (label)}, \
   .count = (n), .unit = "ns/entity", .warm = 1
 #define COLONY(...) EXAMPLE("ants", "--ants", 100000, __VA_ARGS__), .settle = 100, .steps = 20
+#define INSPECTED(function) \
+  {.open = (function), .script = "examples/ants/main.lua", .mode = "--ants"}, \
+  {.open = bench_example, .script = "examples/ants/main.lua", .mode = "--ants", \
+   .name = "itself without"}, .count = 100000, .unit = "ns/entity", .settle = 100, .steps = 30
 #define BOIDS(...) EXAMPLE("boids", "--boids", 50000, __VA_ARGS__), .settle = 10, .steps = 3
 #define SURVIVORS(...) EXAMPLE("survivors", "--enemies", 20000, __VA_ARGS__), \
   .settle = 200, .steps = 12
@@ -203,6 +207,8 @@ const bench_row bench_rows[] = {
    LUA("within", ), BARE("a spatial hash in LuaJIT", "within", ), SEARCHED},
   {"35b", "radius search from 20,000 movers, Lua, query:within", 0.8,
    LUA("within", .mode = "owner"), BARE("a spatial hash in LuaJIT", "within", ), SEARCHED},
+  {"42a", "the colony under the inspector, no page", 1.02, INSPECTED(bench_inspected)},
+  {"42b", "the same with a page open, no history", 1.1, INSPECTED(bench_inspected_with_page)},
   {"47", "tag and untag every match, 100,000, Lua", 0.1,
    LUA("tag_all", ), LUA("tag_all", .name = "itself, one by one", .mode = "singly"),
    .count = 100000, .unit = "ns/pair", .result = "Position", .settle = 2, .warm = 1},

@@ -57,6 +57,8 @@ bench_side bench_script_allocations(const bench_setup *setup);
 bench_side bench_script_garbage(const bench_setup *setup);
 /* Here the mode is the example's option that takes the count. */
 bench_side bench_example(const bench_setup *setup);
+/* The host of one of those sides. */
+struct weft_host *bench_script_host(const bench_side *side);
 /* A script in a VM without Weft. */
 bench_side bench_bare(const bench_setup *setup);
 #else
@@ -67,6 +69,15 @@ bench_side bench_bare(const bench_setup *setup);
 #define bench_script_garbage NULL
 #define bench_example NULL
 #define bench_bare NULL
+#endif
+
+#ifdef BENCH_HAS_INSPECTOR
+/* bench_example under the inspector, without a page and with one. */
+bench_side bench_inspected(const bench_setup *setup);
+bench_side bench_inspected_with_page(const bench_setup *setup);
+#else
+#define bench_inspected NULL
+#define bench_inspected_with_page NULL
 #endif
 
 #ifdef BENCH_HAS_ENTT

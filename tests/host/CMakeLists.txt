@@ -2,6 +2,9 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
+if(NOT WEFT_INSPECTOR)
+  list(REMOVE_ITEM tests inspect_test.c)
+endif()
 foreach(source IN LISTS tests)
   string(REGEX REPLACE "_test\\.c$" "" name ${source})
   add_executable(host_${name}_test ${source} game.c)
@@ -10,6 +13,9 @@ foreach(source IN LISTS tests)
   add_test(NAME host/${name} COMMAND host_${name}_test)
   set_tests_properties(host/${name} PROPERTIES LABELS host)
 endforeach()
+if(WEFT_INSPECTOR)
+  target_sources(host_inspect_test PRIVATE client.c)
+endif()
 
 # Joins the blocks of one language in a page of the docs into `output`.
 function(weft_extract page language output)

@@ -41,6 +41,14 @@ describe("the module", function()
     }) do
       add(class, getmetatable(handle).__index)
     end
+    if debug.getregistry()["weft.loaded"]["weft.glue"].http_open then
+      local inspector = world:inspect()
+      add("Inspector", getmetatable(inspector).__index)
+      inspector:close()
+    else
+      support.contains(select(2, pcall(world.inspect, world)), "built without the inspector")
+      add("Inspector", { next_tick = print, serve = print, close = print })
+    end
     local list = world:write(world:resource("Lists", "int list[];")).list
     add("List", { push = list.push, pop = list.pop, resize = list.resize })
     schedule:chunked_system("look", {

@@ -32,7 +32,12 @@ typedef struct weft_host_call_state {
 /* Where an action finds things on the stack. */
 enum { WEFT_HOST_HANDLES = 1, WEFT_HOST_WORLD, WEFT_HOST_SCHEDULE };
 /* The other keys of the handles. */
-enum { WEFT_HOST_KEY_WORLD = 1, WEFT_HOST_KEY_ENTER, WEFT_HOST_KEY_RUN_OPTIONS };
+enum {
+  WEFT_HOST_KEY_WORLD = 1,
+  WEFT_HOST_KEY_ENTER,
+  WEFT_HOST_KEY_RUN_OPTIONS,
+  WEFT_HOST_KEY_INSPECTOR
+};
 
 typedef void (*weft_host_action)(lua_State *lua, weft_host_call_state *call);
 

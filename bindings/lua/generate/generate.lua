@@ -3,6 +3,7 @@
 -- Writes the C file that holds the module's Lua sources, the FFI's declarations and the addresses
 -- of the C functions. With those addresses the FFI looks up no symbol, so a host exports none.
 -- It fails if the Lua sources use a name that the headers do not have.
+-- A source that is not Lua is a file of the inspector's page.
 
 local ffi = require("ffi")
 
@@ -34,9 +35,23 @@ types = types:gsub("([^;{}]-)%f[%w_](weft_[%w_]+)(%b());", function(result, name
 end)
 ffi.cdef(types)
 
-local sources, used = {}, {}
+local lua_paths, page = {}, {}
 for index = 4, #arg do
   local path = arg[index]
+  if path:find("%.lua$") then
+    lua_paths[#lua_paths + 1] = path
+  else
+    page[#page + 1] = ("[%q] = %q"):format(path:match("[^/]*$"), read(path))
+  end
+end
+
+local sources, used = {}, {}
+sources[1] = {
+  module = "weft.inspector.page",
+  file = "weft/inspector/page",
+  text = "return {" .. table.concat(page, ",") .. "}",
+}
+for _, path in ipairs(lua_paths) do
   local file = path:sub(#root + 2)
   local text = read(path)
   for name in text:gmatch("%f[%w_]C%.(weft_[%w_]+)") do

@@ -490,6 +490,32 @@ function World:schedules() end
 ---@return any
 function World:copy(entity, component, target) end
 
+---@class weft.InspectOptions
+---@field port? integer on 127.0.0.1; default: a free one
+---@field history? integer the bytes that snapshots of recent ticks may take; default: 256 MB
+---@field paused? boolean `next_tick` allows no tick until the page resumes
+
+---@class weft.Inspector
+---@field url string the page's address, with its token
+local Inspector = {}
+
+--- Answers requests, and says whether to run a tick now.
+---@param seconds? number how long to wait for a request while paused; default: 0
+---@return boolean
+function Inspector:next_tick(seconds) end
+
+--- Only answers requests.
+---@param seconds? number how long to wait for one; default: 0
+function Inspector:serve(seconds) end
+
+--- Stops serving and frees the history, as closing the world does.
+function Inspector:close() end
+
+--- Serves a page about the world. While it does, another call returns the same inspector.
+---@param options? weft.InspectOptions
+---@return weft.Inspector
+function World:inspect(options) end
+
 --- A world's whole state between two ticks.
 ---@class weft.Snapshot
 local Snapshot = {}

@@ -40,6 +40,9 @@ extern const luaL_Reg weft_lua_service_functions[];
 extern const luaL_Reg weft_lua_table_functions[];
 extern const luaL_Reg weft_lua_snapshot_functions[];
 extern const luaL_Reg weft_lua_vm_functions[];
+/* And these, in a build with the inspector. */
+extern const luaL_Reg weft_lua_http_functions[];
+extern const luaL_Reg weft_lua_sampling_functions[];
 
 /* (weft_lua_watched pointer, table, shadow, image, former values or nil, whether the layout is
  * known) brings the shadow and the image up to date, and returns the changed keys and the image. */

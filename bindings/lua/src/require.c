@@ -19,6 +19,10 @@ static void push_glue(lua_State *lua) {
   luaL_register(lua, NULL, weft_lua_table_functions);
   luaL_register(lua, NULL, weft_lua_snapshot_functions);
   luaL_register(lua, NULL, weft_lua_vm_functions);
+#ifdef WEFT_HTTP_LIBRARY
+  luaL_register(lua, NULL, weft_lua_http_functions);
+  luaL_register(lua, NULL, weft_lua_sampling_functions);
+#endif
   lua_pushlightuserdata(lua, (void *)weft_lua_functions);
   lua_setfield(lua, -2, "functions");
 }

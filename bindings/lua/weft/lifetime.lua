@@ -55,6 +55,18 @@ function methods.poll(world)
   return false
 end
 
+function methods.inspect(world, options)
+  local state = states.of(world)
+  if not glue.http_open then
+    errors.raise(
+      C.WEFT_ERROR_PLATFORM,
+      "this Weft was built without the inspector, which needs a Unix system, libmicrohttpd and "
+        .. "the CMake option WEFT_INSPECTOR"
+    )
+  end
+  return (require("weft.inspector").open(world, state, options))
+end
+
 function methods.state(world, name, init)
   local state = states.of(world)
   if not state.tables[arguments.text(name, "the name of a state")] then
@@ -140,6 +152,9 @@ local function destroy(state)
     C.weft_world_hold(state.pointer, true)
   else
     state.pointer = false
+    if state.inspector then
+      state.inspector:close()
+    end
     glue.close_workers(state.runtime)
     if state.trace then
       C.weft_lua_file_close(state.trace)

@@ -19,7 +19,13 @@ typedef struct weft_system_stats {
   double seconds;      /* from its start to its end */
   double busy_seconds; /* summed over the threads */
   bool critical;       /* it is on the critical path */
-  uint64_t reserved[4];
+  WEFT_ANONYMOUS union {
+    uint64_t reserved[4];
+    WEFT_ANONYMOUS struct {
+      uint64_t timed_runs;
+      bool disabled; /* it is switched off */
+    };
+  };
 } weft_system_stats;
 
 typedef struct weft_schedule_stats {

@@ -12,6 +12,9 @@ WEFT_BEGIN_DECLS
  * until the next restore. Thread: owner, or any body. */
 WEFT_API weft_status weft_entity_types(const weft_world *world, weft_entity entity,
                                        weft_types *types);
+/* The living entity after `previous`, by the index in its id; the first for 0, and 0 at the end.
+ * Thread: owner, or any body. */
+WEFT_API weft_entity weft_world_next_entity(const weft_world *world, weft_entity previous);
 /* The open schedule at that place in the order of their making, from 0; NULL past the last. Drafts
  * do not count. Thread: owner. */
 WEFT_API weft_schedule *weft_world_schedule(const weft_world *world, uint32_t index);
@@ -36,6 +39,14 @@ WEFT_API weft_status weft_grid_describe(const weft_world *world, weft_grid_desc 
 /* The tier that a cell has in the present tick. Thread: owner, or any body. */
 WEFT_API weft_status weft_grid_get_tier(const weft_world *world, int32_t cell_x, int32_t cell_y,
                                         uint32_t *tier);
+
+/* The bits of a cell's byte. A cluster is awake unless some schedule's dormancy has it asleep. */
+enum { WEFT_CELL_TIER = 3, WEFT_CELL_HAS_AWAKE = 4, WEFT_CELL_HAS_ASLEEP = 8 };
+
+/* Fills a byte for each cell of a range that lies within the grid, row after row.
+ * Thread: owner. */
+WEFT_API weft_status weft_grid_survey(const weft_world *world, const weft_cell_range *range,
+                                      uint8_t *cells);
 
 /* A probe looks at the world between the parts of a tick, to find the part at which two runs go
  * different ways. A correct program gives the same results with it as without. */

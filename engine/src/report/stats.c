@@ -133,6 +133,8 @@ weft_status weft_schedule_get_system_stats(weft_schedule *schedule, uint32_t ind
       .seconds = seconds_of(system),
       .busy_seconds = mean_seconds(counts->busy_nanoseconds, counts->timed_runs),
       .critical = system->timing.critical};
+  stats->timed_runs = counts->timed_runs;
+  stats->disabled = system->state.disabled;
   return WEFT_OK;
 }
 

@@ -104,6 +104,10 @@ bench_side bench_example(const bench_setup *setup) {
   return open_script(setup, EXAMPLE);
 }
 
+weft_host *bench_script_host(const bench_side *side) {
+  return ((const script *)side->state)->host;
+}
+
 bench_side bench_script_reload(const bench_setup *setup) {
   bench_side side = open_script(setup, WORKLOAD);
   side.step = reload_and_tick;

@@ -54,6 +54,22 @@ TEST(a_cluster_that_keeps_changing_stays_awake) {
   assert_int_equal(visits[1], AFTER);
 }
 
+TEST(a_survey_shows_which_cells_sleep_and_their_tiers) {
+  start(0);
+  ADD_PARALLEL("stir", .body = stir_first_cell, .query = TERMS(WRITE(HEALTH)));
+  assert_ok(weft_entity_destroy(world, entities[2]));
+  assert_ok(weft_grid_set_tier(world, 3, &(weft_cell_range){1, 0, 2, 0}));
+  RUN(AFTER + 1);
+  uint8_t cells[3];
+  assert_ok(weft_grid_survey(world, &(weft_cell_range){0, 0, 2, 0}, cells));
+  assert_int_equal(cells[0], WEFT_CELL_HAS_AWAKE);
+  assert_int_equal(cells[1], WEFT_CELL_HAS_ASLEEP | 3);
+  assert_int_equal(cells[2], 3);
+  assert_int_equal(weft_world_next_entity(world, entities[1]), entities[3]);
+  assert_fails(weft_grid_survey(world, &(weft_cell_range){0, 0, CELLS, 0}, cells),
+               WEFT_ERROR_ARGUMENT, "there is no cell");
+}
+
 TEST(a_change_of_any_column_or_an_arrival_wakes_it_by_the_next_tick) {
   fall_asleep(0);
   assert_ok(set_value(entities[1], POINTS(5)));

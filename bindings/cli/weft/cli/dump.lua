@@ -16,24 +16,10 @@ local function digits(text)
   return setmetatable({ text }, Digits)
 end
 
-local rounded = require("ffi").new("float[1]")
-
-local function as_float(value)
-  rounded[0] = value
-  return rounded[0]
-end
-
 -- The library writes 14 digits, which is too many for a float and too few for a double.
-local function number(value, narrow)
-  if value ~= value or math.abs(value) == math.huge then
-    return value ~= value and "nan" or value > 0 and "inf" or "-inf"
-  end
-  for precision = narrow and 6 or 15, 17 do
-    local text = ("%." .. precision .. "g"):format(value)
-    if (narrow or tonumber)(tonumber(text)) == value then
-      return digits(text)
-    end
-  end
+local function number(value, is_float)
+  local text, is_finite = tools.digits(value, is_float)
+  return is_finite and digits(text) or text
 end
 
 ---@type table<string, fun(value: any): any> by the Lua type of a field's value
@@ -67,7 +53,7 @@ end
 local STYLE = {
   struct = object,
   float = function(value)
-    return number(value, as_float)
+    return number(value, true)
   end,
   opaque = tools.hex,
 }

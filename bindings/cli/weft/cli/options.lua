@@ -23,6 +23,8 @@ Options of run:
   --threads N|auto   threads, the main one included; default: auto
   --seed N           seed of every random stream; default: 0
   --watch            reload the script and its modules when they are saved
+  --inspect [PORT]   serve a page about the running game, and watch; default: a free port
+  --paused           with --inspect, wait for the page before the first tick
   --debug            run parallel bodies in the main Lua VM, so that debuggers stop in them
   --unchecked        give Lua bodies raw pointers, without bounds checks
   --compile SET      vector code for parallel bodies: auto, avx2 or off; default: auto
@@ -89,6 +91,8 @@ local RUN = {
       return (text == "auto" or text == "avx2" or text == "off") and text or nil
     end,
   },
+  inspect = { needs = "a port from 0 to 65535", parse = whole(0, 65535), default = 0 },
+  paused = {},
   watch = {},
   debug = {},
   unchecked = {},
@@ -123,6 +127,9 @@ local function parse_option(parsed, word, following)
   elseif not option.parse then
     parsed[name] = true
     return not value and 1 or nil, flag .. " takes no value"
+  elseif option.default and not value and not (following or ""):find("^%d+$") then
+    parsed[name] = option.default
+    return 1
   end
   local text = value or following
   parsed[name] = text and option.parse(text)
@@ -183,6 +190,8 @@ function options.parse(words)
     return nil, ("weft %s needs a script"):format(command)
   elseif command == "verify" and not parsed.ticks then
     return nil, "weft verify needs --ticks N"
+  elseif parsed.paused and not parsed.inspect then
+    return nil, "--paused needs --inspect"
   end
   parsed.args = { unpack(words, index + 1) }
   return parsed

@@ -16,6 +16,7 @@ local MAX_LAG_SECONDS = 0.25
 ---@field world table
 ---@field schedule table
 ---@field token table
+---@field inspector? weft.Inspector
 ---@field log fun(kind: string, message: string)
 ---@field is_broken? boolean the latest tick failed half way
 local Game = {}
@@ -37,10 +38,21 @@ function Game:poll()
   return reloaded == true
 end
 
+---@param seconds number
+function Game:nap(seconds)
+  if self.inspector then
+    self.inspector:serve(seconds)
+  else
+    self.system.sleep(seconds)
+  end
+end
+
+-- The inspector can end a fault too, by rewinding or by a reset.
 function Game:wait_for_a_save()
   report("waiting for a save")
-  while not self:is_over() and not self:poll() do
-    self.system.sleep(NAP_SECONDS)
+  local was_faulted = self.schedule:faulted()
+  while not self:is_over() and self.schedule:faulted() == was_faulted and not self:poll() do
+    self:nap(NAP_SECONDS)
   end
   self.schedule:reset()
 end
@@ -49,10 +61,22 @@ end
 function Game:wait_until(due)
   local now = weft.clock()
   while now < due and not self:is_over() do
-    self.system.sleep(math.min(due - now, NAP_SECONDS))
+    self:nap(math.min(due - now, NAP_SECONDS))
     now = weft.clock()
   end
   return now - due > MAX_LAG_SECONDS and now or due
+end
+
+-- Saves are picked up during a pause too.
+---@return boolean may_run false if the game ended meanwhile
+function Game:wait_for_the_inspector()
+  while not self.inspector:next_tick(NAP_SECONDS) do
+    if self:is_over() then
+      return false
+    end
+    self:poll()
+  end
+  return true
 end
 
 ---@return any failure
@@ -62,9 +86,17 @@ function Game:loop()
   local run_options = { token = not options.save and self.token or nil }
   local period = 1 / (options.rate or DEFAULT_RATE)
   local dt, ticks, due = options.dt or period, 0, weft.clock()
+  local first_tick = schedule:tick()
   while ticks < (options.ticks or math.huge) and not self:is_over() do
     if options.watch then
       self:poll()
+    end
+    if self.inspector then
+      if not self:wait_for_the_inspector() then
+        return nil
+      end
+      -- Ticks that were rewound do not count.
+      ticks = schedule:tick() - first_tick
     end
     local returned, finished, fault = pcall(schedule.run, schedule, dt, run_options)
     io.stdout:flush()
@@ -127,6 +159,7 @@ end
 ---@return string? last_line
 return function(options, system)
   local said = {}
+  options.watch = options.watch or options.inspect ~= nil
   local function log(kind, message)
     if kind == "reload" or not said[message] then
       said[message] = true
@@ -143,6 +176,8 @@ return function(options, system)
   })
   local token = weft.token()
   system.watch(world, token)
+  local inspector = options.inspect
+    and world:inspect({ port = options.inspect, paused = options.paused })
   local schedule = world:load(options.script, { args = options.args })
   if not options.watch then
     -- Otherwise the first run builds, and a failure waits for a save as a fault does.
@@ -155,7 +190,11 @@ return function(options, system)
   if options.trace then
     world:start_trace(options.trace)
   end
+  if inspector then
+    report("the inspector is at " .. inspector.url)
+  end
   local game = setmetatable({
+    inspector = inspector,
     options = options,
     system = system,
     world = world,

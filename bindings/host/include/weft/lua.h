@@ -109,5 +109,23 @@ WEFT_LUA_API weft_status weft_host_write_warnings(weft_host *host, weft_schedule
 /* Writes a line for each Lua body that the JIT could not compile so far. Thread: owner, idle. */
 WEFT_LUA_API weft_status weft_host_write_advice(weft_host *host, weft_write_fn write, void *user);
 
+typedef struct weft_inspect_desc {
+  uint16_t port;          /* on 127.0.0.1; default: a free one */
+  bool paused;            /* no tick is allowed until the page resumes */
+  bool no_history;        /* takes no snapshots, so there is no rewinding */
+  uint64_t history_bytes; /* the most that those snapshots may take; default: 256 MB */
+  uint64_t reserved[4];
+} weft_inspect_desc;
+
+/* Serves the inspector's page until the host closes; `desc` may be NULL. The host owns `*url`. A
+ * second call gives the same address and changes nothing. A port in use, or a build without the
+ * inspector, is WEFT_ERROR_PLATFORM. Thread: owner, idle. */
+WEFT_LUA_API weft_status weft_host_inspect(weft_host *host, const weft_inspect_desc *desc,
+                                           const char **url);
+/* Answers the inspector's requests, and says whether to run a tick now, which is always so without
+ * an inspector. While it is paused, this first waits up to `seconds` for a request.
+ * Thread: owner, idle. */
+WEFT_LUA_API weft_status weft_host_next_tick(weft_host *host, double seconds, bool *run);
+
 WEFT_END_DECLS
 #endif

@@ -70,6 +70,35 @@ function plain.hex(bytes)
   end))
 end
 
+---@type any
+local rounded = ffi.new("float[1]")
+
+---@param value number
+---@return number
+function plain.to_float(value)
+  rounded[0] = value
+  return rounded[0]
+end
+
+--- The shortest text that reads back as the same number; or "nan", "inf" or "-inf".
+---@param value number
+---@param is_float? boolean it is stored as a `float`
+---@return string
+---@return boolean is_finite
+function plain.digits(value, is_float)
+  if value ~= value or math.abs(value) == math.huge then
+    return value ~= value and "nan" or value > 0 and "inf" or "-inf", false
+  end
+  for precision = is_float and 6 or 15, 16 do
+    local text = ("%." .. precision .. "g"):format(value)
+    local back = tonumber(text) --[[@as number]]
+    if (is_float and plain.to_float(back) or back) == value then
+      return text, true
+    end
+  end
+  return ("%.17g"):format(value), true
+end
+
 READERS[C.WEFT_STRUCT] = function(address, size, style, field)
   if field then
     return plain.value(field.nested, address, style)

@@ -82,6 +82,9 @@ function methods.run(handle, dt, given)
   arguments.number(dt, "dt")
   -- The descriptor and the token below belong to the run that is under way, if there is one.
   worlds.require_idle(world, "run a schedule")
+  if world.inspector then
+    world.inspector:before_run()
+  end
   if not self.is_ready and not world.stage then
     schedules.build(self)
   end

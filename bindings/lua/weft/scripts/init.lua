@@ -208,7 +208,14 @@ function methods.reload(world)
     end
     return true
   end
-  return transact(world, state, state.scripts, true)
+  local done, message = transact(world, state, state.scripts, true)
+  if state.inspector then
+    state.inspector:note_reload(message)
+  end
+  if not done then
+    return nil, message
+  end
+  return true
 end
 
 function methods.watch(world, path)

@@ -15,6 +15,7 @@ local types = require("weft.data.types")
 local tools = {
   as_utf8 = errors.as_utf8,
   class_name = names.text,
+  digits = plain.digits,
   first_differences = diff.first,
   hex = plain.hex,
 }

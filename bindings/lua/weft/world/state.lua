@@ -40,6 +40,7 @@ local type = type
 ---@field logged table<string, true>
 ---@field advised string[]
 ---@field trace? any
+---@field inspector? weft.InspectorState
 ---@field quitting boolean
 ---@field closing? boolean
 ---@field finalizer userdata
