@@ -57,7 +57,10 @@ void weft_command_forget(weft_world *world, const weft_command *command);
 /* Whether values that a caller made must be recorded, and so imported, before they are used. */
 WEFT_INLINE bool weft_values_need_import(const weft_world *world, const weft_value *values,
                                          uint32_t count) {
-  for (uint32_t i = 0; WEFT_UNLIKELY(world->heap.layouts.count > 0) && i < count; i++) {
+  if (WEFT_LIKELY(world->heap.layouts.count == 0)) {
+    return false;
+  }
+  for (uint32_t i = 0; i < count; i++) {
     if (values[i].data && weft_needs_import(&world->state.types.items[values[i].type])) {
       return true;
     }

@@ -75,9 +75,12 @@ weft_status weft_command_import(weft_world *world, weft_command command, const w
 /* The same for any values, such as a caller's or rows of the world. */
 WEFT_INLINE weft_status weft_command_offer(weft_world *world, weft_command command,
                                            const weft_value *values, weft_entity *spawned) {
-  return WEFT_UNLIKELY(weft_values_need_import(world, values, command.value_count))
-             ? weft_command_import(world, command, values, spawned)
-             : weft_command_submit(world, command, values, spawned);
+  if (WEFT_LIKELY(!weft_values_need_import(world, values, command.value_count))) {
+    return weft_command_submit(world, command, values, spawned);
+  }
+  /* Built anew, for the same reason as above. */
+  weft_command copy = {0, command.code, command.value_count, command.entity, command.other};
+  return weft_command_import(world, copy, values, spawned);
 }
 
 /* Checks what a spawn of a prefab was given. It only reads the world. */
