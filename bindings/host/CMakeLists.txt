@@ -2,7 +2,8 @@ foreach(kind static shared)
   string(TOUPPER ${kind} type)
   set(target weft_lua_${kind})
   add_library(${target} ${type}
-    src/call.c src/host.c src/inspect.c src/run.c src/scripts.c $<TARGET_OBJECTS:weft_lua_objects>)
+    src/arguments.c src/call.c src/host.c src/inspect.c src/run.c src/scripts.c
+    $<TARGET_OBJECTS:weft_lua_objects>)
   weft_configure_target(${target})
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

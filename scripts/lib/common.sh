@@ -11,6 +11,7 @@ jobs=$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)
   core_packages=(gcc libc6-dev cmake ninja-build pkg-config)
   lua_packages=(luajit libluajit-5.1-dev libpng-dev lua-dkjson libmicrohttpd-dev)
   test_packages=(libcmocka-dev libmpfr-dev lua-busted lua-penlight)
+  engine_packages=(g++ libsdl2-dev libtbb-dev)
   love_packages=(love libgl1-mesa-dri xvfb xauth xdotool zip)
 }
 

@@ -17,6 +17,27 @@ if(WEFT_INSPECTOR)
   target_sources(host_inspect_test PRIVATE client.c)
 endif()
 
+include(CheckLanguage)
+check_language(CXX)
+if(CMAKE_CXX_COMPILER AND NOT CMAKE_CROSSCOMPILING)
+  enable_language(CXX)
+  add_executable(host_classes_test classes_test.cpp)
+  set_target_properties(host_classes_test PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+  weft_enable_warnings(host_classes_test)
+  target_link_libraries(host_classes_test PRIVATE weft::lua_static weft_test_environment)
+  add_test(NAME host/classes COMMAND host_classes_test)
+  set_tests_properties(host/classes PROPERTIES LABELS host)
+
+  # tests/examples/engine_spec.lua is skipped without it.
+  find_package(SDL2 QUIET CONFIG)
+  find_package(TBB 2021 QUIET CONFIG)
+  if(SDL2_FOUND AND TBB_FOUND)
+    add_subdirectory(${PROJECT_SOURCE_DIR}/examples/engine examples/engine)
+    weft_enable_warnings(engine)
+    weft_enable_warnings(engine_spin)
+  endif()
+endif()
+
 # Joins the blocks of one language in a page of the docs into `output`.
 function(weft_extract page language output)
   set(path ${PROJECT_SOURCE_DIR}/docs/${page})

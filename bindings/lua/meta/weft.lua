@@ -52,7 +52,7 @@ function weft.world(options) end
 ---@return weft.Token
 function weft.token() end
 
---- A C body or hook. Its library stays loaded.
+--- A C body or hook. A poll reloads the script that loads it when its library is built again.
 ---@param library string a path, or a module name on `package.cpath`
 ---@param symbol string
 ---@return weft.Native

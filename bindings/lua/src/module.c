@@ -52,6 +52,10 @@ int weft_lua_open_snapshot_tools(lua_State *lua) {
   return 1;
 }
 
+void weft_lua_push_converters(lua_State *lua) {
+  weft_lua_require(lua, "weft.body.to_c");
+}
+
 void weft_lua_configure(lua_State *lua, const weft_lua_options *options) {
   if (options == NULL) {
     lua_pushnil(lua);

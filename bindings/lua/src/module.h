@@ -25,6 +25,9 @@ int weft_lua_open_nearest(lua_State *lua);
 /* Pushes the table of weft/snapshot/tools.lua. */
 int weft_lua_open_snapshot_tools(lua_State *lua);
 
+/* Pushes the table of weft/body/to_c.lua. */
+void weft_lua_push_converters(lua_State *lua);
+
 typedef struct weft_lua_options {
   weft_allocator allocator;
   weft_executor executor;

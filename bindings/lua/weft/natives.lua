@@ -4,6 +4,7 @@ local C = require("weft.core")
 local arguments = require("weft.arguments")
 local errors = require("weft.errors")
 local ffi = require("ffi")
+local libraries = require("weft.libraries")
 
 local natives = {}
 
@@ -11,6 +12,7 @@ local natives = {}
 ---@field address any a void pointer
 ---@field user? any
 ---@field role? string
+---@field library? weft.Library
 
 local Native = {
   __tostring = function(native)
@@ -27,8 +29,6 @@ function natives.handle(symbol, address)
   return setmetatable({ symbol = symbol, ["#native"] = info }, Native)
 end
 
-local libraries = {}
-
 --- weft.native.
 ---@param path string
 ---@param symbol string
@@ -42,20 +42,13 @@ function natives.load(path, symbol)
     module, tried = package.searchpath(path, package.cpath)
     path = module or path
   end
-  ---@type any, any
-  local library, found = ffi.new("weft_library *[1]"), ffi.new("weft_symbol[1]")
-  if not libraries[path] then
-    local status = C.weft_library_open(path, library)
-    if status ~= 0 and tried then
-      local text =
-        "%s; nor is it on package.cpath:%s\nbuild or install it, and name its folder in LUA_CPATH"
-      errors.raise(status, text, errors.last(), (tried:gsub("^%s*", "\n\t")))
-    end
-    errors.check(status)
-    libraries[path] = library[0]
-  end
-  errors.check(C.weft_library_find(libraries[path], symbol, found))
-  return natives.handle(symbol, tonumber(ffi.cast("uintptr_t", found[0])) --[[@as number]])
+  ---@type any
+  local found = ffi.new("weft_symbol[1]")
+  local library = libraries.get(path, tried)
+  errors.check(C.weft_library_find(library.pointer, symbol, found))
+  local handle = natives.handle(symbol, tonumber(ffi.cast("uintptr_t", found[0])) --[[@as number]])
+  handle["#native"].library = library
+  return handle
 end
 
 --- For weft_lua_register_native, which gives the pointers as their bytes.

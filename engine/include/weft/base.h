@@ -27,6 +27,18 @@
 #define WEFT_API
 #endif
 
+/* For a function of a native library's that scripts name. */
+#ifdef __cplusplus
+#define WEFT_C_LINKAGE extern "C"
+#else
+#define WEFT_C_LINKAGE
+#endif
+#ifdef _WIN32
+#define WEFT_EXPORT WEFT_C_LINKAGE __declspec(dllexport)
+#else
+#define WEFT_EXPORT WEFT_C_LINKAGE WEFT_API
+#endif
+
 /* Lets a host that is compiled as strict C99 have the anonymous unions of C11. */
 #ifdef __GNUC__
 #define WEFT_ANONYMOUS __extension__

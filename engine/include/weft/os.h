@@ -17,6 +17,12 @@ WEFT_API void weft_clock_sleep(double seconds);
 WEFT_API uint32_t weft_usable_cores(void);
 /* Loads a shared library, which the caller closes. Thread: any. */
 WEFT_API weft_status weft_library_open(const char *path, weft_library **library);
+/* For bindings: loads a private copy of `bytes`, which were read from `path`. So that file can be
+ * overwritten, and each version of it is a library of its own. Thread: any. */
+WEFT_API weft_status weft_library_open_copy(const char *path, const void *bytes, size_t size,
+                                            weft_library **library);
+/* For bindings: whether the process has loaded that file already. Thread: any. */
+WEFT_API bool weft_library_is_loaded(const char *path);
 /* Finds a function, which lasts while the library is open. Thread: any. */
 WEFT_API weft_status weft_library_find(weft_library *library, const char *name,
                                        weft_symbol *symbol);

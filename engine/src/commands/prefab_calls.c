@@ -20,6 +20,15 @@ static weft_status check_desc(const weft_world *world, const weft_prefab_desc *d
                      "cannot declare a prefab inside a query iteration or an observer");
   }
   WEFT_TRY(weft_check_values(world, desc->values, desc->value_count));
+  for (uint32_t i = 0; i < desc->value_count; i++) {
+    const weft_value *value = &desc->values[i];
+    if (value->data && !value->mask && weft_has_hooks(&world->state.types.items[value->type])) {
+      return WEFT_FAIL(WEFT_ERROR_ARGUMENT,
+                       "%s has hooks, so a prefab can have only its members, under a mask; give a "
+                       "whole value to the spawn",
+                       weft_name_of(world, value->type));
+    }
+  }
   WEFT_TRY(weft_check_distinct(world, desc->values, desc->value_count));
   WEFT_TRY(desc->base ? weft_require_kind(world, desc->base, WEFT_KINDS_PREFAB) : WEFT_OK);
   for (uint32_t i = 0; i < desc->child_count; i++) {

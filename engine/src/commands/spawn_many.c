@@ -92,6 +92,7 @@ static WEFT_NOINLINE void move_row_to_queue(const bulk *b, size_t offset) {
     if (queued[i].data && type->kind != WEFT_KIND_OBJECT) {
       weft_values_destroy(b->world, type, (void *)queued[i].data, 1);
       memcpy((void *)queued[i].data, b->values[i].data, type->derived.size);
+      weft_values_moved(type, (void *)queued[i].data, (void *)b->values[i].data, 1);
       weft_values_vacate(type, (void *)b->values[i].data, 1);
     }
   }
@@ -113,13 +114,30 @@ static weft_status init_deferred(bulk *b, uint32_t number, weft_entity entity, s
   return status;
 }
 
+/* The row has only the bytes of values with hooks, and the queue needs them whole. */
+static weft_status queue_row(bulk *b, weft_command command, weft_entity *entity) {
+  const weft_declaration *types = b->world->state.types.items;
+  for (uint32_t i = 0; i < b->value_count; i++) {
+    if (weft_has_hooks(&types[b->values[i].type])) {
+      weft_value_construct(&types[b->values[i].type], (char *)b->values[i].data, &b->given[i]);
+    }
+  }
+  weft_status status = weft_queue_spawn(b->world, command, b->values, entity);
+  for (uint32_t i = 0; i < b->value_count; i++) {
+    if (weft_has_hooks(&types[b->values[i].type])) {
+      weft_values_destroy(b->world, &types[b->values[i].type], (char *)b->values[i].data, 1);
+    }
+  }
+  return status;
+}
+
 static weft_status spawn_deferred(bulk *b) {
   for (uint32_t number = 0; number < b->count; number++) {
     size_t offset = b->world->scratch.deferred.count;
     weft_entity entity;
     weft_command command = {
         .code = WEFT_COMMAND_SPAWN, .value_count = (uint16_t)b->value_count, .other = b->prefab};
-    WEFT_TRY(weft_queue_spawn(b->world, command, b->values, &entity));
+    WEFT_TRY(queue_row(b, command, &entity));
     WEFT_TRY(b->init ? init_deferred(b, number, entity, offset) : WEFT_OK);
   }
   return WEFT_OK;
@@ -138,7 +156,11 @@ static void fill_range(const bulk *b, const weft_row_range *range) {
   for (uint32_t i = 0; i < b->value_count; i++) {
     const weft_declaration *type = &world->state.types.items[b->values[i].type];
     char *column = cluster->columns[weft_column_of(b->archetype, b->values[i].type)];
-    if (b->values[i].data) {
+    if (weft_has_hooks(type)) {
+      for (size_t row = range->first; row < range->first + range->count; row++) {
+        weft_value_construct(type, column + row * type->derived.size, &b->given[i]);
+      }
+    } else if (b->values[i].data) {
       weft_values_fill(type, column + (size_t)range->first * type->derived.size, b->values[i].data,
                        range->count);
     }

@@ -23,19 +23,32 @@ void weft_clock_sleep(double seconds) {
   }
 }
 
-weft_status weft_library_open(const char *path, weft_library **library) {
+/* Without `bytes` it loads the file itself. */
+static weft_status open_library(const char *path, const void *bytes, size_t size,
+                                weft_library **library) {
   /* The loader would take a missing path to mean the program itself. */
   if (!path || !*path || !library) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "opening a library needs a path and a place for it");
   }
   const char *reason = NULL;
-  weft_library *opened = weft_system_library_open(path, &reason);
+  weft_library *opened = bytes ? weft_system_library_open_copy(path, bytes, size, &reason)
+                               : weft_system_library_open(path, &reason);
   if (!opened) {
     return WEFT_FAIL(WEFT_ERROR_PLATFORM, "cannot load library \"%s\": %s", path,
                      reason ? reason : "the system gave no reason");
   }
   *library = opened;
   return WEFT_OK;
+}
+
+weft_status weft_library_open(const char *path, weft_library **library) {
+  return open_library(path, NULL, 0, library);
+}
+
+weft_status weft_library_open_copy(const char *path, const void *bytes, size_t size,
+                                   weft_library **library) {
+  return bytes ? open_library(path, bytes, size, library)
+               : WEFT_FAIL(WEFT_ERROR_ARGUMENT, "a copy of a library needs its bytes");
 }
 
 weft_status weft_library_find(weft_library *library, const char *name, weft_symbol *symbol) {

@@ -166,9 +166,26 @@ static void compare_field(weft_comparison *comparison, size_t length, const char
 }
 
 static weft_difference_side opaque_side(weft_typed_value value) {
-  return value.layout && value.layout->field_count == 0
+  return value.layout && value.layout->field_count == 0 && !value.layout->is_pointer &&
+                 !value.layout->hooks
              ? (weft_difference_side){value.data, value.layout->size, WEFT_STRUCT}
              : (weft_difference_side){0};
+}
+
+/* What hooks save is shown as its hash. */
+static void compare_hidden(weft_comparison *comparison, weft_typed_value before,
+                           weft_typed_value after) {
+  uint64_t old = before.layout ? weft_hidden_hash(before.layout, before.data) : 0;
+  uint64_t now = after.layout ? weft_hidden_hash(after.layout, after.data) : 0;
+  if (old != now) {
+    weft_report_difference(comparison, WEFT_DIFFERENT_VALUE, WEFT_HIDDEN_FIELD,
+                           (weft_difference_side){old ? &old : NULL, sizeof old, WEFT_UINT64},
+                           (weft_difference_side){now ? &now : NULL, sizeof now, WEFT_UINT64});
+  }
+}
+
+static uint32_t count_members(const weft_layout *layout) {
+  return layout ? layout->field_count - (weft_hidden_field(layout) != NULL) : 0;
 }
 
 static void compare_structs(weft_comparison *comparison, size_t length, weft_typed_value before,
@@ -176,12 +193,12 @@ static void compare_structs(weft_comparison *comparison, size_t length, weft_typ
   if (opaque_side(before).data || opaque_side(after).data) {
     compare_sides(comparison, length, opaque_side(before), opaque_side(after));
   }
-  for (uint32_t f = 0; before.layout && f < before.layout->field_count; f++) {
+  for (uint32_t f = 0; f < count_members(before.layout); f++) {
     const weft_field *field = &before.layout->fields[f];
     compare_field(comparison, length, before.layout->bare ? "" : field->name,
                   part_of(before, field), part_of(after, counterpart(after.layout, field)));
   }
-  for (uint32_t f = 0; after.layout && f < after.layout->field_count; f++) {
+  for (uint32_t f = 0; f < count_members(after.layout); f++) {
     const weft_field *field = &after.layout->fields[f];
     if (!counterpart(before.layout, field)) {
       compare_field(comparison, length, after.layout->bare ? "" : field->name, (part){0},
@@ -198,5 +215,6 @@ void weft_compare_values(weft_comparison *comparison, weft_typed_value before,
                  memcmp(before.data, after.data, before.layout->size) == 0;
   if (!is_same) {
     compare_structs(comparison, 0, before, after);
+    compare_hidden(comparison, before, after);
   }
 }

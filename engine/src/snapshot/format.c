@@ -73,7 +73,7 @@ bool weft_layout_has_padding(const weft_layout *layout) {
     }
     used += (size_t)field->count * field->element_size;
   }
-  return layout->field_count > 0 && used < layout->size;
+  return (layout->field_count > 0 || layout->is_pointer) && used < layout->size;
 }
 
 static void clear_gap(char *values, size_t count, size_t stride, size_t first, size_t stop) {
@@ -138,6 +138,9 @@ static void make_element_safe(const weft_field *field, char *element) {
 }
 
 static void make_fields_safe(const weft_layout *layout, char *values, size_t count, bool nans) {
+  if (layout->is_pointer) {
+    memset(values, 0, count * layout->size);
+  }
   for (uint32_t f = 0; f < layout->field_count; f++) {
     const weft_field *field = &layout->fields[f];
     bool floating =

@@ -82,4 +82,7 @@ void weft_values_clear_padding(const weft_layout *layout, char *values, size_t c
  * NaN: an interpreter that keeps its values in NaNs would take one for a pointer. */
 void weft_values_make_safe(const weft_layout *layout, char *values, size_t count);
 
+/* The form of a layout is 0, or 1 for a lone type, or this. */
+enum { WEFT_SAVED_POINTER = 2 };
+
 #endif

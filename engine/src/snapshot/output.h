@@ -9,7 +9,8 @@ typedef struct weft_output {
   weft_write_fn write; /* NULL to count the bytes only */
   void *user;
   bool failed;
-  uint64_t size; /* so far, with what waits in the buffer */
+  const weft_layout *unsaved; /* with hooks that are the cause of that; or NULL */
+  uint64_t size;              /* so far, with what waits in the buffer */
   weft_checksum checksum;
   size_t waiting;
   char buffer[WEFT_MAX_TYPE_SIZE];

@@ -72,8 +72,7 @@ static void get_field_type(weft_input *in, uint32_t depth, weft_field *field) {
   field->element_size = scalar_size(field->scalar);
   if (field->scalar == WEFT_STRUCT && (field->nested = get_layout(in, depth + 1))) {
     field->element_size = field->nested->size;
-    weft_expect(in, field->nested->field_count > 0 && !field->nested->bare,
-                "a nested struct has no named fields");
+    weft_expect(in, !field->nested->bare, "a nested struct has no named fields");
   } else if (field->scalar == WEFT_LIST && (field->nested = get_layout(in, depth + 1))) {
     weft_expect(in, field->nested->field_count > 0, "the elements of a list have no type");
   } else if (field->scalar == WEFT_ENUM) {
@@ -108,11 +107,14 @@ static const weft_layout *get_layout(weft_input *in, uint32_t depth) {
   weft_expect(in, depth <= WEFT_MAX_SCHEMA_DEPTH, "structs nest too deeply");
   weft_layout shape = {.size = weft_get_at_most(in, WEFT_MAX_TYPE_SIZE, "a type is too large")};
   shape.alignment = weft_get_at_most(in, WEFT_MAX_ALIGNMENT, "an alignment is too large");
-  shape.bare = weft_get_flag(in);
+  uint32_t form = weft_get_at_most(in, WEFT_SAVED_POINTER, "a layout has an unknown form");
+  shape.bare = form == 1;
+  shape.is_pointer = form == WEFT_SAVED_POINTER;
   uint32_t count = weft_get_count(in, SMALLEST_FIELD);
-  bool is_sound =
-      shape.size > 0 && shape.alignment > 0 && (shape.alignment & (shape.alignment - 1)) == 0 &&
-      shape.size % shape.alignment == 0 && count <= WEFT_MAX_FIELDS && (!shape.bare || count == 1);
+  bool is_sound = shape.size > 0 && shape.alignment > 0 &&
+                  (shape.alignment & (shape.alignment - 1)) == 0 &&
+                  shape.size % shape.alignment == 0 && count <= WEFT_MAX_FIELDS &&
+                  (!shape.bare || count == 1) && (!shape.is_pointer || count == 0);
   if (!weft_expect(in, is_sound, "a layout is impossible")) {
     return NULL;
   }

@@ -57,20 +57,22 @@ static bool prepare_cluster(weft_restore *restore, uint32_t index) {
          (cell == WEFT_NO_CELL || weft_cell_open(world, cell));
 }
 
-static bool import_rows(weft_restore *restore, const weft_saved_cluster *cluster) {
+static weft_status import_rows(weft_restore *restore, const weft_saved_cluster *cluster) {
   const weft_saved_state *saved = restore->saved;
   const weft_saved_archetype *archetype = weft_saved_archetype_of(saved, cluster);
   for (size_t column = 0; column < archetype->columns.count; column++) {
     weft_type type = weft_saved_column_type(saved, archetype, column);
-    if (restore->matches.items[type].imports &&
-        (!WEFT_EXTEND(&restore->world->memory, restore->imported, saved->columns.count) ||
-         weft_restore_import(restore, type, weft_saved_column(saved, cluster, column),
-                             cluster->count,
-                             &restore->imported.items[cluster->ids + 1 + column]) != WEFT_OK)) {
-      return false;
+    if (!restore->matches.items[type].imports) {
+      continue;
     }
+    if (!WEFT_EXTEND(&restore->world->memory, restore->imported, saved->columns.count)) {
+      return WEFT_NO_MEMORY();
+    }
+    WEFT_TRY(weft_restore_import(restore, type, weft_saved_column(saved, cluster, column),
+                                 cluster->count,
+                                 &restore->imported.items[cluster->ids + 1 + column]));
   }
-  return true;
+  return WEFT_OK;
 }
 
 weft_status weft_restore_prepare_storage(weft_restore *restore) {
@@ -92,9 +94,10 @@ weft_status weft_restore_prepare_storage(weft_restore *restore) {
                WEFT_EXTEND(memory, restore->spares, WEFT_MAX_OF(count, state->clusters.count));
   for (size_t i = 0; ready && i < saved->listed.count; i++) {
     uint32_t index = saved->listed.items[i];
-    ready =
-        prepare_cluster(restore, index) && (restore->world->heap.layouts.count == 0 ||
-                                            import_rows(restore, &saved->clusters.items[index]));
+    ready = prepare_cluster(restore, index);
+    if (ready && restore->world->heap.layouts.count > 0) {
+      WEFT_TRY(import_rows(restore, &saved->clusters.items[index]));
+    }
   }
   return ready ? WEFT_OK : WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory for the restored entities");
 }
@@ -191,8 +194,7 @@ static void commit_rows(const weft_restore *restore, weft_cluster *cluster) {
                           form->defaults, from->count);
     } else if (!(same >> weft_version_index(column_index) & 1)) {
       weft_heap_release(&world->memory, form->layout, rows, old_count);
-      memcpy(rows, values, (size_t)from->count * form->layout->size);
-      weft_heap_share(form->layout, rows, from->count);
+      weft_heap_copy(form->layout, rows, values, from->count);
     }
     if (match->converts) {
       weft_note_arrival(world, cluster);

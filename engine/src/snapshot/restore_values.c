@@ -45,7 +45,8 @@ static weft_status match_type(weft_restore *restore, weft_type type) {
   }
   const weft_declaration *declaration = &world->state.types.items[found];
   match->type = found;
-  match->converts = !weft_layout_equal(saved->layout, declaration->form.layout);
+  match->converts = !weft_layout_equal(saved->layout, declaration->form.layout) &&
+                    !weft_is_saved_form(saved->layout, declaration->form.layout);
   match->imports = declaration->form.layout && declaration->form.layout->owns_memory &&
                    (match->converts || !restore->same_world);
   restore->sources.items[found].saved = type;

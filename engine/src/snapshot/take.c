@@ -100,6 +100,9 @@ static bool reserve_block(weft_snapshot *snapshot, weft_saved_cluster *to,
   const weft_archetype *archetype = cluster->archetype;
   size_t size = cluster->capacity * (sizeof(weft_entity) + archetype->row_size) +
                 archetype->column_count * sizeof(uint64_t);
+  for (uint32_t i = 0; archetype->managed && i < archetype->column_count; i++) {
+    size += archetype->columns[i].alignment;
+  }
   if (size > to->block_size) {
     weft_saved_forget_rows(snapshot, to);
     weft_block_give(snapshot->memory, &snapshot->state.pool, to->block, to->block_size, 0);
@@ -120,8 +123,7 @@ static void copy_column(weft_snapshot *snapshot, const weft_cluster *cluster, ui
   weft_type type = weft_column_at(cluster->archetype, column_index)->type;
   const weft_layout *layout = snapshot->state.types.items[type].layout;
   weft_release_held(snapshot->memory, held);
-  memcpy(place, cluster->columns[column_index], column_bytes(cluster, column_index));
-  weft_heap_share(layout, place, cluster->count);
+  weft_heap_copy(layout, place, cluster->columns[column_index], cluster->count);
   *held = weft_hold_values(layout, place, cluster->count);
 }
 
@@ -145,6 +147,9 @@ static bool copy_columns(const weft_world *world, weft_snapshot *snapshot,
        column_index < weft_columns_end(cluster->archetype); column_index++) {
     uint32_t version = weft_version_index(column_index);
     size_t size = column_bytes(cluster, column_index);
+    if (archetype->managed) { /* hooks get aligned values */
+      place += (0 - (uintptr_t)place) % weft_column_at(archetype, column_index)->alignment;
+    }
     if (versions[0] != to->versions[0] || versions[version] != to->versions[version]) {
       copy_column(snapshot, cluster, column_index, to, place);
     }

@@ -73,6 +73,9 @@ static void place(weft_world *world, const weft_nursery *nursery, const weft_key
       weft_copy_small((char *)to->columns[from.column_index] + row * size,
                       weft_place_data(&from, size), size);
     }
+    if (WEFT_UNLIKELY(to->archetype->managed)) {
+      weft_row_moved(world, to, (uint32_t)row, from.cluster, from.row);
+    }
   }
 }
 
@@ -82,6 +85,7 @@ static void take_back(weft_world *world, const weft_nursery *nursery, const weft
   while (count-- > 0) {
     weft_place from = source_of(world, nursery, items[count].number);
     weft_place placed = weft_place_of(world, weft_cluster_entities(from.cluster)[from.row], 0);
+    weft_row_moved(world, from.cluster, from.row, placed.cluster, placed.row);
     weft_row_remove(world, placed.cluster, placed.row);
   }
 }

@@ -1,6 +1,7 @@
 /* Placing the lifted rows, and running the passes. */
 #include "space/rebin.h"
 
+#include "space/circle.h"
 #include "space/sweep.h"
 
 enum {
@@ -208,13 +209,59 @@ static void run_alone(weft_world *world, uint32_t count, weft_task_fn task) {
   }
 }
 
+static bool has_move_hook(const weft_world *world, const weft_archetype *archetype) {
+  bool found = false;
+  for (uint32_t i = 0; archetype->managed && i < archetype->column_count; i++) {
+    const weft_hooks *hooks =
+        world->state.types.items[archetype->columns[i].type].form.layout->hooks;
+    found |= hooks && hooks->move;
+  }
+  return found;
+}
+
+/* The cluster is freed if its last row, which is row 0, leaves. */
+static bool move_directly(weft_world *world, weft_cluster *cluster) {
+  for (uint32_t row = cluster->count; row-- > 0;) {
+    size_t size;
+    const char *positions = weft_cluster_positions(world, cluster, &size);
+    uint32_t cell = weft_cell_of_value(&world->state.grid, positions + row * size);
+    weft_cluster *to =
+        cell == cluster->cell ? cluster : weft_cluster_for_row(world, cluster->archetype, cell);
+    if (!to) {
+      weft_note_moved(world, cluster);
+      return false;
+    }
+    if (to != cluster) {
+      weft_row_move(world, cluster, row, to);
+    }
+  }
+  return true;
+}
+
+/* A mover is only bytes. So the owner takes rows with a move hook straight to their new clusters.
+ */
+static bool rebin_rows_with_hooks(weft_world *world) {
+  for (size_t index = 1; world->heap.has_move_hooks && index < world->state.clusters.count;
+       index++) {
+    weft_cluster *cluster = world->state.clusters.items[index];
+    if (world->state.moved.items[index] && has_move_hook(world, cluster->archetype)) {
+      world->state.moved.items[index] = 0;
+      if (!move_directly(world, cluster)) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
 weft_status weft_rebin(weft_world *world, const weft_helpers *helpers) {
   WEFT_ASSERT(weft_rows_may_move(world));
   static const weft_helpers alone = {run_alone, 1, false};
   helpers = helpers ? helpers : &alone;
   size_t rows = 0;
   weft_drift_reset(world);
-  if (!reserve_lists(world, helpers->threads) || !find_groups(world, &rows)) {
+  if (!rebin_rows_with_hooks(world) || !reserve_lists(world, helpers->threads) ||
+      !find_groups(world, &rows)) {
     return WEFT_FAIL(WEFT_ERROR_MEMORY, "out of memory while moving entities between cells");
   }
   struct weft_rebin *rebin = world->scratch.rebin;

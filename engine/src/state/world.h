@@ -205,6 +205,7 @@ typedef struct weft_heap {
   uint64_t mark;                           /* which its blocks bear, and no other world's */
   WEFT_ARRAY(const weft_layout *) layouts; /* all that own memory, which last for good */
   weft_index layout_index;
+  bool has_move_hooks; /* one of them has */
 } weft_heap;
 
 /* Links the queries, readers and snapshots that the world frees when it closes or aborts a stage.

@@ -105,6 +105,7 @@ void weft_watch_rows(weft_world *world, weft_bytes *log, const weft_place *place
   weft_digest digest;
   if (WEFT_UNLIKELY(layout->owns_memory)) {
     is_heavy = log == &world->state.watches && weft_heap_weight(layout, data) > HEAVIEST_OWNERS_ROW;
+    is_heavy |= layout->hooks && !layout->hooks->save; /* there is no telling */
     digest = (weft_digest){is_heavy ? 0 : weft_layout_hash(layout, 0, data, rows), rows};
     data = &digest;
     entry.size = sizeof digest;

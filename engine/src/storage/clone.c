@@ -28,6 +28,15 @@ static void redirect(void *user, weft_ref *ref) {
   }
 }
 
+static void free_boxes(weft_world *world, const weft_value *values, uint32_t count) {
+  for (uint32_t i = 0; i < count; i++) {
+    const weft_declaration *type = &world->state.types.items[values[i].type];
+    if (weft_has_hooks(type)) {
+      weft_box_free(&world->memory, type->form.layout, values[i].data);
+    }
+  }
+}
+
 /* `*copy` is an id that was taken for it, or 0. */
 static weft_status copy_entity(cloning *c, uint32_t index, weft_entity *copy) {
   weft_world *world = c->world;
@@ -39,17 +48,27 @@ static weft_status copy_entity(cloning *c, uint32_t index, weft_entity *copy) {
       !weft_index_reserve(&world->memory, &c->copies)) {
     return WEFT_NO_MEMORY();
   }
+  weft_status status = WEFT_OK;
   for (uint32_t i = 0; i < archetype->type_count; i++) {
-    size_t size = world->state.types.items[archetype->types[i]].derived.size;
+    const weft_declaration *type = &world->state.types.items[archetype->types[i]];
+    size_t size = type->derived.size;
     place.column_index = weft_column_of(archetype, archetype->types[i]);
     values[i] = (weft_value){.type = archetype->types[i]};
-    if (size > 0) {
+    if (weft_has_hooks(type)) {
+      values[i].data =
+          weft_box_create(&world->memory, type->form.layout, weft_place_data(&place, size));
+      status = values[i].data ? status : WEFT_NO_MEMORY();
+    } else if (size > 0) {
       values[i].data = memcpy(c->row.items + c->row.count, weft_place_data(&place, size), size);
       c->row.count += size;
     }
   }
   uint32_t parent = index == c->root ? 0 : index_of_copy(c, weft_index_above(world, NULL, index));
-  WEFT_TRY(weft_spawn_quietly(world, values, archetype->type_count, parent, copy));
+  if (status == WEFT_OK) {
+    status = weft_spawn_quietly(world, values, archetype->type_count, parent, copy);
+  }
+  free_boxes(world, values, archetype->type_count);
+  WEFT_TRY(status);
   weft_index_insert(&c->copies, weft_mix(index), weft_entity_index(*copy));
   return WEFT_OK;
 }

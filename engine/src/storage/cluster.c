@@ -64,7 +64,9 @@ static bool set_capacity(weft_world *world, weft_cluster *cluster, uint32_t capa
     void *old = cluster->columns[column_index];
     if (old) {
       memcpy(block->data, old, (size_t)cluster->count * block->column.size);
-      weft_values_vacate(&world->state.types.items[block->column.type], old, cluster->count);
+      const weft_declaration *type = &world->state.types.items[block->column.type];
+      weft_values_moved(type, block->data, old, cluster->count);
+      weft_values_vacate(type, old, cluster->count);
     }
     cluster->columns[column_index] = block->data;
     block->data = old;
@@ -308,6 +310,9 @@ uint32_t weft_row_move(weft_world *world, weft_cluster *from, uint32_t row, weft
       weft_copy_small((char *)to->columns[WEFT_COLUMN_DATA + i] + new_row * size,
                       column + row * size, size);
     }
+  }
+  if (WEFT_UNLIKELY(archetype->managed)) {
+    weft_row_moved(world, to, new_row, from, row);
   }
   if (archetype->gridded && world->state.moved.items[from->index]) {
     world->state.moved.items[to->index] |= WEFT_MOVED;

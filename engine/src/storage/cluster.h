@@ -184,6 +184,9 @@ WEFT_INLINE void weft_row_pop(weft_world *world, weft_cluster *cluster, uint32_t
     }
   }
   if (WEFT_UNLIKELY(archetype->managed)) {
+    if (row != last) {
+      weft_row_moved(world, cluster, row, cluster, last);
+    }
     weft_rows_vacate(world, cluster, last, 1);
   }
 }

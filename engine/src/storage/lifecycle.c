@@ -1,5 +1,7 @@
 #include "storage/lifecycle.h"
 
+#include "storage/locate.h"
+
 static void count_handles(const weft_declaration *type, const char *values, size_t count,
                           int32_t change) {
   for (size_t i = 0; type->count && i < count; i++) {
@@ -10,6 +12,21 @@ static void count_handles(const weft_declaration *type, const char *values, size
 void weft_managed_copied(const weft_declaration *type, const void *values, size_t count) {
   count_handles(type, values, count, 1);
   weft_heap_share(type->form.layout, values, count);
+}
+
+void weft_managed_construct(const weft_declaration *type, char *to, const weft_value *value) {
+  const weft_layout *layout = type->form.layout;
+  if (!layout->hooks) {
+    weft_value_compose(type, to, value);
+    weft_managed_copied(type, to, 1);
+  } else if (value->data && !value->mask) {
+    weft_hooks_copy(layout, to, value->data, 1);
+  } else {
+    weft_hooks_construct(layout, to, 1);
+    if (value->data) {
+      weft_hooks_merge(layout, value, to);
+    }
+  }
 }
 
 void weft_managed_destroy(weft_world *world, const weft_declaration *type, void *values,
@@ -41,6 +58,15 @@ static void release_replaced(void *user, const weft_field *field, char *at) {
  * is empty. The new handle is counted first, so that one which stays is never without a copy. */
 void weft_managed_assign(weft_world *world, const weft_declaration *type, char *to,
                          const weft_value *value) {
+  if (type->form.layout->hooks && value->mask) {
+    weft_hooks_merge(type->form.layout, value, to);
+    return;
+  }
+  if (type->form.layout->hooks) {
+    weft_hooks_destroy(type->form.layout, to, 1);
+    weft_hooks_copy(type->form.layout, to, value->data, 1);
+    return;
+  }
   uint32_t old_handle = 0;
   if (type->count) {
     memcpy(&old_handle, to, sizeof old_handle);
@@ -100,6 +126,12 @@ static bool values_differ(const weft_layout *layout, const char *stored, const c
 }
 
 bool weft_value_differs(const weft_declaration *type, const char *stored, const weft_value *value) {
+  const weft_layout *layout = type->form.layout;
+  if (layout->hooks && !value->mask &&
+      (!layout->hooks->save ||
+       weft_hidden_hash(layout, stored) != weft_hidden_hash(layout, value->data))) {
+    return true;
+  }
   return type->form.layout->owns_memory
              ? values_differ(type->form.layout, stored, value->data, value->mask, 1)
              : bytes_differ(stored, value->data, value->mask, type->derived.size);
@@ -108,6 +140,18 @@ bool weft_value_differs(const weft_declaration *type, const char *stored, const 
 static char *rows_of(const weft_cluster *cluster, uint32_t column, uint32_t first) {
   return (char *)cluster->columns[WEFT_COLUMN_DATA + column] +
          (size_t)first * cluster->archetype->columns[column].size;
+}
+
+void weft_row_moved(const weft_world *world, const weft_cluster *to, uint32_t to_row,
+                    const weft_cluster *from, uint32_t from_row) {
+  for (uint32_t i = 0; world->heap.has_move_hooks && i < to->archetype->column_count; i++) {
+    weft_type type = to->archetype->columns[i].type;
+    uint32_t source = weft_column_of(from->archetype, type);
+    if (source >= WEFT_COLUMN_DATA) {
+      weft_values_moved(&world->state.types.items[type], rows_of(to, i, to_row),
+                        rows_of(from, source - WEFT_COLUMN_DATA, from_row), 1);
+    }
+  }
 }
 
 void weft_rows_vacate(const weft_world *world, const weft_cluster *cluster, uint32_t first,

@@ -1,10 +1,11 @@
 /* The life of a stored value: how it is made, copied, assigned, moved and ended.
  *
  * For a plain type all of these are copies of bytes, or nothing. A type is managed if more is
- * needed: an object's handles are counted by its binding, and strings and lists own memory
- * (types/heap.h). Rows, resources, buffers, events and commands all come through here. Migrations
- * and snapshots have values whose layout is not the declared one, so they use the same steps by
- * layout, from types/heap.h. A new kind of managed type extends those steps and lifecycle.c.
+ * needed: an object's handles are counted by its binding, strings and lists own memory
+ * (types/heap.h), and a host's type may have hooks (types/hooks.h). Rows, resources, buffers,
+ * events and commands all come through here. Migrations and snapshots have values whose layout is
+ * not the declared one, so they use the same steps by layout, from types/heap.h. A new kind of
+ * managed type extends those steps and lifecycle.c.
  *
  * Invariants:
  * - Each stored value is made once, and ended once. Moving it does neither.
@@ -30,10 +31,15 @@ static inline void weft_count_handle(const weft_declaration *type, const void *v
 
 /* The parts of the calls below that only a managed type needs. */
 void weft_managed_copied(const weft_declaration *type, const void *values, size_t count);
+void weft_managed_construct(const weft_declaration *type, char *to, const weft_value *value);
 void weft_managed_assign(weft_world *world, const weft_declaration *type, char *to,
                          const weft_value *value);
 void weft_managed_destroy(weft_world *world, const weft_declaration *type, void *values,
                           size_t count);
+
+static inline bool weft_has_hooks(const weft_declaration *type) {
+  return WEFT_UNLIKELY(type->derived.managed) && type->form.layout->hooks;
+}
 
 /* Whether a caller's value of the type must be imported before it is used. */
 static inline bool weft_needs_import(const weft_declaration *type) {
@@ -81,13 +87,14 @@ WEFT_INLINE void weft_value_compose(const weft_declaration *type, char *to,
 /* Makes a value at `to` from that one over the type's defaults. */
 WEFT_INLINE void weft_value_construct(const weft_declaration *type, char *to,
                                       const weft_value *value) {
-  weft_value_compose(type, to, value);
   if (WEFT_UNLIKELY(type->derived.managed)) {
-    weft_managed_copied(type, to, 1);
+    weft_managed_construct(type, to, value);
+  } else {
+    weft_value_compose(type, to, value);
   }
 }
 
-/* Makes copies of `count` values at `to`. */
+/* Makes copies of `count` values at `to`. It and the next are for a type without hooks. */
 static inline void weft_values_copy(const weft_declaration *type, void *to, const void *from,
                                     size_t count) {
   weft_copy_small(to, from, count * type->derived.size);
@@ -121,6 +128,14 @@ WEFT_INLINE void weft_value_assign(weft_world *world, const weft_declaration *ty
 /* Whether that would change what a game can read. */
 bool weft_value_differs(const weft_declaration *type, const char *stored, const weft_value *value);
 
+/* Completes a move of values whose bytes have been copied, and are still at `from`. */
+static inline void weft_values_moved(const weft_declaration *type, void *to, void *from,
+                                     size_t count) {
+  if (weft_has_hooks(type)) {
+    weft_hooks_moved(type->form.layout, to, from, count);
+  }
+}
+
 /* For the place of values whose bytes have been moved to another. */
 static inline void weft_values_vacate(const weft_declaration *type, void *values, size_t count) {
   if (WEFT_UNLIKELY(type->derived.managed)) {
@@ -135,7 +150,11 @@ static inline void weft_values_destroy(weft_world *world, const weft_declaration
   }
 }
 
-/* The same two for all columns of some rows. */
+/* weft_values_moved for the columns that both clusters have, of one row. */
+void weft_row_moved(const weft_world *world, const weft_cluster *to, uint32_t to_row,
+                    const weft_cluster *from, uint32_t from_row);
+
+/* Vacating and destroying for all columns of some rows. */
 void weft_rows_vacate(const weft_world *world, const weft_cluster *cluster, uint32_t first,
                       uint32_t count);
 void weft_rows_destroy(weft_world *world, const weft_cluster *cluster, uint32_t first,

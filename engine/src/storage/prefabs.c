@@ -3,8 +3,9 @@
 #include <stdlib.h>
 
 static size_t room_for(const weft_world *world, weft_type type) {
-  return sizeof(weft_value) +
-         weft_align_up(world->state.types.items[type].derived.size, sizeof(uint64_t));
+  const weft_declaration *declaration = &world->state.types.items[type];
+  return sizeof(weft_value) + (weft_align_up(declaration->derived.size, sizeof(uint64_t))
+                               << weft_has_hooks(declaration));
 }
 
 static const weft_value *find_value(const weft_value *values, uint32_t count, weft_type type) {
@@ -32,6 +33,26 @@ static void take_whole(void *user, const weft_field *field, char *at) {
   }
 }
 
+/* A whole value with hooks stays where it is, and only `upper` can be one. Members stay masked. */
+static void add_with_hooks(const weft_layout *layout, weft_value *value, char **end,
+                           const weft_value *lower, const weft_value *upper) {
+  if (upper && upper->data && !upper->mask) {
+    *value = *upper;
+    return;
+  }
+  char *data = *end -= 2 * weft_align_up(layout->size, sizeof(uint64_t));
+  char *mask = (char *)memset(data, 0, 2 * (size_t)layout->size) + layout->size;
+  const weft_value *layers[] = {lower, upper};
+  for (size_t i = 0; i < 2; i++) {
+    if (layers[i] && layers[i]->data) {
+      weft_hooks_merge(layout, layers[i], data);
+      weft_hooks_merge(layout, &(weft_value){.data = layers[i]->mask, .mask = layers[i]->mask},
+                       mask);
+      *value = (weft_value){value->type, data, mask};
+    }
+  }
+}
+
 /* Adds a value: the defaults, under `lower`, under `upper`. Either may be NULL. The data fills the
  * block from its end. It is only bytes, which borrow their strings, lists and objects. */
 static void add_value(const weft_world *world, weft_merged *merged, char **end,
@@ -40,7 +61,9 @@ static void add_value(const weft_world *world, weft_merged *merged, char **end,
   const weft_declaration *type = &world->state.types.items[first->type];
   weft_value *value = &merged->values[merged->count++];
   *value = (weft_value){.type = first->type};
-  if (type->derived.size > 0) {
+  if (weft_has_hooks(type)) {
+    add_with_hooks(type->form.layout, value, end, lower, upper);
+  } else if (type->derived.size > 0) {
     value->data = *end -= weft_align_up(type->derived.size, sizeof(uint64_t));
     weft_value_compose(type, *end, first);
     if (lower && upper) {

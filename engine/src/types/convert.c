@@ -61,13 +61,18 @@ weft_status weft_layout_check_conversion(const char *name, const weft_layout *fr
     }
     return WEFT_OK;
   }
-  if (from->field_count == 0 || to->field_count == 0 || from->bare != to->bare) {
+  if (from->hooks) {
+    return WEFT_FAIL(WEFT_ERROR_LAYOUT, "%s has hooks, so it can change only by way of a save",
+                     name);
+  }
+  bool loads = to->hooks && to->hooks->load && weft_hidden_field(from);
+  if (from->field_count == 0 || (to->field_count == 0 && !loads) || from->bare != to->bare) {
     return WEFT_FAIL(WEFT_ERROR_LAYOUT,
                      "%s cannot be converted by field name, because one of its two layouts has no "
                      "named fields; give the new one another name",
                      name);
   }
-  for (uint32_t i = 0; i < from->field_count; i++) {
+  for (uint32_t i = 0; i < from->field_count - loads; i++) {
     char path[WEFT_MESSAGE_SIZE / 2];
     (void)snprintf(path, sizeof path, "%s.%s", name, from->fields[i].name);
     const weft_field *kept = weft_layout_field(to, from->fields[i].name);
@@ -140,7 +145,11 @@ static void convert_contents(converter *c, const weft_field *from, const char *o
 
 static void convert_element(converter *c, const weft_field *from, const char *old_value,
                             const weft_field *to, char *new_value) {
-  if (from->scalar == WEFT_STRUCT) {
+  if (from->scalar == WEFT_STRUCT && !to->nested->owns_memory &&
+      (to->nested->field_count == 0 || to->nested->is_partial) &&
+      weft_layout_equal(from->nested, to->nested)) {
+    memcpy(new_value, old_value, to->element_size);
+  } else if (from->scalar == WEFT_STRUCT) {
     convert_fields(c, from->nested, old_value, to->nested, new_value, 1);
   } else if (from->scalar == WEFT_ENUM) {
     convert_enum(from->nested, old_value, to->nested, new_value);
@@ -188,11 +197,25 @@ static void convert_fields(converter *c, const weft_layout *from, const char *ol
   }
 }
 
+static weft_status convert_with_hooks(const weft_layout *from, const void *old_values,
+                                      const weft_layout *to, void *new_values, size_t count) {
+  if (weft_layout_equal(from, to)) {
+    weft_hooks_copy(to, new_values, old_values, count);
+    return WEFT_OK;
+  }
+  weft_hooks_construct(to, new_values, count);
+  convert_fields(&(converter){NULL, WEFT_OK}, from, old_values, to, new_values, count);
+  return weft_hooks_load(from, old_values, to, new_values, count);
+}
+
 weft_status weft_values_convert(weft_world *world, const weft_layout *from, const void *old_values,
                                 const weft_layout *to, void *new_values, const void *defaults,
                                 size_t count) {
   if (count == 0) {
     return WEFT_OK;
+  }
+  if (to->hooks) {
+    return convert_with_hooks(from, old_values, to, new_values, count);
   }
   if (weft_layout_equal(from, to)) {
     memcpy(new_values, old_values, count * to->size);

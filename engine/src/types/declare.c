@@ -75,7 +75,7 @@ void weft_types_truncate(weft_world *world, size_t count) {
 }
 
 static weft_status check_options(const weft_type_desc *desc) {
-  WEFT_TRY(WEFT_CHECK_RESERVED(desc, "weft_type_desc"));
+  WEFT_TRY(WEFT_CHECK_RESERVED_AFTER(desc, hooks, "weft_type_desc"));
   WEFT_TRY(weft_check_name(desc->name, "type"));
   if (desc->kind == WEFT_KIND_RELATION || desc->kind == WEFT_KIND_PREFAB) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s is %s, which weft_%s_declare declares", desc->name,
@@ -86,8 +86,21 @@ static weft_status check_options(const weft_type_desc *desc) {
   }
   bool dataless = desc->kind == WEFT_KIND_TAG || desc->kind == WEFT_KIND_OBJECT;
   bool is_struct = desc->kind == WEFT_KIND_STRUCT;
-  if (is_struct && !desc->fields) {
-    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s is a struct, which needs fields", desc->name);
+  if (is_struct && !desc->fields && !desc->size) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "%s is a struct, which needs fields or a size",
+                     desc->name);
+  }
+  if ((desc->members != NULL) != (desc->member_count > 0) ||
+      (desc->members && (desc->fields || dataless))) {
+    return WEFT_FAIL(WEFT_ERROR_ARGUMENT,
+                     "%s needs members together with their count and without fields; if it has "
+                     "none, the reserved words of weft_type_desc must be zero",
+                     desc->name);
+  }
+  WEFT_TRY(desc->hooks ? weft_hooks_check(desc) : WEFT_OK);
+  if (desc->member_count > WEFT_MAX_FIELDS) {
+    return WEFT_FAIL(WEFT_ERROR_LIMIT, "%s is past the limit of %d members", desc->name,
+                     WEFT_MAX_FIELDS);
   }
   const char *stray = dataless && (desc->fields || desc->size)          ? "fields"
                       : (dataless || is_struct) && desc->defaults       ? "defaults"
@@ -107,8 +120,7 @@ static weft_status check_options(const weft_type_desc *desc) {
   return WEFT_OK;
 }
 
-static weft_status make_opaque(weft_world *world, const char *name, uint32_t size,
-                               uint32_t alignment, const weft_layout **layout) {
+static weft_status check_size(const char *name, uint32_t size, uint32_t alignment) {
   if (size > WEFT_MAX_TYPE_SIZE || alignment > WEFT_MAX_ALIGNMENT) {
     return WEFT_FAIL(WEFT_ERROR_LIMIT, "%s is past the limit of %d bytes, aligned to at most %d",
                      name, WEFT_MAX_TYPE_SIZE, WEFT_MAX_ALIGNMENT);
@@ -119,6 +131,11 @@ static weft_status make_opaque(weft_world *world, const char *name, uint32_t siz
                      "of two; it has size %u and alignment %u",
                      name, size, alignment);
   }
+  return WEFT_OK;
+}
+
+static weft_status make_opaque(weft_world *world, uint32_t size, uint32_t alignment,
+                               const weft_layout **layout) {
   *layout =
       weft_layout_create(&world->memory, &(weft_layout){.size = size, .alignment = alignment});
   return *layout ? WEFT_OK : WEFT_NO_MEMORY();
@@ -127,13 +144,13 @@ static weft_status make_opaque(weft_world *world, const char *name, uint32_t siz
 static weft_status make_layout(weft_world *world, const weft_type_desc *desc,
                                const weft_layout **layout) {
   if (desc->kind == WEFT_KIND_OBJECT) {
-    return make_opaque(world, desc->name, sizeof(uint32_t), _Alignof(uint32_t), layout);
+    return make_opaque(world, sizeof(uint32_t), _Alignof(uint32_t), layout);
   }
-  if (!desc->fields) {
-    return make_opaque(world, desc->name, desc->size, desc->alignment, layout);
+  WEFT_TRY(desc->fields ? WEFT_OK : check_size(desc->name, desc->size, desc->alignment));
+  if (!desc->fields && !desc->members) {
+    return make_opaque(world, desc->size, desc->alignment, layout);
   }
-  WEFT_TRY(
-      weft_schema_parse(world, desc->name, desc->fields, desc->kind == WEFT_KIND_BUFFER, layout));
+  WEFT_TRY(weft_schema_of_type(world, desc, layout));
   if ((desc->size && desc->size != (*layout)->size) ||
       (desc->alignment && desc->alignment != (*layout)->alignment)) {
     return WEFT_FAIL(WEFT_ERROR_LAYOUT,
@@ -151,12 +168,15 @@ static weft_status make_form(weft_world *world, const weft_type_desc *desc, weft
     return WEFT_OK;
   }
   WEFT_TRY(make_layout(world, desc, &form->layout));
+  WEFT_TRY(desc->hooks ? weft_hooks_attach(world, desc, &form->layout) : WEFT_OK);
   form->defaults =
       weft_allocate_aligned(&world->memory, form->layout->size, form->layout->alignment);
   if (!form->defaults) {
     return WEFT_NO_MEMORY();
   }
-  if (desc->defaults) {
+  if (desc->hooks) {
+    weft_hooks_construct(form->layout, form->defaults, 1);
+  } else if (desc->defaults) {
     memcpy(form->defaults, desc->defaults, form->layout->size);
     WEFT_TRY(weft_heap_adopt(world, form->layout, form->defaults, 1));
   } else {
@@ -238,8 +258,7 @@ static weft_status declare_new(weft_world *world, const weft_type_desc *desc, we
 /* In place, since weft_type_describe has given the address out. The layouts are equal. */
 static void copy_defaults(weft_world *world, const weft_form *to, const weft_form *from) {
   weft_heap_release(&world->memory, to->layout, to->defaults, 1);
-  memcpy(to->defaults, from->defaults, to->layout->size);
-  weft_heap_share(to->layout, to->defaults, 1);
+  weft_heap_copy(to->layout, to->defaults, from->defaults, 1);
 }
 
 static weft_status declare_again(weft_world *world, const weft_type_desc *desc, weft_form *form,
@@ -336,6 +355,48 @@ weft_status weft_relation_declare(weft_world *world, const weft_relation_desc *d
   form.extent = (desc->many ? WEFT_RELATION_MANY : 0U) |
                 (desc->on_destroy == WEFT_DESTROY_SOURCES ? WEFT_RELATION_DESTROYS : 0U);
   return weft_declare_form(world, &type, &form, status, relation);
+}
+
+static const char *first_difference(const weft_layout *a, const weft_layout *b) {
+  for (uint32_t f = 0; f < a->field_count; f++) {
+    const weft_field *field = &a->fields[f];
+    const weft_field *other = weft_layout_field(b, field->name);
+    if (!other || !weft_field_equal(field, other)) {
+      return field->name;
+    }
+  }
+  return NULL;
+}
+
+static weft_status compare_layouts(const char *name, const weft_layout *declared,
+                                   const weft_layout *expected) {
+  if (declared->signature == expected->signature) {
+    return WEFT_OK;
+  }
+  const char *field = first_difference(declared, expected);
+  field = field ? field : first_difference(expected, declared);
+  return WEFT_FAIL(WEFT_ERROR_LAYOUT, "%s is declared with another layout: the two differ in %s%s",
+                   name, field ? "the field " : "size or alignment", field ? field : "");
+}
+
+weft_status weft_type_check(weft_world *world, const weft_type_desc *desc) {
+  WEFT_TRY(weft_require_owner(world));
+  WEFT_TRY(desc ? check_options(desc)
+                : WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_type_check needs a descriptor"));
+  weft_type type = weft_type_find(world, desc->name);
+  if (type && world->state.types.items[type].kind != desc->kind) {
+    return WEFT_FAIL(WEFT_ERROR_LAYOUT, "%s is declared as %s, and not as %s", desc->name,
+                     weft_kind_name(world->state.types.items[type].kind),
+                     weft_kind_name(desc->kind));
+  }
+  const weft_layout *declared = type ? weft_declared_form(world, type)->layout : NULL;
+  const weft_layout *expected = NULL;
+  weft_status status = declared ? make_layout(world, desc, &expected) : WEFT_OK;
+  if (status == WEFT_OK && expected) {
+    status = compare_layouts(desc->name, declared, expected);
+  }
+  weft_layout_drop(&world->memory, expected);
+  return status;
 }
 
 weft_type weft_type_find(const weft_world *world, const char *name) {

@@ -141,7 +141,7 @@ static void visit_field(const weft_field *field, char *at, weft_owner_fn visit, 
 
 void weft_heap_visit(const weft_layout *layout, const void *values, size_t count,
                      weft_owner_fn visit, void *user) {
-  for (size_t i = 0; layout->owns_memory && i < count; i++) {
+  for (size_t i = 0; layout->owns_memory && !layout->hooks && i < count; i++) {
     char *value = (char *)values + i * layout->size;
     for (uint32_t f = 0; f < layout->field_count; f++) {
       const weft_field *field = &layout->fields[f];
@@ -163,7 +163,17 @@ static void share(void *user, const weft_field *field, char *at) {
 }
 
 void weft_heap_share(const weft_layout *layout, const void *values, size_t count) {
+  WEFT_ASSERT(!layout->hooks || count == 0);
   weft_heap_visit(layout, values, count, share, NULL);
+}
+
+void weft_heap_copy(const weft_layout *layout, void *to, const void *from, size_t count) {
+  if (layout->hooks) {
+    weft_hooks_copy(layout, to, from, count);
+    return;
+  }
+  memcpy(to, from, count * layout->size);
+  weft_heap_share(layout, to, count);
 }
 
 static void vacate(void *user, const weft_field *field, char *at) {
@@ -182,6 +192,9 @@ void weft_heap_release_one(void *memory, const weft_field *field, char *at) {
 }
 
 void weft_heap_release(weft_memory *memory, const weft_layout *layout, void *values, size_t count) {
+  if (layout->hooks) {
+    weft_hooks_destroy(layout, values, count);
+  }
   weft_heap_visit(layout, values, count, weft_heap_release_one, memory);
 }
 

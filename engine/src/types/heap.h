@@ -16,7 +16,7 @@
 #define WEFT_TYPES_HEAP_H
 
 #include "state/world.h"
-#include "types/layout.h"
+#include "types/hooks.h"
 
 /* Gives a new world the mark by which it knows its own blocks. */
 void weft_heap_open(weft_world *world);
@@ -40,14 +40,16 @@ void weft_heap_visit(const weft_layout *layout, const void *values, size_t count
 
 /* Completes a copy of the bytes of a world's own values. */
 void weft_heap_share(const weft_layout *layout, const void *values, size_t count);
-/* The same for values from anywhere: what is not this world's is copied into it. After a failure
- * their strings and lists are empty. */
+/* Makes copies of those at `to`, also if they have hooks. */
+void weft_heap_copy(const weft_layout *layout, void *to, const void *from, size_t count);
+/* As weft_heap_share, for values from anywhere: what is not this world's is copied into it. After a
+ * failure their strings and lists are empty. */
 weft_status weft_heap_adopt(weft_world *world, const weft_layout *layout, void *values,
                             size_t count);
 /* The same for one value. A `mask` is made to cover each string or list wholly or not at all. */
 weft_status weft_heap_adopt_masked(weft_world *world, const weft_layout *layout, char *value,
                                    char *mask);
-/* Ends values, and leaves their strings and lists empty. */
+/* Ends values, also by their hook, and leaves their strings and lists empty. */
 void weft_heap_release(weft_memory *memory, const weft_layout *layout, void *values, size_t count);
 /* The same for one string or list of that field, as a weft_owner_fn with a weft_memory. */
 void weft_heap_release_one(void *memory, const weft_field *field, char *at);

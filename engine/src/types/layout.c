@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "types/heap.h"
+#include "types/hooks.h"
 
 #include <math.h>
 
@@ -12,6 +13,7 @@ typedef struct shared_layout {
   size_t size;
   uint32_t references, depth;
   bool has_refs;
+  weft_hooks hooks;
   weft_field fields[];
 } shared_layout;
 
@@ -51,12 +53,18 @@ const weft_layout *weft_layout_create(weft_memory *memory, const weft_layout *sh
   }
   *made = (shared_layout){.layout = *shape, .size = size, .references = 1, .depth = 1};
   made->layout.fields = made->fields;
-  uint64_t signature = weft_hash_word(shape->bare, (uint64_t)shape->size << 32 | shape->alignment);
+  uint64_t signature = weft_hash_word(shape->bare + 2U * shape->is_pointer,
+                                      (uint64_t)shape->size << 32 | shape->alignment);
   const char **names = (const char **)(made->fields + shape->field_count);
   char *text = (char *)(names + shape->name_count);
   made->layout.name = shape->name ? append_name(&text, shape->name) : NULL;
   made->layout.names = shape->name_count > 0 ? names : NULL;
-  made->layout.owns_memory = false;
+  made->layout.owns_memory = shape->hooks != NULL;
+  if (shape->hooks) {
+    made->hooks = *shape->hooks;
+    made->layout.hooks = &made->hooks;
+    made->layout.is_partial = true;
+  }
   for (uint32_t i = 0; i < shape->name_count; i++) {
     names[i] = append_name(&text, shape->names[i]);
     signature = weft_hash_string(signature, names[i]);
@@ -105,11 +113,18 @@ bool weft_layout_has_refs(const weft_layout *layout) {
   return layout && shared(layout)->has_refs;
 }
 
-static bool fields_equal(const weft_field *a, const weft_field *b) {
+bool weft_field_equal(const weft_field *a, const weft_field *b) {
   return strcmp(a->name, b->name) == 0 && a->scalar == b->scalar && a->offset == b->offset &&
          a->rank == b->rank &&
          memcmp(a->dimensions, b->dimensions, a->rank * sizeof *a->dimensions) == 0 &&
          weft_layout_equal(a->nested, b->nested);
+}
+
+static bool hooks_equal(const weft_hooks *a, const weft_hooks *b) {
+  return a && b ? a->construct == b->construct && a->copy == b->copy && a->move == b->move &&
+                      a->destroy == b->destroy && a->save == b->save && a->load == b->load &&
+                      a->user == b->user
+                : a == b;
 }
 
 /* Equal signatures are not enough, since a layout from a file may be made to have any. */
@@ -118,12 +133,13 @@ bool weft_layout_equal(const weft_layout *a, const weft_layout *b) {
     return a == b;
   }
   bool equal = a->signature == b->signature && a->size == b->size && a->bare == b->bare &&
+               a->is_pointer == b->is_pointer && hooks_equal(a->hooks, b->hooks) &&
                a->field_count == b->field_count && a->name_count == b->name_count;
   for (uint32_t i = 0; equal && i < a->name_count; i++) {
     equal = strcmp(a->names[i], b->names[i]) == 0;
   }
   for (uint32_t i = 0; equal && i < a->field_count; i++) {
-    equal = fields_equal(&a->fields[i], &b->fields[i]);
+    equal = weft_field_equal(&a->fields[i], &b->fields[i]);
   }
   return equal;
 }
@@ -199,14 +215,15 @@ static uint64_t hash_elements(const weft_field *field, uint64_t hash, const char
 
 uint64_t weft_layout_hash(const weft_layout *layout, uint64_t hash, const void *values,
                           size_t count) {
-  if (layout->field_count == 0) {
-    return weft_hash_bytes(hash, values, count * layout->size);
+  if (layout->field_count == 0 && !layout->hooks) {
+    return layout->is_pointer ? hash : weft_hash_bytes(hash, values, count * layout->size);
   }
   for (size_t i = 0; i < count; i++) {
     const char *value = (const char *)values + i * layout->size;
     for (uint32_t f = 0; f < layout->field_count; f++) {
       hash = hash_elements(&layout->fields[f], hash, value + layout->fields[f].offset);
     }
+    hash = layout->hooks ? weft_hash_word(hash, weft_hidden_hash(layout, value)) : hash;
   }
   return hash;
 }

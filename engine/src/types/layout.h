@@ -16,6 +16,7 @@ uint32_t weft_layout_depth(const weft_layout *layout);
 bool weft_layout_has_refs(const weft_layout *layout);
 /* Either may be NULL. The names of their declarations make no difference. */
 bool weft_layout_equal(const weft_layout *a, const weft_layout *b);
+bool weft_field_equal(const weft_field *a, const weft_field *b);
 const weft_field *weft_layout_field(const weft_layout *layout, const char *name);
 /* The value of an enum's name, or its `name_count` if it has no such name. */
 uint32_t weft_enum_value(const weft_layout *names, const char *name);
@@ -33,6 +34,10 @@ void weft_layout_visit_refs(const weft_layout *layout, void *value,
 /* Parses a field list, or with `allow_bare` also a lone type. `name` may be NULL. */
 weft_status weft_schema_parse(weft_world *world, const char *name, const char *text,
                               bool allow_bare, const weft_layout **layout);
+
+/* The same for the `fields` or the `members` of a descriptor, whose options are valid. */
+weft_status weft_schema_of_type(weft_world *world, const weft_type_desc *desc,
+                                const weft_layout **layout);
 
 /* Refuses a layout that owns memory, by the name of that field. `what` is such as "a context". */
 weft_status weft_require_plain(const weft_layout *layout, const char *what);
@@ -59,7 +64,7 @@ void weft_integer_store(size_t size, void *to, uint64_t value);
 weft_status weft_layout_check_conversion(const char *name, const weft_layout *from,
                                          const weft_layout *to, weft_printer *report);
 /* Makes values of the world's from those of any. They start from `defaults`, or from zeros if that
- * is NULL. Numbers saturate. After a failure they own no memory. */
+ * is NULL. Numbers saturate. After a failure they can only be released. */
 weft_status weft_values_convert(weft_world *world, const weft_layout *from, const void *old_values,
                                 const weft_layout *to, void *new_values, const void *defaults,
                                 size_t count);

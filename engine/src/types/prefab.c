@@ -74,7 +74,7 @@ void weft_prefab_destroy(weft_world *world, weft_prefab *prefab) {
   for (uint32_t i = 0; i < prefab->value_count; i++) {
     const weft_prefab_value *kept = &prefab->values[i];
     count_object(kept, -1);
-    if (kept->value.data) {
+    if (kept->value.data && !kept->layout->hooks) {
       weft_heap_release(&world->memory, kept->layout, (void *)kept->value.data, 1);
     }
     weft_layout_drop(&world->memory, kept->layout);

@@ -130,7 +130,7 @@ TEST(malformed_lists_are_refused) {
                          "float x[;",
                          "float x[2;",
                          "float x[n];",
-                         "float x[2u];",
+                         "float x[2v];",
                          "float x[08];",
                          "int x : 3;",
                          "int x = 1;",

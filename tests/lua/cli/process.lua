@@ -6,9 +6,10 @@ local Process = {}
 Process.__index = Process
 
 --- Starts the command in a folder. `words` is shell text; standard error goes with the output.
-function Process.start(folder, words)
+--- `program` runs in its place.
+function Process.start(folder, words, program)
   local build = assert(os.getenv("WEFT_BUILD_DIR"), "set WEFT_BUILD_DIR, or use scripts/test")
-  local pipe, pid = platform.start(build .. "/bin/weft", words, folder.root)
+  local pipe, pid = platform.start(program or build .. "/bin/weft", words, folder.root)
   return setmetatable({ pipe = pipe, pid = pid, lines = {} }, Process)
 end
 

@@ -74,6 +74,19 @@ WEFT_LUA_API weft_status weft_host_push(weft_host *host, weft_schedule *schedule
 /* Names a C function for the scripts that load or reload from now on. Thread: owner, idle. */
 WEFT_LUA_API weft_status weft_host_register(weft_host *host, const weft_native_desc *desc);
 
+/* For a lua_CFunction, in the owner VM or a worker VM. Like luaL_checkudata, these three give what
+ * the argument at `index` holds, or raise a Lua error. The pointer lasts until the function returns
+ * or changes the world. Thread: that of the VM. */
+
+/* A row, or a struct in one, of the type with that name and size. */
+WEFT_LUA_API const void *weft_host_check_row(struct lua_State *lua, int index, const char *type,
+                                             size_t size);
+/* The same for one that the script may write. */
+WEFT_LUA_API void *weft_host_check_mut(struct lua_State *lua, int index, const char *type,
+                                       size_t size);
+/* The `ctx` of a body that is running. A call on it that fails also fails that body. */
+WEFT_LUA_API weft_context *weft_host_check_context(struct lua_State *lua, int index);
+
 /* Runs a script, which gets a copy of `args` as a list; `args` may be NULL. The host owns the
  * schedule, which is not built yet and keeps its address through reloads. A failure is
  * WEFT_ERROR_SCRIPT, with the file and line in the message. Thread: owner, idle. */

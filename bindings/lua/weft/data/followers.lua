@@ -188,6 +188,10 @@ local metatable = {
       return not is_whole_buffer(place) and (place.shape or place.info.shape)
     elseif name == "#address" then
       return address_of(view, place)
+    elseif name == "#writable" then
+      return place.writable
+    elseif name == "#to write" then
+      return origin(view, true)
     end
     local class = shape_with_methods(place, name)
     local value = class and classes.member(class, view, name)

@@ -58,7 +58,7 @@ local function new_metatable(shape)
       end
     end
     -- A class may give cdata of its own.
-    local is_part = key ~= "#address" and errors.ask(value, "#shape")
+    local is_part = key ~= "#address" and key ~= "#to write" and errors.ask(value, "#shape")
     return is_part and stand_in_for(value, loan.lease) or value
   end
   function metatable.__newindex(stand_in, key, value)

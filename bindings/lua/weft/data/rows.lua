@@ -133,18 +133,31 @@ end
 
 local function struct_type(shape, writable, checked)
   local list, parameters, hidden, names, getters = {}, {}, {}, {}, {}
-  for index, field in ipairs(shape.fields) do
+  local used, alignment = 0, 1
+  -- C may have aligned a field further than the FFI would, or have left some out.
+  local function pad_to(offset, natural)
+    if math.ceil(used / natural) * natural < offset then
+      list[#list + 1] = ("uint8_t $[%d];"):format(offset - used)
+      parameters[#parameters + 1] = "#gap" .. used
+    end
+  end
+  for _, field in ipairs(shape.fields) do
     if field.shape.kind ~= "scalar" or (writable == true and field.shape.wrap) then
       hidden[#hidden + 1], names[field.name] = field, "#" .. field.name .. "#"
       getters[field.name] = rows.getter(field.shape, writable)
     end
-    list[index] = "$ $;"
-    parameters[2 * index - 1] = rows.type(field.shape, writable, checked)
-    parameters[2 * index] = names[field.name] or field.name
+    local ctype = rows.type(field.shape, writable, checked)
+    pad_to(field.offset, ffi.alignof(ctype))
+    used, alignment = field.offset + field.shape.size, math.max(alignment, ffi.alignof(ctype))
+    list[#list + 1] = "$ $;"
+    parameters[#parameters + 1] = ctype
+    parameters[#parameters + 1] = names[field.name] or field.name
   end
   if #list == 0 then
     list[1] = ("uint8_t $[$] __attribute__((aligned(%d)));"):format(shape.alignment)
     parameters = { "#bytes", shape.size }
+  else
+    pad_to(shape.size, alignment)
   end
 
   local function load(row, key)
@@ -155,7 +168,7 @@ local function struct_type(shape, writable, checked)
       return row[name]
     elseif key == "#shape" then
       return shape
-    elseif key == "#address" then
+    elseif key == "#address" or key == "#to write" then
       return (cast(BYTES, row))
     elseif key == "#writable" then
       return writable

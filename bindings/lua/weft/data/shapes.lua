@@ -36,6 +36,10 @@ local plain = require("weft.data.plain")
 ---@field names string[] of an enum; the first has the value 0
 ---@field numbers table<string, integer> of an enum
 ---@field has_enum? boolean
+---@field type_name string of a struct: the name that it was declared under, or else its label
+---@field is_partial? boolean of a struct: C uses the bytes between its fields
+---@field has_hooks? boolean of a struct: only C can copy it
+---@field has_partial? boolean it is or has such a struct
 ---@field owns_memory? boolean it is or has a string or a list
 ---@field field any of one that owns memory: a weft_field, for the core to copy it by
 ---@field outer? weft.Shape the innermost list that it is in
@@ -100,6 +104,7 @@ local function of_field(field, label, root, methods)
     shape = new("array", label, root, element.size * length, element.signature .. "*" .. length)
     shape.element, shape.length, shape.is_text = element, length, element.ctype == "char"
     shape.has_enum, shape.owns_memory = element.has_enum, element.owns_memory
+    shape.has_partial = element.has_partial
   end
   return shape
 end
@@ -120,11 +125,15 @@ function of_layout(layout, label, root, methods)
   local shape = new("struct", label, root, layout.size, signature_of(layout))
   shape.alignment, shape.fields, shape.by_name = layout.alignment, {}, {}
   shape.class, shape.owns_memory = class_of(layout, methods), layout.owns_memory or nil
+  shape.type_name = layout.name ~= nil and ffi.string(layout.name) or label
+  shape.has_hooks = layout.hooks ~= nil
+  shape.is_partial, shape.has_partial = layout.is_partial, layout.is_partial
   for index = 0, layout.field_count - 1 do
     local from = layout.fields[index]
     local field = { name = ffi.string(from.name), index = index + 1, offset = from.offset }
     field.shape = of_field(from, label .. "." .. field.name, root, methods)
     shape.has_enum = shape.has_enum or field.shape.has_enum
+    shape.has_partial = shape.has_partial or field.shape.has_partial
     shape.fields[index + 1], shape.by_name[field.name] = field, field
   end
   return shape
@@ -180,7 +189,10 @@ local known, NO_METHODS = {}, {}
 ---@param realm? weft.Realm without it there are no methods, and strings can only be packed
 ---@return weft.Shape
 function shapes.of(layout, name, kind, realm)
-  local key = ("%s %s %s %s"):format(kind, signature_of(layout), layout.bare, name)
+  local form = layout.hooks ~= nil and "hooks"
+    or layout.is_partial and "partial"
+    or tostring(layout.bare)
+  local key = ("%s %s %s %s"):format(kind, signature_of(layout), form, name)
   local methods = realm and realm.methods or NO_METHODS
   local classes = next(methods) and classes_in(layout, methods) or ""
   local home = realm and (layout.owns_memory or classes ~= "") and homes.of(realm) or nil

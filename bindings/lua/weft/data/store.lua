@@ -190,7 +190,7 @@ local function member(value, name)
 end
 
 -- Any cdata will do that has every field. `other` is its shape, if it is one of Weft's.
-local function write_members(shape, address, value, other, anchors)
+local function write_members(shape, address, value, other, anchors, mask)
   for _, field in ipairs(shape.fields) do
     local is_there, item = pcall(member, value, field.name)
     if not is_there or type(item) == "nil" then
@@ -202,7 +202,7 @@ local function write_members(shape, address, value, other, anchors)
         field.name
       )
     end
-    write(field.shape, address + field.offset, item, nil, anchors)
+    write(field.shape, address + field.offset, item, mask and mask + field.offset, anchors)
   end
 end
 
@@ -253,6 +253,21 @@ local function write_whole(shape, address, value, anchors)
   end
 end
 
+-- What the fields leave out comes only from a row of the same struct.
+local function write_partial(shape, address, value, mask, anchors)
+  local other = errors.ask(value, "#shape")
+  local is_same = other and other.signature == shape.signature
+  if shape.has_hooks and (is_same or not shape.fields[1]) then
+    errors.fail("only C can copy a whole %s; give its fields in a table", shape.label)
+  elseif not is_same then
+    return write_members(shape, address, value, other, anchors, mask)
+  end
+  write_cdata(shape, address, value, anchors)
+  if mask then
+    fill(mask, shape.size, 1)
+  end
+end
+
 --- Writes what `value` gives and leaves the rest. The bytes that it wrote are marked in `mask`.
 ---@param shape weft.Shape
 ---@param address any a uint8_t pointer, not into the world's data if the shape owns memory
@@ -260,7 +275,13 @@ end
 ---@param mask? any a uint8_t pointer
 ---@param anchors? weft.Anchors if the shape owns memory
 function write(shape, address, value, mask, anchors)
-  if shape.kind == "struct" and quick_writer(shape)(address, value) then
+  if shape.is_partial and type(value) == "cdata" then
+    write_partial(shape, address, value, mask, anchors)
+  elseif
+    shape.kind == "struct"
+    and not shape.is_partial
+    and quick_writer(shape)(address, value)
+  then
     if mask then
       fill(mask, shape.size, 1)
     end
@@ -353,7 +374,8 @@ local function make_packer(shape)
       values["pointer_" .. part.ctype], values["wrap_" .. part.ctype] = part.pointer, part.wrap
     end
   end
-  local parts = { size = size, whole = tostring(#fields > 0), fields = table.concat(fields) }
+  local parts = { size = size, fields = table.concat(fields) }
+  parts.whole = tostring(#fields > 0 and not shape.is_partial)
   parts.release = shape.owns_memory and "anchors.count = 0" or ""
   local pack = source.run("pack", values, source.fill(PACK, parts))
   return { pack = pack, data = data, mask = values.mask, zeros = data + 2 * size, memory = memory }

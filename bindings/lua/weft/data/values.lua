@@ -41,6 +41,8 @@ local function fill(realm, index, info, value, merging)
       errors.fail("%s is a tag, which has no data; give it true", info.name)
     end
     local packer = info.packer
+    -- Without a mask, the core would take the bytes for a value that the hooks had made.
+    merging = merging or info.shape.has_hooks
     if not packer.pack(value, not merging and info.defaults) and merging then
       item.mask = packer.mask
     end
@@ -196,6 +198,10 @@ function values.copy(realm, count, seen)
       local shape = realm.infos[id].shape
       anchor[index + 2] = ffi.string(data, shape and shape.size or ffi.sizeof("uint32_t"))
       copy[index].data = anchor[index + 2]
+      if mask ~= nil then
+        anchor[-index] = ffi.string(mask, shape.size)
+        copy[index].mask = anchor[-index]
+      end
     end
     if data ~= nil and mask ~= nil then
       anchor[-index] = ffi.string(mask, #anchor[index + 2])

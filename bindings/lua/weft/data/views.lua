@@ -207,8 +207,14 @@ function views.column(realm, argument, lender)
     column.value = true
   elseif info.kind == "object" then
     column.view, column.value = object_column(realm, info)
-  elseif realm.checks or info.shape.owns_memory or info.shape.has_enum then
-    -- Through a raw pointer, the FFI would copy strings and lists as bytes, and skip enums.
+  elseif
+    realm.checks
+    or info.shape.owns_memory
+    or info.shape.has_enum
+    or info.shape.has_partial
+  then
+    -- Through a raw pointer, the FFI would copy strings and lists as bytes, skip enums, and clear
+    -- what only C knows of.
     column.view = views.new(info.shape, argument.writable, true, lender)
   else
     column.keeper = rows.keeper(rows.raw_pointer(info.shape, argument.writable, false))

@@ -70,12 +70,14 @@ end
 --- Watches a file that is not a Lua module, for changes from its present text.
 ---@param script weft.loader.Script
 ---@param file weft.loader.File
+---@return weft.loader.File watched that one, or the one that was there for its path
 function Generation:depend(script, file)
   script.paths[file.path] = true
   if not self.by_path[file.path] then
     self:watch(file)
     file:load()
   end
+  return self.by_path[file.path]
 end
 
 local function is_used(path, scripts)

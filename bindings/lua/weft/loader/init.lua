@@ -2,6 +2,7 @@
 
 local File = require("weft.loader.file")
 local Generation = require("weft.loader.generation")
+local LibraryFile = require("weft.loader.library_file")
 local c_types = require("weft.loader.c_types")
 local disk = require("weft.loader.disk")
 local searchers = require("weft.loader.searchers")
@@ -81,6 +82,14 @@ function Scripts:watch(path, script)
   if not next(self.scripts) then
     watch_for(self.kept, { folder = "", location = disk.absolute(""), paths = {} }, path)
   end
+end
+
+--- Watches a shared library that a running script asks for.
+---@param path string
+---@param script weft.loader.Script
+---@return string? bytes the same throughout a transaction
+function Scripts:read_library(path, script)
+  return self.loading:depend(script, LibraryFile.new(path)).text
 end
 
 --- The modules in use.

@@ -4,6 +4,7 @@ local C = require("weft.core")
 local arguments = require("weft.arguments")
 local errors = require("weft.errors")
 local ffi = require("ffi")
+local libraries = require("weft.libraries")
 local natives = require("weft.natives")
 local options = require("weft.schedule.options")
 local schedules = require("weft.schedule.state")
@@ -29,8 +30,16 @@ local HOOK_SWITCHES = { should_run = C.weft_lua_hook_should_run, prepare = C.wef
 -- Finds the natives first, since that can fail and nothing is made yet.
 local function resolve(world, draft)
   local function native(value, role, name)
-    return type(value) == "function" and value
-      or natives.resolve(world, value, role, ("%s of %s"):format(name, draft.spec.title))
+    if type(value) == "function" then
+      return value
+    end
+    local info = natives.resolve(world, value, role, ("%s of %s"):format(name, draft.spec.title))
+    if info.library and world.stage then
+      table.insert(world.stage.libraries, info.library)
+    elseif info.library then
+      libraries.check(info.library, world.pointer)
+    end
+    return info
   end
   draft.body = native(draft.body, "body", "the body")
   for role, hook in pairs(draft.hooks or {}) do

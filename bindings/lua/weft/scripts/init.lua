@@ -7,6 +7,7 @@ local classes = require("weft.world.methods")
 local errors = require("weft.errors")
 local glue = require("weft.glue")
 local instances = require("weft.scripts.instances")
+local libraries = require("weft.libraries")
 local loader = require("weft.loader")
 local reentry = require("weft.reentry")
 local schedules = require("weft.schedule.state")
@@ -26,6 +27,7 @@ local types = require("weft.data.types")
 ---@field changes weft.Change[]
 ---@field made weft.ScheduleState[]
 ---@field type_count integer
+---@field libraries weft.Library[] those that the scripts use
 ---@field queries table[]
 ---@field readers weft.ReaderState[]
 ---@field tables string[] the names that world:state did not have before
@@ -45,6 +47,7 @@ local function begin(state, is_reload)
   errors.check(C.weft_stage_begin(state.pointer))
   local stage = { is_reload = is_reload, type_count = type_count, changes = {}, made = {} }
   stage.queries, stage.readers, stage.tables, stage.callbacks = {}, {}, {}, {}
+  stage.libraries = {}
   for _, list in ipairs(states.CALLBACKS) do
     stage.callbacks[list] = {}
   end
@@ -133,14 +136,29 @@ local function commit(pointer, write, sink)
   return status == 0 and C.weft_stage_begin(pointer) or status
 end
 
+local function check_libraries(state, stage)
+  local checked = {}
+  for _, library in ipairs(stage.libraries) do
+    if not checked[library] then
+      checked[library] = true
+      libraries.check(library, state.pointer)
+    end
+  end
+end
+
 local function transact(world, state, scripts, is_reload)
   local stage, report = begin(state, is_reload), ""
+  -- A script may load the scripts of another world.
+  local outer_reader, outer_list = libraries.read_with(function(path)
+    return state.loader:read_library(path, stage.script.file)
+  end, stage.libraries)
   local done, message = state.loader:transaction(function(run)
     for _, script in ipairs(scripts) do
       stage.script, stage.asked = script, 0
       schedules.draft(script)
       run(script.file, world, world:schedule(), script.args)
     end
+    check_libraries(state, stage)
     stage.classes = is_reload and instances.plan(state) or nil
     for _, change in ipairs(is_reload and stage.changes or {}) do
       change.group:ship()
@@ -151,6 +169,7 @@ local function transact(world, state, scripts, is_reload)
       error(errors.last(), 0)
     end
   end, is_reload)
+  libraries.read_with(outer_reader, outer_list)
   states.end_assist(state)
   local finish = done and adopt or undo
   finish(state, stage)
