@@ -52,18 +52,23 @@ build_cmocka() {
   quietly "$3" rcs "$prefix/lib/libcmocka.a" "$prefix/lib/cmocka.o"
 }
 
+# OpenResty's, since Weft switches off the JIT of Debian 12's own on this processor. That one becomes
+# bin/luajit-2022.
 unpack_luajit_for_aarch64() {
   local prefix=$cross_root/aarch64 work=$cross_root/aarch64/packages archive
   [[ ! -f $prefix/bin/luajit ]] || return 0
   say "Unpacking LuaJIT for arm64"
   rm -rf "$work"
   mkdir -p "$work"
-  (cd "$work" && private_apt deb arm64 download luajit libluajit-5.1-{2,common,dev} \
+  (cd "$work" && private_apt deb arm64 download luajit luajit2 libluajit2-5.1-{2,common,dev} \
     lua-filesystem libpng16-16 zlib1g)
+  mkdir -p "$prefix"/{bin,lib}
+  quietly dpkg-deb --extract "$work"/luajit_*.deb "$work"
+  mv "$work"/usr/bin/luajit "$prefix/bin/luajit-2022"
+  rm "$work"/luajit_*.deb
   for archive in "$work"/*.deb; do
     quietly dpkg-deb --extract "$archive" "$work"
   done
-  mkdir -p "$prefix/lib"
   cp -a "$work"/{,usr/}lib/aarch64-linux-gnu/. "$prefix/lib"
   cp -a "$work"/usr/{include,share,bin} "$prefix"
   rm -rf "$work"

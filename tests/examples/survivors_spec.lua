@@ -40,7 +40,7 @@ describe("survivors", function()
     _G.print:revert()
   end)
 
-  it("has one hash on 1 and 8 threads, and bodies that compile", function()
+  it("has one hash on 1 and 8 threads, and bodies that compile #slow", function()
     local hashes = {}
     for index, threads in ipairs({ 1, 8 }) do
       local world, schedule = start({ threads = threads, share_always = true }, FULL_SIZE)
@@ -54,7 +54,7 @@ describe("survivors", function()
     assert.equal(hashes[1], hashes[2])
   end)
 
-  it("keeps busy, and sums the game up at the end", function()
+  it("keeps busy, and sums the game up at the end #slow", function()
     local enemies = FULL_SIZE or 1500
     local world, schedule = start({}, enemies)
     local score = world:read(world:find("Score"))

@@ -163,7 +163,7 @@ end
 
 describe("a random schedule", function()
   local seen = {}
-  for seed = 1, os.getenv("WEFT_TEST_LONG") == "1" and 120 or 6 do
+  for seed = 1, support.seeds(6, 120) do
     it("gives one hash on 1, 2, 3, 8 and 16 threads, with seed " .. seed, function()
       local hash = play(seed, 1)
       for _, threads in ipairs({ 2, 3, 8, 16 }) do

@@ -7,7 +7,7 @@ local weft = require("weft")
 
 local ffi = require("ffi")
 
-local SEEDS = os.getenv("WEFT_TEST_LONG") == "1" and 1000 or 20
+local SEEDS = support.seeds(20, 1000)
 local STEPS, DEEPEST, MOST_KEPT = 1500, 4, 6
 
 local SCRIPT = [[

@@ -236,7 +236,7 @@ describe("a script", function()
     end)
   end)
 
-  it("captures 1,000,000 table entries", function()
+  it("captures 1,000,000 table entries #slow", function()
     reaches(1000000, function(count)
       local numbers = list_of(count, tonumber)
       world:for_each(1, function()
@@ -247,7 +247,7 @@ describe("a script", function()
     end)
   end)
 
-  it("captures a string of 64 MiB", function()
+  it("captures a string of 64 MiB #slow", function()
     reaches(64 * 2 ^ 20, function(length)
       local text = ("x"):rep(length)
       world:for_each(1, function()
@@ -273,13 +273,13 @@ describe("a process #threads", function()
     assert.equal(tostring(threads), output)
   end
 
-  it("runs Lua on 256 threads", function()
+  it("runs Lua on 256 threads #slow", function()
     run_on_threads(256, "")
   end)
 
   -- A sanitizer reserves terabytes for itself.
   if jit.os == "Linux" and not os.getenv("ASAN_OPTIONS") then
-    it("runs Lua on 16 threads in 256 MB of address space", function()
+    it("runs Lua on 16 threads in 256 MB of address space #desktop", function()
       run_on_threads(
         16,
         [[local ffi, RLIMIT_AS = require("ffi"), 9

@@ -13,6 +13,15 @@ if not support.compiles then
   jit.flush()
 end
 
+--- How many seeds a random spec tries: `quick`, or with WEFT_TEST_LONG=1 `long`. An emulator gets
+--- a quarter of the first.
+function support.seeds(quick, long)
+  if os.getenv("WEFT_TEST_LONG") == "1" then
+    return long
+  end
+  return os.getenv("WEFT_TEST_EMULATOR") and math.ceil(quick / 4) or quick
+end
+
 support.has_threads = pcall(weft.world, { threads = 2 })
 
 --- Makes a function that draws whole numbers from 1 to its argument.

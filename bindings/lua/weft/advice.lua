@@ -163,6 +163,10 @@ function advice.watch(realm)
     local text = "the VM of thread %d cannot make machine code, so its bodies run far slower; "
       .. "the process may forbid it, or have no free memory near LuaJIT"
     advice.add(realm, text:format(realm.thread_index))
+  elseif build.miscompiles and not realm.thread_index then
+    local text = "this LuaJIT makes wrong machine code on arm64, so its JIT was switched off and "
+      .. "Lua runs far slower; use a LuaJIT from 2023 or later"
+    advice.add(realm, text)
   end
 end
 

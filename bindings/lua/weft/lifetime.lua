@@ -10,6 +10,7 @@ local errors = require("weft.errors")
 local ffi = require("ffi")
 local glue = require("weft.glue")
 local loops = require("weft.world.loops")
+local luajit = require("weft.luajit")
 local plans = require("weft.snapshot.plan")
 local reentry = require("weft.reentry")
 local runner = require("weft.body.runner")
@@ -247,7 +248,7 @@ local function new_state(options)
   state.debug = options.debug
   state.runtime = ffi.new("weft_lua_runtime") --[[@as any]]
   state.runtime.checks = options.checks == nil or arguments.flag(options.checks, "checks")
-  state.runtime.compile, state.runtime.owner.generation = jit.status(), 1
+  state.runtime.compile, state.runtime.owner.generation = luajit.decide_to_compile(), 1
   state.runtime.lanes = lanes_of(options)
   state.runtime.shares_heaps = ffi.abi("gc64") or ffi.abi("32bit")
   state.vm = ffi.cast("weft_lua_vm *", state.runtime.owner)

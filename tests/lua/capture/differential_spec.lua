@@ -3,7 +3,7 @@
 local general = require("tests.lua.support")
 local support = require("tests.lua.capture.support")
 
-local PROGRAMS = os.getenv("WEFT_TEST_LONG") and 3000 or 60
+local PROGRAMS = general.seeds(60, 3000)
 
 -- Gives the values, the maker of the body's own objects, and a function that changes them.
 local WORLD = [[
@@ -22,6 +22,10 @@ local WORLD = [[
     __tostring = function(a) return "<" .. tostring(name(a)) .. ">" end,
     __newindex = function() error("read-only", 0) end,
   }
+  -- On arm64, until 2023, plain Lua took a __metatable that had been removed for one that is nil.
+  local removed = { __metatable = true }
+  removed.__metatable = nil
+  EVENTS.__metatable = getmetatable(setmetatable({}, removed)) and EVENTS.__metatable
   local NAMES = {}
   for event in pairs(EVENTS) do NAMES[#NAMES + 1] = event end
   table.sort(NAMES)

@@ -93,14 +93,14 @@ describe("a body is refused", function()
     assert.is_true(#message < 300)
   end)
 
-  it("past the limit on values, and not below it", function()
+  it("past the limit on values, and not below it #slow", function()
     local source =
       "local all = {} for i = 1, ... do all[i] = i end return function() return #all end"
     assert.matches("'all'.*limit of 1000000.*buffer", refusal(source, 1000001))
     assert.equal("999000", support.result(source, 999000))
   end)
 
-  it("past the limit on a string's length", function()
+  it("past the limit on a string's length #slow", function()
     local source = "local text = ... return function() return text end"
     assert.matches("'text', a string longer", refusal(source, ("x"):rep(64 * 2 ^ 20 + 1)))
   end)
@@ -129,7 +129,7 @@ describe("a body is refused", function()
     general.run(schedule)
   end)
 
-  it("at the next tick, for as long as its data is too large", function()
+  it("at the next tick, for as long as its data is too large #slow", function()
     local link, set = support.ship(
       [[
       local all = {}

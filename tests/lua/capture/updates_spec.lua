@@ -97,7 +97,7 @@ describe("an update", function()
     assert.equal("-1 nil 3", link:call())
   end)
 
-  it("does not pile up replaced tables in either VM", function()
+  it("does not pile up replaced tables in either VM #slow", function()
     local link, set = support.ship([[
       local value
       return function() collectgarbage() return value and collectgarbage("count") end,
@@ -133,8 +133,10 @@ describe("an update", function()
     assert.matches("^8000 ", link:call())
   end)
 
-  it("agrees with the owner through random changes, also on a thread that joins late", function()
-    local describe_source = [[
+  it(
+    "agrees with the owner through random changes, also on a thread that joins late #slow",
+    function()
+      local describe_source = [[
       local root = ...
       local function show(value, depth)
         if type(value) == "function" then return value() end
@@ -147,37 +149,38 @@ describe("an update", function()
         return "{" .. table.concat(parts, ",") .. "}"
       end
       return function() return show(root, 4) end]]
-    local random, keys, tables = general.random(12345), { 1, 2, "a", "b" }, { {} }
-    local expected = support.script(describe_source, tables[1])
-    local world, schedule = general.scene({ threads = general.has_threads and 2 or 1 })
-    local Flags, wanted, meets = world:buffer("Flags", "int", 2), nil, false
-    schedule:chunked_system("compare", {
-      chunks = 2,
-      writes = { Flags },
-      prepare = function()
-        return meets and 2 or 1
-      end,
-      execute = function(ctx)
-        if meets then
-          general.meet(ctx, Flags, ctx.chunk_index, 1 - ctx.chunk_index)
+      local random, keys, tables = general.random(12345), { 1, 2, "a", "b" }, { {} }
+      local expected = support.script(describe_source, tables[1])
+      local world, schedule = general.scene({ threads = general.has_threads and 2 or 1 })
+      local Flags, wanted, meets = world:buffer("Flags", "int", 2), nil, false
+      schedule:chunked_system("compare", {
+        chunks = 2,
+        writes = { Flags },
+        prepare = function()
+          return meets and 2 or 1
+        end,
+        execute = function(ctx)
+          if meets then
+            general.meet(ctx, Flags, ctx.chunk_index, 1 - ctx.chunk_index)
+          end
+          general.expect(expected() == wanted, "the copy differs")
+        end,
+      })
+      for step = 1, 3000 do
+        local choices = { step, "s" .. step, {}, {}, tables[random(#tables)], false }
+        choices[7] = support.script("local n = ... return function() return n end", step)
+        local value = choices[random(8)]
+        tables[random(#tables)][keys[random(4)]] = value
+        if type(value) == "table" then
+          tables[random(5) + 1 > #tables and #tables + 1 or random(#tables - 1) + 1] = value
         end
-        general.expect(expected() == wanted, "the copy differs")
-      end,
-    })
-    for step = 1, 3000 do
-      local choices = { step, "s" .. step, {}, {}, tables[random(#tables)], false }
-      choices[7] = support.script("local n = ... return function() return n end", step)
-      local value = choices[random(8)]
-      tables[random(#tables)][keys[random(4)]] = value
-      if type(value) == "table" then
-        tables[random(5) + 1 > #tables and #tables + 1 or random(#tables - 1) + 1] = value
+        -- The log starts again from a snapshot after 1,024 changes.
+        wanted, meets = expected(), general.has_threads and step % 1400 < 3
+        world:write(Flags)[0], world:write(Flags)[1] = 0, 0
+        general.run(schedule)
       end
-      -- The log starts again from a snapshot after 1,024 changes.
-      wanted, meets = expected(), general.has_threads and step % 1400 < 3
-      world:write(Flags)[0], world:write(Flags)[1] = 0, 0
-      general.run(schedule)
     end
-  end)
+  )
 end)
 
 describe("the body of a for_each", function()
@@ -238,7 +241,7 @@ describe("the body of a for_each", function()
     assert.is_true(counts[150] - counts[100] < 20)
   end)
 
-  it("does not pile up when its code is loaded anew each time", function()
+  it("does not pile up when its code is loaded anew each time #slow", function()
     local function churn(rounds)
       for index = 1, rounds do
         assert.equal(

@@ -5,9 +5,7 @@ local support = require("tests.lua.compiler.support")
 local trial = require("tests.lua.compiler.trial")
 
 local only = tonumber(os.getenv("WEFT_TEST_SEED"))
-local SCENES = tonumber(os.getenv("WEFT_TEST_SCENES"))
-  or os.getenv("WEFT_TEST_LONG") == "1" and 120
-  or 6
+local SCENES = tonumber(os.getenv("WEFT_TEST_SCENES")) or require("tests.lua.support").seeds(6, 120)
 -- With the JIT off nothing differs but the time, so that run tries other scenes.
 local FIRST = os.getenv("WEFT_TEST_JIT") == "off" and SCENES + 1 or 1
 

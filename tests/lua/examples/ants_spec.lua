@@ -23,7 +23,7 @@ end
 
 describe("the ant colony", function()
   for _, words in ipairs({ "--ants 3000", "--ants 3000 --native" }) do
-    it("has one hash on 1, 2 and 8 threads with " .. words, function()
+    it("has one hash on 1, 2 and 8 threads with " .. words .. " #slow", function()
       support.one_hash("ants", support.compiles and 40 or 2, words)
     end)
   end
@@ -53,24 +53,27 @@ describe("the ant colony", function()
     return
   end
 
-  it("loses no crumb, keeps out of the rock and compiles, with ants crowding the food", function()
-    local world, schedule = support.play("ants", 1, "--ants 3000", 8)
-    local before, ground = food_accounted_for(world), world:read(world:find("Ground"))
-    for _ = 1, 500 do
-      assert(schedule:run(1))
+  it(
+    "loses no crumb, keeps out of the rock and compiles, with ants crowding the food #slow",
+    function()
+      local world, schedule = support.play("ants", 1, "--ants 3000", 8)
+      local before, ground = food_accounted_for(world), world:read(world:find("Ground"))
+      for _ = 1, 500 do
+        assert(schedule:run(1))
+      end
+      local laden = 0
+      support.each(world, { "Position", "Ant" }, function(position, ant)
+        laden = laden + ant.laden
+        assert.equal(1, ground[math.floor(position.y) * WIDTH + math.floor(position.x)])
+      end)
+      assert.is_true(laden > 20, laden)
+      assert.equal(before, food_accounted_for(world))
+      assert.equal(support.play("ants", 501, "--ants 3000", 1):hash(), world:hash())
+      support.no_advice(world, schedule)
     end
-    local laden = 0
-    support.each(world, { "Position", "Ant" }, function(position, ant)
-      laden = laden + ant.laden
-      assert.equal(1, ground[math.floor(position.y) * WIDTH + math.floor(position.x)])
-    end)
-    assert.is_true(laden > 20, laden)
-    assert.equal(before, food_accounted_for(world))
-    assert.equal(support.play("ants", 501, "--ants 3000", 1):hash(), world:hash())
-    support.no_advice(world, schedule)
-  end)
+  )
 
-  it("delivers food, and far more by scent than by chance", function()
+  it("delivers food, and far more by scent than by chance #slow", function()
     local by_chance = delivered("--no-scent")
     for _, words in ipairs({ "", "--native" }) do
       local by_scent = delivered(words)
@@ -78,7 +81,7 @@ describe("the ant colony", function()
     end
   end)
 
-  it("writes a PNG file with its food and its ants", function()
+  it("writes a PNG file with its food and its ants #slow", function()
     local picture = support.picture("ants", "--ticks 5 -- --ants 2000")
     assert.same({ 1024, 576 }, { picture.width, picture.height })
     local red, green, blue = picture.at(2 * 112, 2 * 48)

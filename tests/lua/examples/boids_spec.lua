@@ -31,7 +31,7 @@ describe("the boids", function()
     assert.near(expected, agreement(world), 1e-5)
   end)
 
-  it("form flocks, with bodies that compile", function()
+  it("form flocks, with bodies that compile #slow", function()
     local world, schedule = support.play("boids", 1, "--boids 600")
     assert.is_true(agreement(world) < 0.4)
     for _ = 1, 80 do
@@ -41,7 +41,7 @@ describe("the boids", function()
     support.no_advice(world, schedule)
   end)
 
-  it("are in the PNG file", function()
+  it("are in the PNG file #posix", function()
     local picture, output = support.picture("boids", "--ticks 3 -- --boids 2000")
     support.contains(output, "2000 boids")
     local share = support.bright_share(picture)

@@ -54,7 +54,7 @@ describe("path requests", function()
     support.no_advice(support.play("paths", TICKS, "--walkers 100"))
   end)
 
-  it("are summed up, beside a PNG file", function()
+  it("are summed up, beside a PNG file #posix", function()
     local picture, output = support.picture("paths", "--ticks 60 -- --walkers 100")
     assert.matches("^[1-9]%d* trips, %d+ paths solved together and %d+ early", output)
     assert.is_true(support.bright_share(picture) > 0.01)

@@ -20,7 +20,7 @@ if not support.compiles then
   return
 end
 
-describe("the example", function()
+describe("the example #slow", function()
   local folder
 
   local function weft(command, example, words)

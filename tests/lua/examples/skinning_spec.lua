@@ -39,7 +39,7 @@ describe("skinning", function()
     end
   end)
 
-  it("is in the PNG file, also with the native body found from another folder", function()
+  it("is in the PNG file, also with the native body found from another folder #posix", function()
     local picture, output = support.picture("skinning", "--ticks 1 -- --meshes 4 --native")
     support.contains(output, "4 meshes of 5184 vertices")
     assert.is_true(support.bright_share(picture) > 0.01)

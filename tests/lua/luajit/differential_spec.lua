@@ -7,7 +7,7 @@ local weft = require("weft")
 
 local ROWS, TICKS = 96, 24
 local only = tonumber(os.getenv("WEFT_TEST_SEED"))
-local SEEDS = os.getenv("WEFT_TEST_LONG") == "1" and 800 or 40
+local SEEDS = support.seeds(40, 800)
 
 -- A hook sees only what the interpreter runs. This one counts the body's lines in the last tick.
 local WATCH = [[

@@ -14,7 +14,7 @@ if not support.compiles then
   return
 end
 
-describe("the limit of C types", function()
+describe("the limit of C types #slow", function()
   it("is named when it is reached, and leaves the VM usable", function()
     local output = output_of([[
       local weft, names = require("weft"), {}
@@ -79,7 +79,7 @@ describe("the limit of C types", function()
   end)
 end)
 
-describe("the room for compiled code", function()
+describe("the room for compiled code #slow", function()
   local SYSTEMS = [[
     local world = weft.world()
     local Row, schedule = world:component("Row", "float x;"), world:schedule()

@@ -2,7 +2,7 @@ local ffi = require("ffi")
 
 ffi.cdef("int kill(int pid, int signal);")
 
-local posix = { LIBRARY_SUFFIX = ".so", open = io.open, rename = os.rename }
+local posix = { open = io.open, rename = os.rename }
 
 local SIGNALS = { INT = 2, KILL = 9, TERM = 15 }
 -- Only a wait that would never end meets it.

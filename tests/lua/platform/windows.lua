@@ -30,7 +30,7 @@ ffi.cdef([[
 ]])
 
 local C = ffi.C
-local windows = { LIBRARY_SUFFIX = ".dll" }
+local windows = {}
 
 local UTF_8, FOREVER, REPLACE_EXISTING, USE_STANDARD_HANDLES = 65001, 0xffffffff, 1, 0x100
 local READ, WRITE, SHARE_ALL, CREATE_ALWAYS, OPEN_EXISTING = 0x80000000, 0x40000000, 7, 2, 3

@@ -243,7 +243,7 @@ describe("a reload", function()
     assert.matches("game.lua:2: .*reload", fault.errors[1].message)
   end)
 
-  it("done 10,000 times with 20 components keeps memory flat", function()
+  it("done 10,000 times with 20 components keeps memory flat #slow", function()
     local source = [[
       for index = 1, 20 do
         world:component("C" .. index, ("float a, b, c, d, e, f, g, h%d;"):format(index))

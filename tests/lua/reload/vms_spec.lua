@@ -132,7 +132,7 @@ describe("a reload", function()
 
   local on_linux = jit.os == "Linux" and it or pending
 
-  on_linux("gives back the memory of a large worker VM", function()
+  on_linux("gives back the memory of a large worker VM #desktop", function()
     local function resident_pages()
       local file = assert(io.open("/proc/self/statm"))
       local pages = file:read("*a"):match("%d+ (%d+)")

@@ -35,6 +35,16 @@ function luajit.on_full(listener)
   end)
 end
 
+--- Whether a new world's bodies are to be compiled. It switches off a JIT that gives wrong results.
+---@return boolean
+function luajit.decide_to_compile()
+  if build.miscompiles then
+    jit.off()
+    jit.flush()
+  end
+  return (jit.status())
+end
+
 local is_started, makes_code = false, false
 
 --- To be called for each world that uses the VM.
