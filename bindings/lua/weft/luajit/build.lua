@@ -6,9 +6,9 @@ local build = {}
 --- Whether there is a compiler. It may be switched off, which jit.status tells.
 build.has_jit = jit.opt ~= nil
 
---- Whether the compiler may lose any number. On arm64, until December 2022, the check of a value that
---- a trace does not use overwrote a register, and no option avoids that. The fault shows only under
---- some allocations of registers, so this asks for the option "fma", which came days after the mend.
+--- Whether the compiler may lose any number. On arm64, until 2022, the check of a value that a
+--- trace does not use overwrote a register, and no option avoids that. It shows only under some
+--- allocations of registers, so this asks for the option "fma", which is younger than the mend.
 build.miscompiles = build.has_jit and jit.arch == "arm64" and not pcall(jit.opt.start, "-fma")
 
 local function honours_pairs()
