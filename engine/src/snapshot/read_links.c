@@ -42,6 +42,9 @@ static void get_link(weft_input *in, weft_type type) {
  * that was only added to has no hole. */
 static void get_order_of_sources(weft_input *in, weft_links *links) {
   const weft_saved_state *saved = &in->decoder->snapshot->state;
+  if (!links->records.items) {
+    return;
+  }
   for (size_t record = 1; record < links->records.count; record++) {
     links->records.items[record].places[WEFT_TARGET] = UINT32_MAX;
   }
@@ -75,7 +78,7 @@ static void get_relation(weft_input *in) {
   for (uint32_t i = 0; weft_expect_memory(in, relation->links != NULL) && i < count; i++) {
     get_link(in, type);
   }
-  if (weft_input_ok(in)) {
+  if (relation->links && weft_input_ok(in)) {
     get_order_of_sources(in, relation->links);
     weft_expect(in,
                 (relation->extent & WEFT_RELATION_MANY) || !weft_links_are_many(relation->links),
