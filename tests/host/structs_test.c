@@ -91,6 +91,19 @@ TEST(a_script_leaves_alone_what_the_members_leave_out) {
   }
 }
 
+TEST(a_copy_of_a_row_has_what_the_members_leave_out) {
+  start(false);
+  load_game(
+      WITH_TYPES("local Pair = world:component('Pair', 'Lamp spare;')\n"
+                 "schedule:startup('add', function() world:set(1, Pair, {}) end)\n"
+                 "schedule:query_system('copy', { query = { weft.mut(Pair), Lamp },\n"
+                 "  parallel = true, each = function(ctx, pair, lamp) pair.spare = lamp end })"));
+  run_game(1);
+  const Lamp *spare = row_in_host(weft_type_find(weft_host_world(host), "Pair"));
+  assert_true(spare->secret == 42 && spare->other_secret == 43);
+  close_host();
+}
+
 TEST(a_wrong_argument_is_a_lua_error) {
   start(false);
   load_game(WITH_TYPES("local kept\n"

@@ -111,6 +111,8 @@ function structs.pieces(t, shape, value, offset, list)
     return list
   elseif tables.is_table(value) then
     check_keys(t, shape, value)
+  elseif is_row and shape.is_partial then
+    t:decline("it copies all of %s, of which C declared only a part; copy its fields", shape.label)
   elseif not (is_row or has_fields_of(value, shape)) or (shape.fields and not shape.fields[1]) then
     t:decline(
       "%s",
