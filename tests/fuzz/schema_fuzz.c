@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* Without `alignas`, each field is as early as its type allows. */
+static bool is_natural;
+
 static void check_layout(const weft_layout *layout) {
   REQUIRE(layout->size > 0 && layout->size <= WEFT_MAX_TYPE_SIZE);
   REQUIRE(layout->alignment > 0 && (layout->alignment & (layout->alignment - 1)) == 0);
@@ -30,7 +33,8 @@ static void check_layout(const weft_layout *layout) {
       count *= field->dimensions[axis];
     }
     REQUIRE(count > 0 && count == field->count && alignment > 0);
-    REQUIRE(field->offset == (end + alignment - 1) / alignment * alignment);
+    REQUIRE(field->offset >= end && field->offset % alignment == 0);
+    REQUIRE(!is_natural || field->offset - end < alignment);
     end = field->offset + count * field->element_size;
   }
   REQUIRE(end <= layout->size && layout->size - end < layout->alignment);
@@ -166,6 +170,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   char *fields = calloc(size + 1, 1);
   REQUIRE(fields != NULL);
   memcpy(fields, data, size);
+  is_natural = strstr(fields, "lignas") == NULL;
 
   const weft_layout *layout = NULL;
   weft_set_error(WEFT_OK, "");
@@ -175,12 +180,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     REQUIRE(weft_last_error()[0] != '\0');
   } else {
     check_layout(layout);
-    if (!layout->bare) {
+    if (!layout->bare && is_natural) {
       check_round_trip(world, layout);
     }
     check_storage(world, fields, layout);
     weft_layout_release(world, layout);
   }
+  /* With the size of a C struct, the list may also have pointers and unions. */
+  status = weft_type_declare(world, &(weft_type_desc){"Real", .fields = fields, .size = 16}, NULL);
+  REQUIRE(status == WEFT_OK || status == WEFT_ERROR_SCHEMA || status == WEFT_ERROR_LIMIT ||
+          status == WEFT_ERROR_LAYOUT);
   free(fields);
   REQUIRE(weft_world_close(world) == WEFT_OK);
   return 0;

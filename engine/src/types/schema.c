@@ -200,14 +200,15 @@ static weft_status add_member(parser *p, const weft_type_desc *desc, const weft_
 static weft_status parse_members(parser *p, const weft_type_desc *desc,
                                  const weft_layout **layout) {
   const weft_member *sorted[WEFT_MAX_FIELDS];
-  for (size_t i = 0; i < desc->member_count; i++) {
+  const size_t count = desc->member_count;
+  for (size_t i = 0; i < count; i++) {
     size_t at = i;
     for (; at > 0 && sorted[at - 1]->offset > desc->members[i].offset; at--) {
       sorted[at] = sorted[at - 1];
     }
     sorted[at] = &desc->members[i];
   }
-  for (size_t i = 0; i < desc->member_count; i++) {
+  for (size_t i = 0; i < count; i++) {
     WEFT_TRY(weft_check_name(sorted[i]->name, "member"));
     WEFT_TRY(add_member(p, desc, sorted[i]));
   }

@@ -65,7 +65,7 @@ local function new_quick_writer(shape)
   local reads, names, parts = {}, {}, { count = count, checks = "", places = "", stores = "" }
   for index, field in ipairs(count <= MOST_NUMBERS and shape.fields or {}) do
     local part = field.shape
-    if part.kind ~= "scalar" then
+    if part.kind ~= "scalar" or shape.is_partial then
       return never
     end
     local function add(key, template)
@@ -277,11 +277,7 @@ end
 function write(shape, address, value, mask, anchors)
   if shape.is_partial and type(value) == "cdata" then
     write_partial(shape, address, value, mask, anchors)
-  elseif
-    shape.kind == "struct"
-    and not shape.is_partial
-    and quick_writer(shape)(address, value)
-  then
+  elseif shape.kind == "struct" and quick_writer(shape)(address, value) then
     if mask then
       fill(mask, shape.size, 1)
     end
