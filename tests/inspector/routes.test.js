@@ -1,9 +1,10 @@
 // The routes, as a script uses them.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
-import { Game, KING, PAGE, ROOT, WEFT, start, until } from "./support.js";
+import { Game, KING, PAGE, ROOT, WEFT, scratch, start, until } from "./support.js";
 
 const LOOKS = ["entities", "entities?with=Position&name=k", "entity?id=1", "map", "schedule"];
 
@@ -71,6 +72,52 @@ test("a bad edit says why, and changes nothing", async (t) => {
     value: "-9007199254740993",
   });
   assert.equal(await game.field(PAGE, "Unit", "gold"), "-9007199254740993");
+});
+
+const SHAPES = `return function(world, schedule)
+  print(world:inspect().url)
+  world:struct("Item", "char code[4]; int16_t cells[2][2]; enum { a, b } kind;")
+  local fields = "Item items[]; string tags[]; double far; int32_t many[300];"
+  local Bag, Store = world:component("Bag", fields), world:resource("Store", fields)
+  local Sent, Spot = world:event("Sent", fields), world:component("Spot", "int16_t y, x;")
+  local value = { items = { {}, { code = "ab" } }, tags = { "t" }, far = 1 / 0 }
+  schedule:startup("fill", function()
+    world:spawn({ [Bag] = value, [Spot] = { x = -3, y = 7 } })
+    world:write(Store).items, world:write(Store).tags = value.items, value.tags
+    world:emit(Sent, value)
+  end)
+end`;
+
+test("nested fields are read and edited, in a world without a grid", async (t) => {
+  const script = path.join(scratch(t), "shapes.lua");
+  fs.writeFileSync(script, SHAPES);
+  const game = await new Game(t, WEFT, ["run", script, "--inspect", "--paused"]).listening();
+  await game.step(1);
+  const at = (fields, steps) => fields.find(({ path }) => path.join() === steps.join()).value;
+  const [{ fields: sent }] = (await game.ask("data?type=Sent")).items;
+  assert.deepEqual([at(sent, ["items", 1, "code"]), at(sent, ["far"])], ["ab", "inf"]);
+  assert.deepEqual([sent.length, sent.at(-1).type], [257, "more"]);
+  for (const [path, value] of [
+    [["items", 1, "cells", 1, 0], -5],
+    [["items", 0, "code"], "xyz"],
+    [["items", 1, "kind"], "b"],
+    [["tags", 0], "12"],
+    [["far"], "nan"],
+    [["far"], 0.1 + 0.2],
+  ]) {
+    await game.do("entity/set", { id: 1, type: "Bag", path, value });
+    await game.do("data/set", { type: "Store", path, value });
+    assert.equal(await game.field(1, "Bag", ...path), value);
+    assert.equal(at((await game.ask("data?type=Store")).fields, path), value);
+  }
+  assert.equal(await game.field(1, "Bag", "items", 1, "code"), "ab");
+  const hash = await game.hash();
+  const tooLong = { id: 1, type: "Bag", path: ["items", 0, "code"], value: "too long" };
+  assert.match((await game.ask("entity/set", tooLong)).error, /code/);
+  assert.match((await game.ask("data/set", { ...tooLong, type: "Store" })).error, /code/);
+  assert.equal(await game.hash(), hash);
+  const map = new Uint8Array(await (await game.fetch("map")).arrayBuffer());
+  assert.deepEqual([...new Float64Array(map.slice(-32).buffer, 0, 3)], [1, -3, 7]);
 });
 
 test("an edit in the past drops the ticks after it", async (t) => {

@@ -76,7 +76,7 @@ end
 
 ---@return boolean
 function Inspector:is_waiting()
-  return self.is_paused and self.steps == 0
+  return self.is_steered == true and self.is_paused and self.steps == 0
 end
 
 function Inspector:close()
