@@ -5,17 +5,29 @@
  * @typedef {{ x: number, y: number, cell_size: number, columns: number, rows: number }} Grid
  * @typedef {{ position: string, count: number, total: number, grid?: Grid,
  *   cells?: { x0: number, y0: number, x1: number, y1: number },
- *   archetypes: { index: number, components: string[] }[] }} Head
+ *   archetypes: { index: number, components: string[], count: number }[] }} Head
  * @typedef {Head & { points: Float64Array, bytes: Uint8Array }} Scene
  */
 
 export const POINT = 4; // id, x, y and archetype
-export const HUES = 9;
+const HUES = 9;
 export const TIER_HUES = 3; // added to a tier, to keep it apart from the first archetypes
 
 const TIER = 3;
 const AWAKE = 4;
 const ASLEEP = 8;
+
+/** @type {Map<number, number>} */
+const archetypeHues = new Map();
+
+/**
+ * Archetypes take the hues in turn as they are first asked for, and keep them.
+ * @param {number} archetype
+ */
+export function hueOf(archetype) {
+  if (!archetypeHues.has(archetype)) archetypeHues.set(archetype, archetypeHues.size % HUES);
+  return archetypeHues.get(archetype);
+}
 
 /** @type {Record<string, (x: number, y: number, cell: number) => number>} a hue, or -1 for none */
 const SHADINGS = {
@@ -85,7 +97,7 @@ export function paint(canvas, scene, { x, y, scale }, shading, chosen) {
   pen.setTransform(zoom, 0, 0, zoom, canvas.width / 2 - x * zoom, canvas.height / 2 - y * zoom);
   paintCells(pen, scene, scale, shading, colour);
   const { points, archetypes } = scene;
-  const hues = new Map(archetypes.map(({ index }) => [index, colour(`hue${index % HUES}`)]));
+  const hues = new Map(archetypes.map(({ index }) => [index, colour(`hue${hueOf(index)}`)]));
   const side = (scene.count > 5000 ? 2 : scene.count > 500 ? 4 : 7) / scale;
   for (let at = 0; at < points.length; at += POINT) {
     if (at === 0 || points[at + 3] !== points[at - 1])

@@ -7,8 +7,8 @@ import { h } from "./dom.js";
  * @typedef {{ from: string, to: string, why: string }} Edge
  */
 
-const [WIDTH, HEIGHT, BARRIER_HEIGHT, GAP, DROP] = [150, 40, 16, 14, 20];
-const LONGEST_LABEL = 20;
+const [WIDTH, HEIGHT, BARRIER_HEIGHT, GAP, DROP, MARGIN] = [136, 40, 16, 12, 20, 30];
+const LONGEST_LABEL = 19;
 
 /**
  * @param {Node[]} nodes
@@ -45,7 +45,7 @@ function shorten(label) {
 export function graph(nodes, edges) {
   const rows = rowsOf(nodes, edges);
   // The margin is for edges that go round a row.
-  const width = Math.max(1, ...rows.map((row) => row.length)) * (WIDTH + GAP) + WIDTH;
+  const width = Math.max(1, ...rows.map((row) => row.length)) * (WIDTH + GAP) + 2 * MARGIN;
   /** @type {Map<string, { x: number, y: number, height: number, row: number, style: string }>} */
   const places = new Map();
   let y = 2;
@@ -60,12 +60,12 @@ export function graph(nodes, edges) {
     const [a, b] = [places.get(from), places.get(to)];
     if (!a || !b) return undefined;
     const [top, middle] = [a.y + a.height, (a.y + a.height + b.y) / 2];
-    const side = WIDTH / 2 + Math.min(20 * (b.row - a.row), WIDTH / 2);
+    const side = WIDTH / 2 + Math.min(10 * (b.row - a.row), 1.5 * MARGIN);
     const d =
       b.row - a.row > 1 && a.x === b.x
         ? `M${a.x + WIDTH / 2},${top - 8} C${a.x + side},${top} ${b.x + side},${b.y} ${b.x + WIDTH / 2},${b.y + 8}`
         : `M${a.x},${top} C${a.x},${middle} ${b.x},${middle} ${b.x},${b.y}`;
-    return h("path", { d }, h("title", {}, why));
+    return h("path", { d, class: b.row - a.row > 1 ? "far" : undefined }, h("title", {}, why));
   });
   const boxes = nodes.map(({ node, label, detail, tip, style }) => {
     const { x, y, height } = places.get(node) ?? { x: 0, y: 0, height: 0 };
@@ -83,7 +83,7 @@ export function graph(nodes, edges) {
     role: "img",
     "aria-label": "Graph of the systems",
     width,
-    height: y,
+    viewBox: `0 0 ${width} ${y}`,
   };
   return h("svg", props, lines, boxes);
 }

@@ -2,7 +2,7 @@
 
 import { get, request } from "./api.js";
 import { h } from "./dom.js";
-import { HUES, POINT, TIER_HUES, paint } from "./drawing.js";
+import { POINT, TIER_HUES, hueOf, paint } from "./drawing.js";
 import { entityPanel } from "./entity.js";
 import { adjust, linkTo, setting } from "./place.js";
 import { choice, count } from "./widgets.js";
@@ -155,6 +155,7 @@ async function load() {
   const start = bytes.indexOf(10) + 1;
   /** @type {import("./drawing.js").Head} */
   const head = JSON.parse(new TextDecoder().decode(bytes.subarray(0, start)));
+  head.archetypes.sort((a, b) => b.count - a.count);
   const stop = start + head.count * POINT * Float64Array.BYTES_PER_ELEMENT;
   const points = new Float64Array(bytes.slice(start, stop).buffer);
   return { ...head, points, bytes: bytes.subarray(stop) };
@@ -168,9 +169,11 @@ const key = (swatch, text) => h("span", {}, h("i", { class: `swatch ${swatch}` }
 
 /** @param {Scene} scene */
 function legend({ archetypes, grid, cells, bytes, position }) {
+  const isShared = (/** @type {string} */ name) =>
+    archetypes.length > 1 ? archetypes.every(({ components }) => components.includes(name)) : false;
   const kinds = archetypes.slice(0, 12).map(({ index, components }) => {
-    const others = components.filter((name) => name !== position);
-    return key(`hue${index % HUES}`, others.join(", ") || position);
+    const others = components.filter((name) => !isShared(name));
+    return key(`hue${hueOf(index)}`, others.join(", ") || position);
   });
   const showsTiers = (setting("shade") || "tiers") === "tiers";
   const tiers = [1, 2, 3].filter((tier) => showsTiers && bytes.some((cell) => cell % 4 === tier));

@@ -47,7 +47,8 @@ const figure = (label, value) =>
 /** @param {System} system */
 function compilation({ compiled, reason, place }) {
   if (compiled) return h("span", { class: "chip good" }, `compiled, ${compiled}`);
-  return h("span", { class: "note" }, [place, reason].filter(Boolean).join(": "));
+  const text = [place?.replace(/.*\//, ""), reason].filter(Boolean).join(": ");
+  return h("span", { class: "note", title: place }, text);
 }
 
 /**
@@ -68,11 +69,17 @@ function row(schedule, system, seconds) {
       {},
       h("input", { type: "checkbox", "aria-label": `Run ${name}`, checked: enabled, onchange }),
     ),
-    h("td", {}, name, critical && h("span", { class: "chip critical" }, "critical"), problem(key)),
     h(
       "td",
-      { class: "note" },
-      [system.phase, system.kind ?? "outside the phases"].filter(Boolean).join(": "),
+      { class: "system" },
+      name,
+      critical && h("span", { class: "chip critical" }, "critical"),
+      h(
+        "div",
+        { class: "note" },
+        [system.phase, system.kind ?? "outside the phases"].filter(Boolean).join(": "),
+      ),
+      problem(key),
     ),
     h("td", { class: "number" }, duration(seconds)),
     h("td", { class: "number" }, count(system.runs)),
@@ -120,7 +127,7 @@ export async function scheduleView(state) {
         threads,
       ),
       table(
-        ["On", "System", "Kind", ">Time", ">Runs", "Compiled, or why not"],
+        ["On", "System", ">Time", ">Runs", "Compiled, or why not"],
         schedule.systems.map((system) => row(index, system, timeOf(system))),
       ),
       schedule.warnings.map((warning) => h("pre", { class: "warning" }, warning)),

@@ -86,7 +86,7 @@ function changeRow({ kind, entity, type, index, field, before, after }) {
       "td",
       {},
       where + (field ?? ""),
-      /^(length|name)$/.test(kind) && h("span", { class: "note" }, kind),
+      /^(length|name)$/.test(kind) && h("span", { class: "note" }, ` ${kind}`),
     ),
     h("td", { class: "value" }, !isPresence && String(before ?? "")),
     h("td", { class: "value" }, isPresence ? presence[after ? 0 : 1] : String(after ?? "")),

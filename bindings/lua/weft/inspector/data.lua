@@ -64,7 +64,7 @@ function readers.event(self, info, given)
     local data, list_of = ffi.cast("const uint8_t *", events.data), fields.lister(info)
     for index = events.count - 1, math.max(events.count - limit, 0), -1 do
       local event = plain.value(info.layout, data + index * info.layout.size, {})
-      items[#items + 1] = { index = index, fields = list_of(as_view(event)) }
+      items[#items + 1] = { index = #items, fields = list_of(as_view(event)) }
     end
   end)
   C.weft_reader_close(reader[0])

@@ -71,8 +71,9 @@ local function legend(self, points, count)
       for place, handle in ipairs(names) do
         names[place] = errors.as_utf8(handle.name)
       end
-      list[#list + 1], last = { index = archetype, components = names }, archetype
+      list[#list + 1], last = { index = archetype, components = names, count = 0 }, archetype
     end
+    list[#list].count = list[#list].count + 1
   end
   return list
 end
