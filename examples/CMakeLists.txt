@@ -23,6 +23,6 @@ endif()
 
 if(WEFT_INSTALL)
   install(TARGETS weft_examples LIBRARY DESTINATION ${WEFT_INSTALL_LUA_MODULEDIR})
-  install(DIRECTORY ants boids common heat paths skinning
+  install(DIRECTORY ants boids common heat paths skinning strategy
     DESTINATION ${CMAKE_INSTALL_DATADIR}/weft/examples)
 endif()

@@ -8,7 +8,7 @@ local function refused(example, words, ...)
 end
 
 describe("an example", function()
-  for _, example in ipairs({ "ants", "boids", "heat", "paths", "skinning" }) do
+  for _, example in ipairs({ "ants", "boids", "heat", "paths", "skinning", "strategy" }) do
     it("names an unknown option and lists those of " .. example, function()
       refused(example, "--nope", 'unknown option "--nope"', "--png FILE")
     end)

@@ -11,6 +11,7 @@ local SMALL = {
   paths = "--walkers 20",
   rollback = "--length 20 --enemies 20",
   skinning = "--meshes 2",
+  strategy = "--units 200",
   survivors = "--enemies 100",
 }
 
