@@ -166,7 +166,9 @@ end
 ---@package
 function Graph:sync_table(node)
   local object = node.object
-  if not self:weigh(node, tables.count(object)) then
+  -- What every body has does not count against the limit.
+  local is_given = node.library or rawequal(object, debug.getmetatable(""))
+  if not self:weigh(node, is_given and 0 or tables.count(object)) then
     return
   end
   for _, key in ipairs(self.watch:compare_table(node)) do
