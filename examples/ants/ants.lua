@@ -3,8 +3,7 @@
 local terrain = require("terrain")
 local weft = require("weft")
 
-local bxor, lshift, rshift = bit.bxor, bit.lshift, bit.rshift
-local floor, max, sqrt, mut = math.floor, math.max, math.sqrt, weft.mut
+local floor, sqrt, mut = math.floor, math.sqrt, weft.mut
 local WIDTH, NEST = terrain.WIDTH, terrain.NEST
 
 local SPEED = 0.8 -- tiles per tick
@@ -19,27 +18,20 @@ local ants = {}
 ---@param T ants.Types
 ---@param count integer
 function ants.hatch(world, T, count)
-  local values = { [T.Position] = true, [T.Heading] = true, [T.Ant] = true, [T.Whim] = true }
+  local values = { [T.Position] = true, [T.Heading] = true, [T.Ant] = true }
   world:spawn_many(count, values, function(_, _, row)
     local position, heading = row[T.Position], row[T.Heading]
     local angle, distance = world:random() * 2 * math.pi, sqrt(world:random()) * NEST.radius * 4
     heading.x, heading.y = math.cos(angle), math.sin(angle)
     position.x, position.y = NEST.x + heading.x * distance, NEST.y + heading.y * distance
     -- Those that hardly heed the scent of food are the scouts.
-    local whim, keenness = row[T.Whim], world:random()
-    whim.state, whim.keenness = world:random(2 ^ 31 - 1), keenness * keenness
+    local keenness = world:random()
+    row[T.Ant].keenness = keenness * keenness
   end)
 end
 
 local function tile_at(x, y)
   return floor(y) * WIDTH + floor(x)
-end
-
---- Each ant has a xorshift generator of its own, which C can run for several ants at once.
-local function next_whim(state)
-  state = bxor(state, lshift(state, 13))
-  state = bxor(state, rshift(state, 17))
-  return bxor(state, lshift(state, 5))
 end
 
 ---@param world weft.World
@@ -49,25 +41,27 @@ end
 function ants.declare(world, schedule, T, native)
   local Ground, Scent = T.Ground, T.Scent
 
-  -- It has no branches, so it compiles to one straight trace.
-  local function walk(ctx, position, heading, ant, whim)
+  local function walk(ctx, position, heading, ant)
     local ground, scent = ctx:read(Ground), ctx:read(Scent)
     local x, y, dx, dy = position.x, position.y, heading.x, heading.y
 
     local front_x, front_y = x + dx * AHEAD, y + dy * AHEAD
     local left = scent[tile_at(front_x + dy * ASIDE, front_y - dx * ASIDE) * 2 + ant.laden]
     local right = scent[tile_at(front_x - dy * ASIDE, front_y + dx * ASIDE) * 2 + ant.laden]
-    whim.state = next_whim(whim.state)
-    local pull = max(whim.keenness, ant.laden) * (right - left) / (right + left + FAINT)
-    local turn = TURN * pull + WANDER * whim.state / 0x80000000
+    local keenness = ant.laden == 1 and 1 or ant.keenness
+    local pull = keenness * (right - left) / (right + left + FAINT)
+    local turn = TURN * pull + WANDER * (ctx:random() * 2 - 1)
     dx, dy = dx - dy * turn, dy + dx * turn
     local shrink = 1 / sqrt(dx * dx + dy * dy)
     dx, dy = dx * shrink, dy * shrink
 
-    -- Before rock, the ant stays and turns a quarter.
-    local open = ground[tile_at(x + dx * SPEED, y + dy * SPEED)]
-    position.x, position.y = x + dx * SPEED * open, y + dy * SPEED * open
-    heading.x, heading.y = dx * open - dy * (1 - open), dy * open + dx * (1 - open)
+    x, y = x + dx * SPEED, y + dy * SPEED
+    if ground[tile_at(x, y)] > 0 then
+      position.x, position.y, heading.x, heading.y = x, y, dx, dy
+    else
+      -- Before rock, the ant stays and turns a quarter.
+      heading.x, heading.y = -dy, dx
+    end
     ant.vigor = ant.vigor * TIRING + 1e-12 -- never a denormal number, which is slow
   end
 
@@ -85,7 +79,7 @@ function ants.declare(world, schedule, T, native)
   })
 
   schedule:query_system("walk", {
-    query = { mut(T.Position), mut(T.Heading), mut(T.Ant), mut(T.Whim) },
+    query = { mut(T.Position), mut(T.Heading), mut(T.Ant) },
     reads = { Ground, Scent, Gait },
     parallel = true,
     each = not native and walk or nil,

@@ -29,10 +29,9 @@ return function(world, schedule, args)
   local T = {
     Position = world:component("Position", "float x, y;"),
     Heading = world:component("Heading", "float x, y;"),
-    -- `laden` is 0 or 1, and `vigor` is how much scent the ant still lays.
-    Ant = world:component("Ant", "int32_t laden; float vigor;", { vigor = 1 }),
-    -- Its random numbers, and how much it heeds scent while it searches, from 0 to 1.
-    Whim = world:component("Whim", "int32_t state; float keenness;"),
+    -- `laden` is 0 or 1, `vigor` is how much scent the ant still lays, and `keenness` is how much it
+    -- heeds scent while it searches.
+    Ant = world:component("Ant", "int32_t laden; float vigor, keenness;", { vigor = 1 }),
     Ground = world:buffer("Ground", "float", tiles), -- 1 where an ant can walk, 0 in rock
     Food = world:buffer("Food", "int32_t", tiles),
     -- Two values for each tile: the scent that leads to food, then the one that leads home.

@@ -1,4 +1,4 @@
-/* The walk of ants.lua as a native body. It has no branches, so the compiler vectorises it. */
+/* The walk of ants.lua as a native body. */
 #include <math.h>
 #include <weft/weft.h>
 
@@ -9,13 +9,8 @@ typedef struct vector {
 
 typedef struct ant {
   int32_t laden;
-  float vigor;
+  float vigor, keenness;
 } ant;
-
-typedef struct whim {
-  uint32_t state;
-  float keenness;
-} whim;
 
 typedef struct gait {
   int32_t width;
@@ -28,56 +23,50 @@ static inline int32_t tile_at(int32_t width, float x, float y) {
   return (int32_t)y * width + (int32_t)x;
 }
 
-static inline uint32_t next_whim(uint32_t state) {
-  state ^= state << 13;
-  state ^= state >> 17;
-  return state ^ state << 5;
-}
+static void walk(vector *position, vector *heading, ant *own, const float *ground,
+                 const float *scent, const gait *g, float chance) {
+  float x = position->x;
+  float y = position->y;
+  float dx = heading->x;
+  float dy = heading->y;
 
-/* `restrict` tells the compiler that no two of the arrays overlap. */
-static void walk(uint32_t count, vector *restrict positions, vector *restrict headings,
-                 ant *restrict ants, whim *restrict whims, const float *restrict ground,
-                 const float *restrict scent, gait g) {
-  for (uint32_t i = 0; i < count; i++) {
-    float x = positions[i].x;
-    float y = positions[i].y;
-    float dx = headings[i].x;
-    float dy = headings[i].y;
+  float front_x = x + dx * g->ahead;
+  float front_y = y + dy * g->ahead;
+  int32_t left_tile = tile_at(g->width, front_x + dy * g->aside, front_y - dx * g->aside);
+  int32_t right_tile = tile_at(g->width, front_x - dy * g->aside, front_y + dx * g->aside);
+  float left = scent[left_tile * 2 + own->laden];
+  float right = scent[right_tile * 2 + own->laden];
+  float keenness = own->laden == 1 ? 1 : own->keenness;
+  float pull = keenness * (right - left) / (right + left + g->faint);
+  float turn = g->turn * pull + g->wander * (chance * 2 - 1);
+  float turned_x = dx - dy * turn;
+  float turned_y = dy + dx * turn;
+  float shrink = 1 / sqrtf(turned_x * turned_x + turned_y * turned_y);
+  dx = turned_x * shrink;
+  dy = turned_y * shrink;
 
-    float front_x = x + dx * g.ahead;
-    float front_y = y + dy * g.ahead;
-    int32_t left_tile = tile_at(g.width, front_x + dy * g.aside, front_y - dx * g.aside);
-    int32_t right_tile = tile_at(g.width, front_x - dy * g.aside, front_y + dx * g.aside);
-    float left = scent[left_tile * 2 + ants[i].laden];
-    float right = scent[right_tile * 2 + ants[i].laden];
-    whims[i].state = next_whim(whims[i].state);
-    float keenness = whims[i].keenness + (1 - whims[i].keenness) * (float)ants[i].laden;
-    float pull = keenness * (right - left) / (right + left + g.faint);
-    float turn = g.turn * pull + g.wander * (float)(int32_t)whims[i].state * 0x1p-31F;
-    float turned_x = dx - dy * turn;
-    float turned_y = dy + dx * turn;
-    float shrink = 1 / sqrtf(turned_x * turned_x + turned_y * turned_y);
-    dx = turned_x * shrink;
-    dy = turned_y * shrink;
-
-    float open = ground[tile_at(g.width, x + dx * g.speed, y + dy * g.speed)];
-    positions[i].x = x + dx * g.speed * open;
-    positions[i].y = y + dy * g.speed * open;
-    headings[i].x = dx * open - dy * (1 - open);
-    headings[i].y = dy * open + dx * (1 - open);
-    ants[i].vigor = ants[i].vigor * g.tiring + 1e-12F;
+  x += dx * g->speed;
+  y += dy * g->speed;
+  if (ground[tile_at(g->width, x, y)] > 0) {
+    *position = (vector){x, y};
+    *heading = (vector){dx, dy};
+  } else {
+    *heading = (vector){-dy, dx};
   }
+  own->vigor = own->vigor * g->tiring + 1e-12F;
 }
 
-/* Terms: mut(Position), mut(Heading), mut(Ant), mut(Whim). */
+/* Terms: mut(Position), mut(Heading), mut(Ant). */
 int ants_walk(weft_context *context) {
   const float *ground = weft_context_read(context, weft_context_find(context, "Ground"), NULL);
   const float *scent = weft_context_read(context, weft_context_find(context, "Scent"), NULL);
   const gait *settings = weft_context_read(context, weft_context_find(context, "Gait"), NULL);
-  if (ground && scent && settings) {
-    void *const *columns = context->batch.columns;
-    walk(context->batch.count, columns[0], columns[1], columns[2], columns[3], ground, scent,
-         *settings);
+  vector *positions = context->batch.columns[0];
+  vector *headings = context->batch.columns[1];
+  ant *ants = context->batch.columns[2];
+  for (uint32_t i = 0; ground && scent && settings && i < context->batch.count; i++) {
+    float chance = (float)weft_context_random(context);
+    walk(&positions[i], &headings[i], &ants[i], ground, scent, settings, chance);
   }
   return (int)context->status;
 }

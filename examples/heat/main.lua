@@ -80,7 +80,9 @@ return function(world, schedule, args)
     writes = { Visits },
     batch = function(ctx)
       local visits = ctx:write(Visits)[ctx.cell_y * columns + ctx.cell_x]
-      visits.previous, visits.latest = visits.latest, ctx.tick
+      if visits.latest ~= ctx.tick then
+        visits.previous, visits.latest = visits.latest, ctx.tick
+      end
     end,
   })
 

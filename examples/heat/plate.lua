@@ -31,6 +31,7 @@ function plates.declare(world, rows)
     Position = world:component("Position", "float x, y;"),
     Heat = world:component("Heat", "float degrees;"),
     Links = world:component("Links", "weft_ref west, east, north, south;"),
+    Odd = world:tag("Odd"), -- on every other point, like a chessboard's dark squares
     Heater = world:tag("Heater"), -- keeps its temperature
     Visits = world:buffer("Visits", "double previous, latest;", columns * rows), -- ticks, by cell
   }
@@ -53,10 +54,16 @@ function plates.cast(world, plate)
   local function point(x, y)
     return lattice[min(max(y, 0), height - 1) * width + min(max(x, 0), width - 1)]
   end
-  world:query({ plate.Position, weft.mut(plate.Links) }):each(function(position, links)
+  local all = world:query({ weft.Entity, plate.Position, weft.mut(plate.Links) })
+  all:each(function(entity, position, links)
     local x, y = position.x - 0.5, position.y - 0.5
     links.west, links.east = point(x - 1, y), point(x + 1, y)
     links.north, links.south = point(x, y - 1), point(x, y + 1)
+    -- The tag gives these a cluster, and so a turn, of their own. Heat then spreads evenly, and not
+    -- faster along the order of the rows.
+    if (x + y) % 2 == 1 then
+      world:set(entity, plate.Odd)
+    end
   end)
 
   local points, reach = world:query({ weft.Entity, plate.Position }), HEATER_RADIUS

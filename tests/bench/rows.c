@@ -16,6 +16,7 @@ enum { MILLION = 1000000, LATTICE = 1024 * 1024, VERTICES = 100 * 5184 };
 #define TABLE {.open = bench_get_table, .name = "C id-to-row lookup"}
 #define ON_ONE_THREAD "itself on 1 thread"
 #define ON_TWO_THREADS "itself on 2 threads"
+#define IN_LUAJIT .compile = "off"
 #define AT_A_MILLION "itself at 1M"
 
 #define MOVERS(n) .count = (n), .unit = "ns/entity", .result = "Position"
@@ -59,21 +60,46 @@ enum { MILLION = 1000000, LATTICE = 1024 * 1024, VERTICES = 100 * 5184 };
 #define SURVIVORS(...) EXAMPLE("survivors", "--enemies", 20000, __VA_ARGS__), \
   .settle = 200, .steps = 12
 
+/* A script with compiled bodies against itself without, once for each instruction set. This file is
+ * built for the present processor, and the rows of a set that it lacks are skipped. */
+#ifdef __AVX512F__
+#define WITH_AVX512(function) .open = (function), .compile = "auto"
+#else
+#define WITH_AVX512(function) .open = NULL
+#endif
+#ifdef __AVX2__
+#define WITH_AVX2(function) .open = (function), .compile = "avx2"
+#else
+#define WITH_AVX2(function) .open = NULL
+#endif
+#define COMPILED(with, function, path, option) \
+  {with(function), .script = (path), .mode = (option)}, \
+  {.open = (function), .script = (path), .mode = (option), .name = "itself in LuaJIT", IN_LUAJIT}
+#define BOTH_SETS(wide, narrow, work, wide_target, narrow_target, function, path, option, ...) \
+  {wide, work ", AVX-512", wide_target, COMPILED(WITH_AVX512, function, path, option), __VA_ARGS__}, \
+  {narrow, work ", AVX2", narrow_target, COMPILED(WITH_AVX2, function, path, option), __VA_ARGS__}
+#define TICKED(n, settled, timed) \
+  .count = (n), .unit = "ns/entity", .warm = 1, .settle = (settled), .steps = (timed)
+
 const bench_row bench_rows[] = {
   {"1a", "move 1M, native", 1.1, {.open = bench_move}, ARRAYS, LARGE},
   {"1b", "move 1M, native", 0.55, {.open = bench_move, .threads = 2}, ARRAYS, LARGE},
   {"2a", "move 16,384, native", 1.4, {.open = bench_move}, ARRAYS, SMALL(16384)},
   {"2b", "move 16,384, native", 1.5, {.open = bench_move, .threads = 2}, ARRAYS, SMALL(16384)},
-  {"3a", "move 1M, Lua", 1.15, LUA("move", ), BARE("bare FFI", "move", ), LARGE},
-  {"3b", "move 1M, Lua", 0.65, LUA("move", .threads = 2), BARE("bare FFI", "move", ), LARGE},
-  {"4a", "steer 1M, Lua", 1.1, LUA("steer", ), BARE("bare FFI", "steer", ), STEERED},
-  {"4b", "steer 1M, Lua", 0.6, LUA("steer", .threads = 2), BARE("bare FFI", "steer", ), STEERED},
+  {"3a", "move 1M, Lua", 1.15, LUA("move", IN_LUAJIT),
+   BARE("bare FFI", "move", ), LARGE},
+  {"3b", "move 1M, Lua", 0.65, LUA("move", .threads = 2, IN_LUAJIT),
+   BARE("bare FFI", "move", ), LARGE},
+  {"4a", "steer 1M, Lua", 1.1, LUA("steer", IN_LUAJIT),
+   BARE("bare FFI", "steer", ), STEERED},
+  {"4b", "steer 1M, Lua", 0.6, LUA("steer", .threads = 2, IN_LUAJIT),
+   BARE("bare FFI", "steer", ), STEERED},
   {"5a", "move 10,000 in 1,024 archetypes, native", 2,
    {.open = bench_move_archetypes}, CHUNKS, SMALL(10000)},
   {"5b", "move 10,000 in 1,024 archetypes, native", 2.5,
    {.open = bench_move_archetypes, .threads = 2}, CHUNKS, SMALL(10000)},
   {"6", "move 10,000 in 1,024 archetypes, Lua", 1.5,
-   LUA("archetypes", ), BARE("bare FFI over the chunks", "chunks", ),
+   LUA("archetypes", IN_LUAJIT), BARE("bare FFI over the chunks", "chunks", ),
    MOVERS(10000), .settle = 200, .warm = 20, .steps = 50},
 
   {"7a", "spawn 1M singly, C", 0.8, {.open = bench_spawn}, ENTT(bench_entt_spawn, ), ONCE},
@@ -94,7 +120,7 @@ const bench_row bench_rows[] = {
   {"12a", "100 systems of 16 entities, native", 7, {.open = bench_systems}, CALLS, SYSTEMS},
   {"12b", "100 systems of 16 entities, native", 14,
    {.open = bench_systems, .threads = 2}, CALLS, SYSTEMS},
-  {"13", "100 systems of 16 entities, Lua", 25, LUA("systems", ), CALLS, SYSTEMS},
+  {"13", "100 systems of 16 entities, Lua", 25, LUA("systems", IN_LUAJIT), CALLS, SYSTEMS},
   {"14", "fork-join, both threads forced", 0.8,
    {.open = bench_fork_join, .threads = 2}, {.open = bench_tbb_fork_join, .name = "oneTBB"},
    .unit = "ns/join", .warm = 3000, .steps = 3000, .forced = true},
@@ -165,7 +191,8 @@ const bench_row bench_rows[] = {
   {"26c", "survivors, 20,000 enemies", 1.3, SURVIVORS(8, 2, ON_TWO_THREADS)},
 
   {"27", "steer 100,000 with a table vector class, Lua", 1.3,
-   LUA("vectors", ), BARE("plain LuaJIT", "vectors", ), MOVERS(100000), .settle = 5, .warm = 1},
+   LUA("vectors", IN_LUAJIT), BARE("plain LuaJIT", "vectors", ),
+   MOVERS(100000), .settle = 5, .warm = 1},
   {"28a", "read 1,000 events, Lua", 3, LUA("events", ), BARE("bare FFI", "events", ),
    .count = 100000, .unit = "ns/event", .result = "Total", .settle = 300, .warm = 2, .steps = 2},
   {"28b", "Lua garbage from reading 1,000 events", 0,
@@ -207,6 +234,26 @@ const bench_row bench_rows[] = {
    LUA("within", ), BARE("a spatial hash in LuaJIT", "within", ), SEARCHED},
   {"35b", "radius search from 20,000 movers, Lua, query:within", 0.8,
    LUA("within", .mode = "owner"), BARE("a spatial hash in LuaJIT", "within", ), SEARCHED},
+
+  BOTH_SETS("36a", "36b", "move 1M, compiled", 0.35, 0.6,
+            bench_script, "tests/bench/lua/move.lua", "", LARGE),
+  BOTH_SETS("37a", "37b", "steer 1M, compiled", 0.16, 0.28,
+            bench_script, "tests/bench/lua/steer.lua", "", STEERED),
+  BOTH_SETS("37c", "37d", "row 27's body, compiled", 0.16, 0.28,
+            bench_script, "tests/bench/lua/vectors.lua", "", MOVERS(100000), .settle = 5, .warm = 1),
+  {"37e", "steer 1M, compiled, widest vectors", 1.5,
+   LUA("steer", ), {.open = bench_steer_arrays, .name = "vectorised C in doubles"}, STEERED},
+  BOTH_SETS("38a", "38b", "the colony, 100,000 ants", 0.45, 0.6,
+            bench_example, "examples/ants/main.lua", "--ants", TICKED(100000, 100, 5)),
+  BOTH_SETS("39a", "39b", "boids, 50,000", 0.45, 0.5,
+            bench_example, "examples/boids/main.lua", "--boids", TICKED(50000, 10, 1)),
+  BOTH_SETS("40a", "40b", "survivors, 20,000 enemies", 0.25, 0.3,
+            bench_example, "examples/survivors/main.lua", "--enemies", TICKED(20000, 200, 3)),
+  {"41", "compile row 37's body", 1,
+   LUA("recompile", ), LUA("recompile", .name = "a tick in LuaJIT, subtracted", IN_LUAJIT),
+   .meter = BENCH_DURATION, .count = 4, .unit = "ms", .result = "Position", .settle = 3,
+   .fresh = true},
+
   {"42a", "the colony under the inspector, no page", 1.02, INSPECTED(bench_inspected)},
   {"42b", "the same with a page open, no history", 1.1, INSPECTED(bench_inspected_with_page)},
   {"47", "tag and untag every match, 100,000, Lua", 0.1,

@@ -9,6 +9,7 @@ WEFT_BEGIN_DECLS
 /* Modes: "" for no grid, "rebin" for 128 x 128 cells, "sparse" for four entities to a cell. */
 bench_side bench_move(const bench_setup *setup);
 bench_side bench_move_arrays(const bench_setup *setup);
+bench_side bench_steer_arrays(const bench_setup *setup);
 bench_side bench_move_archetypes(const bench_setup *setup);
 bench_side bench_move_chunks(const bench_setup *setup);
 bench_side bench_move_at_60_hz(const bench_setup *setup);

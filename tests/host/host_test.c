@@ -22,7 +22,7 @@ TEST(the_default_host_has_an_empty_world_and_reads_the_file_system) {
 
 TEST(invalid_arguments_are_refused) {
   assert_fails(weft_host_create(NULL, NULL), WEFT_ERROR_ARGUMENT, "host");
-  assert_fails(weft_host_create(&(weft_host_desc){.reserved = {1}}, &host), WEFT_ERROR_ARGUMENT,
+  assert_fails(weft_host_create(&(weft_host_desc){.reserved = {0, 1}}, &host), WEFT_ERROR_ARGUMENT,
                "reserved");
   assert_fails(weft_host_create(&(weft_host_desc){.world.threads = -7}, &host), WEFT_ERROR_ARGUMENT,
                "threads");

@@ -74,3 +74,29 @@ int spec_three_chunks(weft_context *context, int64_t *chunks) {
   *chunks = 3;
   return 0;
 }
+
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(_WIN32)
+typedef int __attribute__((ms_abi)) windows_function(void *kernel);
+
+int spec_call_as_windows(windows_function *function, void *kernel, int (*serve)(void *, void *));
+int __attribute__((ms_abi)) spec_serve_as_windows(void *kernel, void *site);
+
+static int (*own_serve)(void *, void *);
+
+int __attribute__((ms_abi)) spec_serve_as_windows(void *kernel, void *site) {
+  return (uintptr_t)__builtin_frame_address(0) % 16 == 0 ? own_serve(kernel, site) : 1;
+}
+
+/* Calls machine code as Windows would. Returns -1 if it changed what only Windows has it keep. */
+int spec_call_as_windows(windows_function *function, void *kernel, int (*serve)(void *, void *)) {
+  own_serve = serve;
+  register long first __asm__("rsi") = 1;
+  register long second __asm__("rdi") = 2;
+  register double low __asm__("xmm6") = 3;
+  register double high __asm__("xmm15") = 4;
+  __asm__ volatile("" : "+r"(first), "+r"(second), "+x"(low), "+x"(high));
+  int result = function(kernel);
+  __asm__ volatile("" : "+r"(first), "+r"(second), "+x"(low), "+x"(high));
+  return first == 1 && second == 2 && low == 3 && high == 4 ? result : -1;
+}
+#endif

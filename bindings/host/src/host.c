@@ -38,6 +38,8 @@ static void push_world_options(lua_State *lua, const weft_host_desc *desc) {
   lua_setfield(lua, -2, "seed");
   lua_pushboolean(lua, !desc->unchecked);
   lua_setfield(lua, -2, "checks");
+  lua_pushstring(lua, desc->compile);
+  lua_setfield(lua, -2, "compile");
   lua_pushboolean(lua, desc->world.share_always);
   lua_setfield(lua, -2, "share_always");
 }
@@ -117,7 +119,7 @@ weft_status weft_host_create(const weft_host_desc *desc, weft_host **host) {
   *host = NULL;
   desc = desc != NULL ? desc : &defaults;
   enum { EXECUTOR_WORDS = (sizeof(weft_executor) + 7) / 8 };
-  if (!all_zero(desc->reserved, sizeof desc->reserved) ||
+  if (!all_zero(desc->reserved + 1, sizeof desc->reserved - sizeof *desc->reserved) ||
       !all_zero(desc->world.reserved + EXECUTOR_WORDS,
                 sizeof desc->world.reserved - EXECUTOR_WORDS * sizeof(uint64_t))) {
     return weft_set_error(WEFT_ERROR_ARGUMENT, "the reserved words of weft_host_desc must be zero");

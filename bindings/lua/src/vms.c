@@ -37,6 +37,11 @@ static int load_worker(lua_State *lua) {
   return 1;
 }
 
+static int load_compiler(lua_State *lua) {
+  weft_lua_require(lua, "weft.compiler.driver");
+  return 0;
+}
+
 static int boot_worker(lua_State *lua) {
   const worker_start *start = lua_touserdata(lua, 1);
   load_worker(lua);
@@ -137,7 +142,8 @@ static void load_spare(void *user, uint32_t index) {
   close_retired(vm);
   vm->spare = new_state(start.runtime, &vm->other_heap);
   if (vm->spare != NULL && (lua_cpcall(vm->spare, open_worker, &start) != 0 ||
-                            lua_cpcall(vm->spare, load_worker, NULL) != 0)) {
+                            lua_cpcall(vm->spare, load_worker, NULL) != 0 ||
+                            (start.runtime->lanes && lua_cpcall(vm->spare, load_compiler, NULL)))) {
     close_state(&vm->spare, &vm->other_heap);
   }
 }

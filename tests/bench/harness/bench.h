@@ -12,6 +12,7 @@ typedef struct bench_setup {
   const char *script; /* from the repository's root */
   const char *mode;   /* the workload's own switch; never NULL */
   const char *result; /* the component, buffer or resource to sum; NULL for the world's hash */
+  const char *compile; /* the world option, for a script; NULL for the default */
   bool smoke;
 } bench_setup;
 
@@ -33,6 +34,7 @@ typedef struct bench_contender {
   uint32_t copies;    /* default 1 */
   const char *script;
   const char *mode;
+  const char *compile;
 } bench_contender;
 
 /* With a baseline, a row's figure is the ratio of the two readings; but see BENCH_DURATION. */

@@ -40,6 +40,7 @@ static runner make_runner(const bench_row *row, const bench_contender *contender
                 .threads = contender->threads ? contender->threads : 1,
                 .script = contender->script,
                 .mode = contender->mode ? contender->mode : "",
+                .compile = contender->compile,
                 .result = row->result,
                 .smoke = smoke}};
 }

@@ -78,6 +78,7 @@ static bench_side open_script(const bench_setup *setup, flavor kind) {
   script *state = bench_allocate(1, sizeof *state);
   state->result = setup->result;
   weft_host_desc desc = {.world = {.threads = setup->threads}, .user = state};
+  desc.compile = setup->compile;
   if (kind == WATCHED_WORKLOAD) {
     desc.world.allocator = bench_counting_allocator(&state->allocations);
     desc.prepare_worker = note_worker;

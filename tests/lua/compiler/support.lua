@@ -5,15 +5,15 @@ local weft = require("weft")
 
 local support = {}
 
---- One of the module's own files.
+--- One of the module's own files. It is loaded if need be, as the compiler's are only on demand.
 function support.internal(name)
-  local loaded = debug.getregistry()["weft.loaded"]
-  if not loaded["weft.compiler"] then
-    local schedule = weft.world():schedule()
-    schedule:chunked_system("probe", { chunks = 1, compile = true, execute = print })
-    pcall(schedule.build, schedule)
+  local user = debug.getregistry()["weft.loaded"]["weft.world.group"].ship
+  for index = 1, debug.getinfo(user, "u").nups do
+    local own_name, own_require = debug.getupvalue(user, index)
+    if own_name == "require" then
+      return own_require("weft." .. name)
+    end
   end
-  return assert(loaded["weft." .. name], name)
 end
 
 local function set_for(compile)

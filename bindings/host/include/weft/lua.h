@@ -38,7 +38,10 @@ typedef struct weft_host_desc {
    * global, or in a global table, stands for the owner VM's function of the same name. */
   void (*prepare_worker)(void *user, struct lua_State *worker, uint32_t thread_index);
   void *user;
-  uint64_t reserved[8];
+  WEFT_ANONYMOUS union {
+    uint64_t reserved[8];
+    const char *compile; /* as the world option: "auto", "avx2" or "off"; NULL for the default */
+  };
 } weft_host_desc;
 
 /* A C function that scripts name, as in `native = "integrate"`. Set one of the three. */

@@ -115,7 +115,7 @@ static int replay(weft_lua_kernel *kernel, bool can_go_on) {
 static bool has_gone_badly(const weft_lua_kernel *kernel) {
   uint64_t chances = kernel->is_each ? kernel->rows / 64 : kernel->units / 4;
   return kernel->replays > chances + LEAST_REPLAYS ||
-         kernel->lost_lanes > 2 * kernel->rows + LEAST_LOST_LANES;
+         kernel->lost_lanes > kernel->rows + LEAST_LOST_LANES;
 }
 
 static bool should_rest(weft_lua_kernel *kernel) {

@@ -24,6 +24,7 @@ local BYTES, CONTEXT = ffi.typeof("uint8_t *"), ffi.typeof("weft_context **")
 ---@field changes integer of their shape, less one for each while that it has held
 ---@field pause integer how many more versions go to Lua, since the shape keeps changing
 ---@field issued integer how many of the next commands the kernel has made already
+---@field waits_since? integer the round in which it was not its turn to be compiled
 ---@field skips? boolean the ctx has the methods that leave those out
 ---@field is_first? boolean Lua has yet to do the part that the kernel has left
 ---@field plain? function the driver that runs all in Lua
@@ -45,8 +46,24 @@ local function drop_kernel(self)
   end
 end
 
+-- Compiling all bodies in the first tick after a load would make that one long. So a VM compiles
+-- only so many operations in a round, and LuaJIT runs the bodies that wait. A round ends with the
+-- tick, or when one of those comes again.
+local OPERATIONS_PER_ROUND = 400
+local round, operations, last_tick = 0, 0, nil
+
+local function has_turn(self)
+  local tick = tonumber(self.state.slot.context.tick)
+  if self.waits_since == round or tick ~= last_tick then
+    round, operations, last_tick = round + 1, 0, tick
+  end
+  self.waits_since = operations >= OPERATIONS_PER_ROUND and round or nil
+  return not self.waits_since
+end
+
 local function compile(self)
   local t, refusal = compiler.translate(self.job)
+  operations = operations + (t and t.ir.count or 0)
   if t and not refusal then
     local opened, kernel = pcall(kernels.open, t)
     self.kernel = opened and kernel or nil
@@ -69,7 +86,7 @@ local function follow_captures(self, version)
         and math.min(2 ^ (self.changes - FREE_CHANGES), LONGEST_PAUSE)
       or 0
   end
-  if not self.captures and self.pause <= 0 then
+  if not self.captures and self.pause <= 0 and has_turn(self) then
     compile(self)
   end
   self.version = version
@@ -135,7 +152,8 @@ local function new(state, fn, channel, aliases)
       follow_captures(self, version)
     end
     local outcome = self.kernel and enter(self.kernel, context)
-    slot.lanes, slot.version = (outcome == DONE or outcome == REPLAY) and lanes or -1, version
+    slot.lanes = (outcome == DONE or outcome == REPLAY) and lanes or self.waits_since and 0 or -1
+    slot.version = version
     if outcome == REPLAY then
       self.replay, self.is_first = self.replay or new_replay(self), true
       return self.replay()

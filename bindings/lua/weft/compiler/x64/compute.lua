@@ -170,12 +170,11 @@ function emit.to_word(m, node)
 end
 
 function emit.lane_bits(m, node)
-  local target = m:target(node)
-  m.code:vector(m.has_masks and "kmovb_out" or "vmovmskpd", target, nil, m:use(node[1], 0))
+  m.code:vector(m.has_masks and "kmovb_out" or "vmovmskpd", RAX, nil, m:use(node[1], 0))
   if node.op == "count" then
-    m.code:general("popcnt", target, target)
+    m.code:general("popcnt", RAX, RAX)
   end
-  m:keep(node, target)
+  m:keep(node, RAX)
 end
 emit.count = emit.lane_bits
 

@@ -93,7 +93,8 @@ end
 function emit.gather(m, node)
   local code, memory, is_wide = m.code, address(m, node), node.detail.size == 8
   local name = is_wide and "vgatherqpd" or "vgatherqps"
-  memory.index = m:use(node[2], 1)
+  m:move("vector", 1, m:place(node[2]))
+  memory.index = 1
   code:vector("vxorps", 0, 0, 0)
   if m.has_masks then
     m:move("mask", MASK, m:place(node[3]))
