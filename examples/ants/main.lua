@@ -29,8 +29,8 @@ return function(world, schedule, args)
   local T = {
     Position = world:component("Position", "float x, y;"),
     Heading = world:component("Heading", "float x, y;"),
-    -- `laden` is 0 or 1, `vigor` is how much scent the ant still lays, and `keenness` is how much it
-    -- heeds scent while it searches.
+    -- `laden` is 0 or 1, `vigor` is how much scent the ant still lays, and `keenness` is how much
+    -- it heeds scent while it searches.
     Ant = world:component("Ant", "int32_t laden; float vigor, keenness;", { vigor = 1 }),
     Ground = world:buffer("Ground", "float", tiles), -- 1 where an ant can walk, 0 in rock
     Food = world:buffer("Food", "int32_t", tiles),

@@ -80,9 +80,7 @@ return function(world, schedule, args)
     writes = { Visits },
     batch = function(ctx)
       local visits = ctx:write(Visits)[ctx.cell_y * columns + ctx.cell_x]
-      if visits.latest ~= ctx.tick then
-        visits.previous, visits.latest = visits.latest, ctx.tick
-      end
+      visits.previous, visits.latest = visits.latest, ctx.tick
     end,
   })
 

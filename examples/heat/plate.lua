@@ -31,7 +31,6 @@ function plates.declare(world, rows)
     Position = world:component("Position", "float x, y;"),
     Heat = world:component("Heat", "float degrees;"),
     Links = world:component("Links", "weft_ref west, east, north, south;"),
-    Odd = world:tag("Odd"), -- on every other point, like a chessboard's dark squares
     Heater = world:tag("Heater"), -- keeps its temperature
     Visits = world:buffer("Visits", "double previous, latest;", columns * rows), -- ticks, by cell
   }
@@ -44,26 +43,24 @@ end
 function plates.cast(world, plate)
   local width, height, lattice = plate.width, plate.height, {}
   local values = { [plate.Position] = true, [plate.Heat] = true, [plate.Links] = true }
-  world:spawn_many(width * height, values, function(index, entity, row)
-    local position = row[plate.Position]
-    position.x, position.y = index % width + 0.5, math.floor(index / width) + 0.5
-    lattice[index] = entity
-  end)
+  -- Points are updated in the order of their making: first a chessboard's light squares, then its
+  -- dark ones. So heat spreads evenly, and not faster along the rows.
+  for shade = 0, 1 do
+    world:spawn_many(width * height / 2, values, function(index, entity, row)
+      local y = math.floor(2 * index / width)
+      local x, position = 2 * index % width + (y + shade) % 2, row[plate.Position]
+      position.x, position.y, lattice[y * width + x] = x + 0.5, y + 0.5, entity
+    end)
+  end
 
   -- At the edge a point is its own neighbour, so no heat leaves there.
   local function point(x, y)
     return lattice[min(max(y, 0), height - 1) * width + min(max(x, 0), width - 1)]
   end
-  local all = world:query({ weft.Entity, plate.Position, weft.mut(plate.Links) })
-  all:each(function(entity, position, links)
+  world:query({ plate.Position, weft.mut(plate.Links) }):each(function(position, links)
     local x, y = position.x - 0.5, position.y - 0.5
     links.west, links.east = point(x - 1, y), point(x + 1, y)
     links.north, links.south = point(x, y - 1), point(x, y + 1)
-    -- The tag gives these a cluster, and so a turn, of their own. Heat then spreads evenly, and not
-    -- faster along the order of the rows.
-    if (x + y) % 2 == 1 then
-      world:set(entity, plate.Odd)
-    end
   end)
 
   local points, reach = world:query({ weft.Entity, plate.Position }), HEATER_RADIUS

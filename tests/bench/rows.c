@@ -65,12 +65,12 @@ enum { MILLION = 1000000, LATTICE = 1024 * 1024, VERTICES = 100 * 5184 };
 #ifdef __AVX512F__
 #define WITH_AVX512(function) .open = (function), .compile = "auto"
 #else
-#define WITH_AVX512(function) .open = NULL
+#define WITH_AVX512(function) .open = NULL, .compile = "auto"
 #endif
 #ifdef __AVX2__
 #define WITH_AVX2(function) .open = (function), .compile = "avx2"
 #else
-#define WITH_AVX2(function) .open = NULL
+#define WITH_AVX2(function) .open = NULL, .compile = "avx2"
 #endif
 #define COMPILED(with, function, path, option) \
   {with(function), .script = (path), .mode = (option)}, \

@@ -226,7 +226,7 @@ static bool has_two_threads(void) {
 
 static const char *lacking(const bench_row *row, const bench_options *options) {
   if (!row->weft.open) {
-    return "LuaJIT";
+    return row->weft.compile ? "LuaJIT, and that instruction set" : "LuaJIT";
   }
   if (row->forced && !has_two_threads()) {
     return "two threads on two cores";

@@ -1,4 +1,5 @@
--- A captured string is part of a body's shape. This one grows, so each tick compiles the body again.
+-- A captured string is part of a body's shape. This one grows, so each tick compiles the body
+-- again.
 
 local data = require("data")
 local movers = require("movers")

@@ -1,5 +1,5 @@
-/* The steering of lua/movers.lua in C, with its doubles and its results. Each branch is written as a
- * choice, so that the compiler vectorises the loop. */
+/* The steering of lua/movers.lua in C, with its doubles and its results. Each branch is written as
+ * a choice, so that the compiler vectorises the loop. */
 #include "native/movers.h"
 #include "workloads.h"
 

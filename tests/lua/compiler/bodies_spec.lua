@@ -169,7 +169,11 @@ describe("a compiled body", function()
 
   for_each_set("gives one world on 1 to 16 threads", function(set)
     local hashes = {}
-    for _, options in ipairs({ { threads = 1 }, { threads = 3, compile = set.option }, { threads = 16, compile = set.option } }) do
+    for _, options in ipairs({
+      { threads = 1 },
+      { threads = 3, compile = set.option },
+      { threads = 16, compile = set.option },
+    }) do
       options.share_always = true
       local s = scene(options, 9000)
       local Ping, Total = s.Ping, s.world:resource("Total", "float sum;")
@@ -181,7 +185,12 @@ describe("a compiled body", function()
         end
         ctx:write(Total).sum = ctx:write(Total).sum + row.y
       end
-      s.add({ query = { mut(s.Row), weft.Entity }, reduce = { [Total] = { sum = "sum" } }, each = each, compile = true })
+      s.add({
+        query = { mut(s.Row), weft.Entity },
+        reduce = { [Total] = { sum = "sum" } },
+        each = each,
+        compile = true,
+      })
       common.run(s.schedule, 3)
       hashes[#hashes + 1] = s.world:hash()
     end
@@ -278,7 +287,10 @@ describe("the option compile", function()
   end
 
   it("is off for a world or a system that says so", function()
-    for _, case in ipairs({ { "off", nil, 'compile = "off"' }, { "auto", false, "compile = false" } }) do
+    for _, case in ipairs({
+      { "off", nil, 'compile = "off"' },
+      { "auto", false, "compile = false" },
+    }) do
       local s = scene({ threads = 1, compile = case[1] })
       s.add({ each = plain, compile = case[2] })
       common.run(s.schedule)
@@ -307,7 +319,9 @@ describe("the option compile", function()
     ["for i = 0, row.n do ctx:write(Sums)[i] = 1 end"] = "it writes Sums inside an inner loop",
   }) do
     it("names the line and the reason for " .. body, function()
-      local text = "local Sums = ... return function(ctx, row)\nrow.n = 1 + row.n\n" .. body .. "\nend"
+      local text = "local Sums = ... return function(ctx, row)\nrow.n = 1 + row.n\n"
+        .. body
+        .. "\nend"
       local s = scene({ threads = 1, compile = "off" })
       s.add({ each = loadstring(text, "@game.lua")(s.Sums), compile = true })
       common.rejects(s.schedule, 'game.lua:3: system "body" has compile = true, but ' .. reason)

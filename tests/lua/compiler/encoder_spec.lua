@@ -38,13 +38,18 @@ local MEMORY = {
 
 local function memory(operand, index)
   index = index or operand.index and word(operand.index)
-  local offset = operand.offset == 0 and "" or ("%s0x%x"):format(operand.offset < 0 and "-" or "+", math.abs(operand.offset))
-  return ("[%s%s%s]"):format(word(operand.base), index and ("+%s*%d"):format(index, operand.scale or 1) or "", offset)
+  local offset = operand.offset == 0 and ""
+    or ("%s0x%x"):format(operand.offset < 0 and "-" or "+", math.abs(operand.offset))
+  return ("[%s%s%s]"):format(
+    word(operand.base),
+    index and ("+%s*%d"):format(index, operand.scale or 1) or "",
+    offset
+  )
 end
 
--- The operands of each instruction, in the order of Intel's syntax. A letter is a vector, half of one
--- (h), 16 bytes (x), a mask (k), or a general register of 64 (q) or 32 bits (d). A capital may also
--- be memory, M must be, and i is a constant.
+-- The operands of each instruction, in the order of Intel's syntax. A letter is a vector, half of
+-- one (h), 16 bytes (x), a mask (k), or a general register of 64 (q) or 32 bits (d). A capital may
+-- also be memory, M must be, and i is a constant.
 local SHAPES = {
   ["v v V"] = [[vaddpd vmulpd vsubpd vdivpd vminpd vmaxpd vandpd vandnpd vorpd vxorpd vpaddq vpsubq
     vpmuludq vpermps vpsllvq vpsrlvq vpsllvd vpsrlvd vpsravd vblendmpd]],
@@ -92,7 +97,8 @@ local function add_vector(code, lines, name, shape, round)
       operands[position] = MEMORY[round % #MEMORY + 1]
       texts[position] = memory(operands[position])
     elseif kind == "i" or kind == "r" then
-      constant, texts[position] = kind == "r" and 16 * number or 9, kind == "r" and vector(number, width) or "0x9"
+      constant, texts[position] =
+        kind == "r" and 16 * number or 9, kind == "r" and vector(number, width) or "0x9"
     elseif kind ~= "" then
       operands[position] = number
       texts[position] = kind == "k" and "k" .. number
@@ -101,11 +107,22 @@ local function add_vector(code, lines, name, shape, round)
     end
   end
   local is_store, is_zeroing = shape:find("^M"), mask and name == "vmovups"
-  local register, operand = operands[is_store and #operands or 1], operands[is_store and 1 or #operands]
+  local register, operand =
+    operands[is_store and #operands or 1], operands[is_store and 1 or #operands]
   local source = operands[3] and operands[2]
-  code:vector(name, register, source, operand, name == "vcmppd" and 0x11 or constant, own_width, mask and mask + (is_zeroing and 128 or 0))
+  code:vector(
+    name,
+    register,
+    source,
+    operand,
+    name == "vcmppd" and 0x11 or constant,
+    own_width,
+    mask and mask + (is_zeroing and 128 or 0)
+  )
   texts[1] = texts[1] .. (mask and "{k" .. mask .. "}" or "") .. (is_zeroing and "{z}" or "")
-  local mnemonic = name == "vcmppd" and "vcmplt_oqpd" or name == "vroundpd" and is_evex and "vrndscalepd" or name:match("^[^_]*")
+  local mnemonic = name == "vcmppd" and "vcmplt_oqpd"
+    or name == "vroundpd" and is_evex and "vrndscalepd"
+    or name:match("^[^_]*")
   lines[#lines + 1] = mnemonic .. " " .. table.concat(texts, ",")
 end
 
@@ -128,14 +145,20 @@ local function add_general(code, lines, name, round)
   local is_memory = size and mnemonic ~= "test" or name == "lea" or round % 2 == 0
   local operand = is_memory and MEMORY[round % #MEMORY + 1] or (round * 5 + 1) % 16
   local own_size = (name:find("_to") or name == "mov4") and size or 8
-  local texts = { word(register, own_size), is_memory and memory(operand) or word(operand, own_size) }
+  local texts =
+    { word(register, own_size), is_memory and memory(operand) or word(operand, own_size) }
   if name:find("_to") then
     texts = { texts[2], texts[1] }
   elseif form.digit then
     table.remove(texts, 1)
   end
   texts[#texts + 1] = name:find("constant") and "0x1234" or nil
-  code:general(name, not form.digit and register or nil, operand, name:find("constant") and 0x1234 or nil)
+  code:general(
+    name,
+    not form.digit and register or nil,
+    operand,
+    name:find("constant") and 0x1234 or nil
+  )
   lines[#lines + 1] = (name == "movsx4" and "movsxd" or mnemonic) .. " " .. table.concat(texts, ",")
 end
 
@@ -148,7 +171,8 @@ local function disassemble(bytes)
   local pipe, lines = assert(io.popen(command:format(path))), {}
   for line in pipe:lines() do
     local text = line:match("^%s*%x+:\t(.-)%s*$")
-    text = text and text:gsub("^rex%S* ", ""):gsub("{evex} ", ""):gsub("%u+ PTR ", ""):gsub("%s+", " ")
+    text = text
+      and text:gsub("^rex%S* ", ""):gsub("{evex} ", ""):gsub("%u+ PTR ", ""):gsub("%s+", " ")
     lines[#lines + 1] = text and text:gsub("%+0x0%]", "]")
   end
   pipe:close()

@@ -40,7 +40,11 @@ local function open_kernel(set, fields, kind, make_body, convention)
   local Row, Items = world:component("Row", fields), world:buffer("Items", fields, 1)
   local state = world["#world"]
   local info = state.types[Row]
-  local spec = { fn = make_body(Items), kind = kind, arguments = { { type = info.id, column = 0, writable = true } } }
+  local spec = {
+    fn = make_body(Items),
+    kind = kind,
+    arguments = { { type = info.id, column = 0, writable = true } },
+  }
   local t, refusal = support.internal("compiler.report").translate(state, spec, {})
   assert(not refusal, refusal and refusal.reason)
   local kernel = support.internal("compiler.kernel").open(t, convention)
@@ -126,9 +130,12 @@ describe("machine code", function()
     for index = 1, 40 do
       names[index], values[index] = "v" .. index, "row.x + " .. index
     end
-    local text = "return function() return function(ctx, row) local %s = %s row.x = math.exp(row.x) + %s end end"
-    text = text:format(table.concat(names, ", "), table.concat(values, ", "), table.concat(names, " + "))
-    local kernel, pointer, size = open_kernel(set, "double x;", "each", loadstring(text)(), "windows")
+    local text =
+      "return function() return function(_, row) local %s = %s row.x = math.exp(row.x) + %s end end"
+    text =
+      text:format(table.concat(names, ", "), table.concat(values, ", "), table.concat(names, " + "))
+    local kernel, pointer, size =
+      open_kernel(set, "double x;", "each", loadstring(text)(), "windows")
     local serve = kernel.serve
     kernel.serve = natives.spec_serve_as_windows
     lay_out(kernel, 11, size, true)

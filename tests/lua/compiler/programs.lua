@@ -195,7 +195,7 @@ local NUMBERS = lines([[
   ctx shared|ctx:write(T.Pairs)[$index].$pair
   rows|$item
   rows|(c and $optional or 4)
-  rows|(entity % 1000)
+  rows|(entity % 1000 + ctx:target(entity, T.Likes) % 7)
   rows|$other
   rows|(at:squared() + at.half + (at * $leaf).y)
   rows|(ctx:has(link.to, T.C) and 1 or ctx:alive(link.to) and 2 or ctx:parent(entity))
@@ -463,6 +463,8 @@ local SIMPLE = lines([[
   ctx|ctx:emit(T.Ping, { x = $number, n = $small })
   ctx|ctx:defer("later", { x = $number })
   rows|if $condition and $condition then ctx:destroy(entity) end
+  rows|if $condition then ctx:link(entity, T.Likes, link.to, { w = $number }) end
+  rows|if $condition then ctx:unlink(entity, T.Likes) else ctx:set_enabled(link.to, not $flag) end
   rows|ctx:set(link.to, T.Out, { f = $number })
   rows|if $condition then ctx:remove(entity, T.C) else ctx:set(entity, T.Marked) end
   rows|if $small < 9 then ctx:spawn({ [T.A] = a, [T.Out] = { d = $number }, [T.Marked] = true }) end

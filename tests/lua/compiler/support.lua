@@ -1,6 +1,5 @@
 -- What the compiler's specs share.
 
-local assert = require("luassert")
 local weft = require("weft")
 
 local support = {}

@@ -33,6 +33,7 @@ local function declare(world, scene)
     world:component("Out", "double d, f; Two_float pair;", { f = 2 }),
     world:component("At", "float x, y;")
   world:methods(T.At, AT)
+  T.Likes = world:relation("Likes", { fields = "float w;" })
   T.Link = world:component("Link", "weft_ref to;")
   T.Config = world:resource(
     "Config",

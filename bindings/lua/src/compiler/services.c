@@ -279,6 +279,15 @@ static void issue(weft_context *context, const weft_lua_command *command) {
   case WEFT_LUA_SET_PARENT:
     (void)weft_context_set_parent(context, command->entity, command->other);
     break;
+  case WEFT_LUA_LINK:
+    (void)context->calls->link(context, command->entity, value, command->other);
+    break;
+  case WEFT_LUA_UNLINK:
+    (void)context->calls->unlink(context, command->entity, value->type, command->other);
+    break;
+  case WEFT_LUA_SET_ENABLED:
+    (void)context->calls->set_enabled(context, command->entity, command->other != 0);
+    break;
   case WEFT_LUA_EMIT:
     (void)weft_context_emit(context, value->type, value->data);
     break;

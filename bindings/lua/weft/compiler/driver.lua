@@ -3,7 +3,7 @@
 
 local C = require("weft.core")
 local build = require("weft.luajit.build")
-local commands = require("weft.body.commands")
+local commands = require("weft.compiler.data.commands")
 local compiler = require("weft.compiler")
 local drivers = require("weft.body.drivers")
 local ffi = require("ffi")
@@ -25,6 +25,7 @@ local BYTES, CONTEXT = ffi.typeof("uint8_t *"), ffi.typeof("weft_context **")
 ---@field pause integer how many more versions go to Lua, since the shape keeps changing
 ---@field issued integer how many of the next commands the kernel has made already
 ---@field waits_since? integer the round in which it was not its turn to be compiled
+---@field methods? table<string, function> the ctx's own, for commands
 ---@field skips? boolean the ctx has the methods that leave those out
 ---@field is_first? boolean Lua has yet to do the part that the kernel has left
 ---@field plain? function the driver that runs all in Lua
@@ -95,7 +96,10 @@ end
 -- While Lua repeats what led to commands that the core has already, ctx's methods leave those out.
 local function skip_issued(self, count)
   local ctx = self.state.ctx
-  for name, method in pairs(commands) do
+  self.methods = self.methods or {}
+  for name in pairs(commands) do
+    local method = self.methods[name] or ctx[name]
+    self.methods[name] = method
     ctx[name] = count == 0 and method
       or function(...)
         if self.issued == 0 then

@@ -48,6 +48,8 @@ local function add_value(t, command, id, shape, given, defaults)
   table.insert(command.values, value)
   if not given then
     return value
+  elseif shape.has_hooks then
+    t:decline("it sends %s, which only C can copy", shape.label)
   elseif shape.owns_memory then
     t:decline("it sends %s, which has a string or a list; send one of numbers", shape.label)
   end
@@ -69,7 +71,7 @@ end
 local function add_component(t, command, info, given, is_merged)
   if given == NIL or given == t.ir.TRUE then
     return add_value(t, command, info.id)
-  elseif info.kind ~= "component" then
+  elseif not info.shape then
     t:decline("it gives %s to the tag %s; give it true", values.describe(given), info.name)
   end
   local value = add_value(t, command, info.id, info.shape, given, not is_merged and info.defaults)
@@ -159,6 +161,35 @@ define("set", 3, function(t, command, arguments, given)
   add_entity(t, command, "entity", arguments[1])
   add_component(t, command, handles.type(t, arguments[2], OF.entity), given, true)
   return note(t, command, "SET")
+end)
+
+define("link", 4, function(t, command, arguments, given)
+  local info = handles.type(t, arguments[2], OF.relation)
+  add_entity(t, command, "entity", arguments[1])
+  add_entity(t, command, "other", arguments[3])
+  if given ~= NIL and not info.shape then
+    t:fault()
+  end
+  add_component(t, command, info, given, true)
+  return note(t, command, "LINK")
+end)
+
+define("unlink", 3, function(t, command, arguments, target)
+  add_entity(t, command, "entity", arguments[1])
+  add_value(t, command, handles.type(t, arguments[2], OF.relation).id)
+  if target ~= NIL then
+    add_entity(t, command, "other", target)
+  end
+  return note(t, command, target == NIL and "REMOVE" or "UNLINK")
+end)
+
+define("set_enabled", 2, function(t, command, arguments, on)
+  add_entity(t, command, "entity", arguments[1])
+  local ir = t.ir
+  local number =
+    ir:add("select", on.kind == "boolean" and on or t:fault(), ir:constant(1), ir:constant(0))
+  add_entity(t, command, "other", number)
+  return note(t, command, "SET_ENABLED")
 end)
 
 define("emit", 2, function(t, command, arguments, given)

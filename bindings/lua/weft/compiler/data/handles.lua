@@ -21,7 +21,7 @@ function handles.type(t, value, kinds)
   if value and (value.kind == "union" or value.kind == "unknown" or value.kind == "captured") then
     t:decline("%s", value.reason or "it picks a type as it runs; make one call for each type")
   elseif info and info.kind == "relation" and not kinds.relation then
-    t:decline("it uses the links of %s; only ctx:target and weft.up can follow one", info.name)
+    t:decline("it uses the links of %s; follow them with ctx:target or weft.up", info.name)
   elseif not (info and kinds[info.kind]) then
     t:fault()
   end

@@ -73,7 +73,7 @@ end
 function searches.within(t, arguments)
   local ir, query, columns = t.ir, handles.query(t, arguments[1])
   local first = query.arguments[1]
-  if not first or first.optional then
+  if first and first.optional then
     t:fault()
   elseif t.rows then
     t.rows.may_cut = true

@@ -109,6 +109,8 @@ function structs.pieces(t, shape, value, offset, list)
   elseif shape.kind ~= "struct" and shape.kind ~= "array" then
     list[#list + 1] = { shape = shape, offset = offset, value = value }
     return list
+  elseif shape.has_hooks or (shape.has_partial and not tables.is_table(value)) then
+    t:decline("it copies %s, which has more than its fields; assign those", shape.label)
   elseif tables.is_table(value) then
     check_keys(t, shape, value)
   elseif is_row and shape.is_partial then
