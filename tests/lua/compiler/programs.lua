@@ -230,10 +230,13 @@ function Program:small(depth)
   return self:fill("bit.band($number, 63)", depth + 1)
 end
 
---- An index into 16 items, which is now and then out of bounds.
+--- An index into 16 items, which is now and then out of bounds, if the world checks that.
 function Program:index(depth)
   local kind = self:draw(60)
-  local rest = kind == 1 and "" or kind < 10 and " % 15 + 0.75" or kind < 20 and " % 2" or " % 16"
+  local rest = kind == 1 and self.scene.checks and ""
+    or kind < 10 and " % 15 + 0.75"
+    or kind < 20 and " % 2"
+    or " % 16"
   return kind > 54 and tostring(kind - 55) or self:small(depth) .. rest
 end
 
