@@ -145,13 +145,13 @@ typedef struct weft_type_info {
 /* Defines a struct together with its field list:
  *   WEFT_STRUCT_DEFINE(Position, float x, y;);
  *   weft_type_desc desc = WEFT_STRUCT_TYPE(Position, WEFT_KIND_COMPONENT);
- * The text has the list with its macros expanded, and then as written, for the types of lists. */
+ * Its text ends in a marked comment that has the list again, with its macros expanded. */
 #define WEFT_STRUCT_DEFINE(name, ...)                                                              \
   typedef struct name {                                                                            \
     __VA_ARGS__                                                                                    \
   } name;                                                                                          \
   static inline const char *weft_fields_of_##name(void) {                                          \
-    return WEFT_QUOTE(__VA_ARGS__) "\036" #__VA_ARGS__;                                            \
+    return #__VA_ARGS__ "/*\036" WEFT_QUOTE(__VA_ARGS__) "*/";                                     \
   }                                                                                                \
   struct name
 #define WEFT_STRUCT_TYPE(type, type_kind)                                                          \

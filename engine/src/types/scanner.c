@@ -10,8 +10,18 @@ static const char keywords[] =
     " switch typedef union unsigned void volatile while ";
 
 weft_scanner weft_scanner_open(const char *name, const char *text) {
-  const char *end = text + strcspn(text, "\036");
-  return (weft_scanner){name, text, end, text, text, .unexpanded = *end ? end : NULL};
+  return (weft_scanner){name, text, text + strlen(text), text, .rest = text};
+}
+
+weft_scanner weft_scanner_open_list(const char *name, const char *text) {
+  static const char marker[] = "/*\036";
+  const char *first = strstr(text, marker);
+  const char *end = first ? strstr(first + 2, "*/") : NULL;
+  if (!end) {
+    return weft_scanner_open(name, text);
+  }
+  first += strlen(marker);
+  return (weft_scanner){name, first, end, first, first, .unexpanded = text};
 }
 
 weft_status weft_scanner_fail(const weft_scanner *s, weft_status status, const char *format, ...) {

@@ -18,8 +18,8 @@ typedef struct weft_scanner {
   const char *name; /* for messages; may be NULL */
   const char *first, *end;
   const char *start, *rest; /* the present token, and what follows it */
-  /* WEFT_STRUCT_DEFINE's second copy of the list, from after the last WEFT_LIST_OF that was used.
-   * NULL for any other text. */
+  /* The list as it was written in WEFT_STRUCT_DEFINE, from after the last WEFT_LIST_OF that was
+   * used. NULL for any other text. */
   const char *unexpanded;
   weft_token_kind kind;
   char token[WEFT_MAX_NAME_LENGTH + 1];
@@ -27,6 +27,8 @@ typedef struct weft_scanner {
 
 /* It is before the first token. */
 weft_scanner weft_scanner_open(const char *name, const char *text);
+/* The same for a whole list. Of one from WEFT_STRUCT_DEFINE it reads the expanded copy. */
+weft_scanner weft_scanner_open_list(const char *name, const char *text);
 weft_status weft_scanner_advance(weft_scanner *s);
 /* Passes a sign that must be there. */
 weft_status weft_scanner_skip(weft_scanner *s, const char *sign);

@@ -233,13 +233,13 @@ static weft_status close_parser(parser *p, weft_status status) {
 
 weft_status weft_schema_parse(weft_world *world, const char *name, const char *text,
                               bool allow_bare, const weft_layout **layout) {
-  parser p = {weft_scanner_open(name, text), .world = world};
+  parser p = {weft_scanner_open_list(name, text), .world = world};
   return close_parser(&p, parse(&p, allow_bare, layout));
 }
 
 weft_status weft_schema_of_type(weft_world *world, const weft_type_desc *desc,
                                 const weft_layout **layout) {
-  parser p = {weft_scanner_open(desc->name, desc->fields ? desc->fields : ""), .world = world};
+  parser p = {weft_scanner_open_list(desc->name, desc->fields ? desc->fields : ""), .world = world};
   p.has_c_type = desc->size > 0 || p.text.unexpanded;
   bool allow_bare = desc->kind == WEFT_KIND_BUFFER || desc->kind == WEFT_KIND_STRUCT;
   return close_parser(&p, desc->fields ? parse(&p, allow_bare, layout)

@@ -302,7 +302,6 @@ static weft_status parse_named_type(parser *p, element_type *type) {
 static weft_status parse_unexpanded_list(parser *p, const char *written, element_type *type) {
   weft_scanner expanded = p->text;
   p->text = weft_scanner_open(expanded.name, written);
-  p->text.unexpanded = NULL;
   WEFT_TRY(advance(p));
   WEFT_TRY(weft_parse_type(p, type));
   expanded.unexpanded = p->text.start;
