@@ -20,6 +20,7 @@ local field_assign, string_set = C.weft_field_assign, C.weft_string_set
 local assign = {}
 
 ---@type weft.Anchors|{ memory: any, size: integer }
+---@type any
 local stage = { count = 0, memory = false, size = 0 }
 
 --- Puts a value together aside, over what is at `address` or else over zeros. The caller has noted

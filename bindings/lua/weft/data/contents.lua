@@ -52,13 +52,15 @@ end
 ---@return any items a uint8_t pointer, or nil
 ---@return integer length
 function contents.items(shape, address, seen)
+  ---@type any
   local list = cast(LIST, address)
   if reentry.changes ~= seen then
     return nil, 0
   end
   local length, seal = list.length, list.seal
   local items = cast(BYTES, list.items)
-  local is_sound = length == 0 or bxor(tonumber(cast(INT32, items)), seal, SEAL) == 0
+  local low_bits = tonumber(cast(INT32, items)) --[[@as integer]]
+  local is_sound = length == 0 or bxor(low_bits, seal, SEAL) == 0
   if reentry.changes ~= seen then
     return nil, 0
   elseif not is_sound then

@@ -67,6 +67,7 @@ end
 local spare = {}
 local MOST_KEPT_LENGTH = 65536
 
+---@param walk any
 local function step(walk)
   local pointer, entity, relation = walk.realm.pointer, walk.entity, walk.relation
   for at = walk.at + 1, pointer and walk.length or 0 do

@@ -38,6 +38,7 @@ end
 
 --- Gives a list that length, or else its own, and memory of its own. False if it was disturbed.
 local function resize(shape, address, length, seen)
+  ---@type any, any
   local list, world = cast(LIST, address), homes.world(shape)
   if reentry.changes ~= seen then
     return false

@@ -42,6 +42,7 @@ plain.NAMES = {
 local READERS = {}
 
 for scalar, name in pairs(plain.NAMES) do
+  ---@type any
   local pointer = scalar < C.WEFT_STRUCT and ffi.typeof(("const %s *"):format(name))
   READERS[scalar] = function(address)
     return cast(pointer, address)[0]
@@ -119,6 +120,7 @@ end
 
 -- Nothing is allocated between the last check and the use of the memory.
 local function contents_of(address, size, style)
+  ---@type any
   local list = cast(LIST, address)
   local items, length = list.items, list.length
   if length == 0 or (style.is_gone and style.is_gone()) then

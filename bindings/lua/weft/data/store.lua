@@ -84,6 +84,7 @@ local function new_quick_writer(shape)
 end
 jit.off(new_quick_writer, true)
 
+---@return fun(address: any, value: any, seen?: integer): boolean
 local function quick_writer(shape)
   local derived = shape.derived
   if not derived.quick_writer then
@@ -143,6 +144,7 @@ local function write_elements(shape, length, address, value, mask, anchors)
 end
 
 local function borrow(address, memory, length, anchors)
+  ---@type any, integer
   local list, count = cast(LIST, address), anchors.count + 1
   anchors[count], anchors.count = memory, count
   list.items, list.length, list.seal = memory, length, 0

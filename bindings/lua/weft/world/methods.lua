@@ -7,6 +7,7 @@ local types = require("weft.data.types")
 
 local classes = {}
 
+---@type table<string, string|true>
 local WITH_FIELDS = { wanted = "a type with fields" }
 for _, kind in ipairs({ "struct", "component", "resource", "buffer", "event", "context" }) do
   WITH_FIELDS[kind] = true
