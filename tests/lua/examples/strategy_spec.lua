@@ -51,7 +51,7 @@ describe("the strategy game", function()
     for _, body in ipairs(schedule:explain()) do
       reasons[body.name] = body.reason or false
     end
-    for _, name in ipairs({ "steer", "move", "carry turrets", "fire" }) do
+    for _, name in ipairs({ "steer", "move", "carry turrets", "red aims", "blue aims", "fire" }) do
       assert.is_false(reasons[name], name)
     end
   end)
