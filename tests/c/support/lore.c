@@ -24,9 +24,9 @@ static weft_status add_deed(weft_context *context, Lore *lore, dice *source) {
   WEFT_TRY(context->status);
   weft_string what = some_text(source);
   WEFT_TRY(weft_context_set_string(context, &deeds[last].what, what.text, what.length));
-  WEFT_TRY(weft_context_assign_field(context,
-                                     weft_context_field(context, types->lore, "deeds.marks"),
-                                     &deeds[last].marks, &(weft_list){LETTERS, last, 0}));
+  WEFT_TRY(weft_context_assign_field(
+      context, weft_context_field(context, types->lore, "deeds.marks"), &deeds[last].marks,
+      &(weft_list){.items = LETTERS, .length = last}));
   if (one_in(source, 4)) {
     deeds[last].whom = (weft_ref)weft_context_spawn(context, VALUES({types->lore, lore, NULL}));
   }

@@ -45,6 +45,9 @@ local BASE, SQUARE = awkward_base()
 local PAST_2_63 = ffi.new("uint64_t", 2 ^ 63) + 0x401
 
 -- The code, the fields, their values, and what `out` must be.
+-- On arm64 LuaJIT has integers of its own, and these rules do not hold.
+local X86 = " #x86"
+
 local CASES = {
   { "r.out = r.a - r.b", "int32_t out, a; float b;", { a = 100, b = 2.5 }, 97 },
   { "r.out = r.a + r.b", "int64_t out; int a; float b;", { a = -9, b = 0.5 }, "-8LL" },
@@ -57,7 +60,7 @@ local CASES = {
   { "r.out = r.a > 1", "int32_t out, a;", { a = 2 }, 1 },
   { "r.l[1] = r.a + r.a r.out = r.l[1]", "int out, a, l[2];", { a = MOST }, -2 },
   { "r.l[r.n - r.f] = 7", "float l[4], out, f; int n;", { n = 4, f = 0.5 }, 0 },
-  { "r.out = bit.band(r.a - r.b, 255)", "int out, a; float b;", { a = 3, b = 1.5 }, 2 },
+  { "r.out = bit.band(r.a - r.b, 255)", "int out, a; float b;", { a = 3, b = 1.5 }, 2, X86 },
   { "r.out = r.a % r.b", "double out; int a, b;", { a = -7, b = 3 }, 2 },
   { "r.out = r.a ^ 2", "double out, a;", { a = BASE }, SQUARE },
   { "r.out = r.a ^ two", "double out, a;", { a = BASE }, SQUARE },
@@ -68,8 +71,8 @@ local CASES = {
   { "r.out = math.max(0, r.a)", "double out, a;", { a = MINUS_ZERO }, MINUS_ZERO },
   { "r.out = math.min(r.a, r.b)", "double out, a, b;", { a = MINUS_ZERO }, 0 },
   { "r.out = math.max(-1, 0, -2, -3, r.a)", "double out, a;", { a = MINUS_ZERO }, MINUS_ZERO },
-  { "r.out = math.ceil(r.a)", "double out, a;", { a = -0.75 }, MINUS_ZERO },
-  { "for k = -r.a, 0 do r.out = k end", "double out, a;", {}, MINUS_ZERO },
+  { "r.out = math.ceil(r.a)", "double out, a;", { a = -0.75 }, MINUS_ZERO, X86 },
+  { "for k = -r.a, 0 do r.out = k end", "double out, a;", {}, MINUS_ZERO, X86 },
   { "r.out = tonumber(r.a)", "double out; uint64_t a;", { a = PAST_2_63 }, 2 ^ 63 + 2048 },
   { "r.out = r.a", "double out; uint64_t a;", { a = PAST_2_63 }, 2 ^ 63 + 2048 },
   { "r.out = r.a", "float out; uint64_t a;", { a = PAST_2_63 }, 2 ^ 63 },
@@ -78,9 +81,12 @@ local CASES = {
 for _, parallel in ipairs({ true, false }) do
   describe(parallel and "in a worker VM" or "in the owner VM", function()
     for _, case in ipairs(CASES) do
-      it(("%s on { %s } gives %s"):format(case[1], case[2], show(case[4])), function()
-        assert.same({ show(case[4]) }, results(parallel, case[2], case[3], case[1]))
-      end)
+      it(
+        ("%s on { %s } gives %s"):format(case[1], case[2], show(case[4])) .. (case[5] or ""),
+        function()
+          assert.same({ show(case[4]) }, results(parallel, case[2], case[3], case[1]))
+        end
+      )
     end
 
     it("the length of a list follows appends through another variable", function()

@@ -166,7 +166,10 @@ function windows.signal(process, name)
     C.TerminateProcess(process, 137)
   else
     local routine = ffi.cast("void *", C.CtrlRoutine)
-    C.CloseHandle(C.CreateRemoteThread(process, nil, 0, routine, CONSOLE_EVENTS[name], 0, nil))
+    local thread = C.CreateRemoteThread(process, nil, 0, routine, CONSOLE_EVENTS[name], 0, nil)
+    -- So that the spec's next step comes after the program has seen it.
+    C.WaitForSingleObject(thread, FOREVER)
+    C.CloseHandle(thread)
   end
 end
 
