@@ -2,13 +2,7 @@
 
 local Folder = require("tests.lua.loader.folder")
 local Process = require("tests.lua.cli.process")
-
-local function blocks_of(path)
-  local file = assert(io.open(path))
-  local page = file:read("*a")
-  file:close()
-  return page:gmatch("\n```([%a ]+)\n(.-\n)```")
-end
+local pages = require("tests.docs.pages")
 
 local function literally(text)
   return (text:gsub("%p", "%%%0"))
@@ -78,7 +72,7 @@ describe("the tutorial #desktop", function()
   end)
 
   it("prints what it says it prints", function()
-    for kind, text in blocks_of("docs/tutorial.md") do
+    for kind, text in pages.blocks("docs/tutorial.md") do
       assert(steps[kind], "a block of unknown kind: " .. kind)(text)
     end
     watcher:signal("INT")

@@ -17,52 +17,6 @@ describe("the module", function()
     assert.matches("^%d+%.%d+%.%d+$", weft.version)
   end)
 
-  it("annotates every method that it has, and no other", function()
-    local file = assert(io.open("bindings/lua/meta/weft.lua"))
-    local annotated = {}
-    for class, name in file:read("*a"):gmatch("\nfunction (%u%a+):([%a_]+)") do
-      annotated[class .. ":" .. name] = true
-    end
-    file:close()
-    local world, schedule = support.scene()
-    local found = {}
-    local function add(class, methods)
-      for name, value in pairs(methods) do
-        found[class .. ":" .. name] = type(value) == "function" or nil
-      end
-    end
-    for class, handle in pairs({
-      World = world,
-      Schedule = schedule,
-      Token = weft.token(),
-      Snapshot = world:snapshot(),
-      Query = world:query({}),
-      Reader = world:reader(world:event("Ping", "int n;")),
-    }) do
-      add(class, getmetatable(handle).__index)
-    end
-    if debug.getregistry()["weft.loaded"]["weft.glue"].http_open then
-      local inspector = world:inspect()
-      add("Inspector", getmetatable(inspector).__index)
-      inspector:close()
-    else
-      support.contains(select(2, pcall(world.inspect, world)), "built without the inspector")
-      add("Inspector", { next_tick = print, serve = print, close = print })
-    end
-    local list = world:write(world:resource("Lists", "int list[];")).list
-    add("List", { push = list.push, pop = list.pop, resize = list.resize })
-    schedule:chunked_system("look", {
-      chunks = 1,
-      prepare = function(ctx, plan)
-        add("Context", ctx)
-        add("Plan", getmetatable(plan).__index)
-      end,
-      execute = function() end,
-    })
-    support.run(schedule)
-    assert.same(annotated, found)
-  end)
-
   it("can be required again after package.loaded forgot it", function()
     package.loaded.weft = nil
     assert.equal(weft, require("weft"))

@@ -1,6 +1,6 @@
 ---@meta weft
 -- Annotations for lua-language-server. Add this folder to `workspace.library`.
--- docs/lua.md says where each call is legal.
+-- The reference, which starts at docs/lua.md, says where each call is legal.
 -- luacheck: ignore 241
 
 ---@alias weft.Entity integer a generational id; 0 is none

@@ -39,7 +39,8 @@ describe("the compiler", function()
     for piece in text_of("docs/tutorial.md"):gmatch("\n```lua\n(.-\n)```") do
       script = script and script:gsub("end\n$", "") .. piece .. "end\n" or piece
     end
-    assert.same({ move = true, catch = true, land = true, inspect = true }, compiled_in(script))
+    local all = { move = true, catch = true, land = true, inspect = true, ["look out"] = true }
+    assert.same(all, compiled_in(script))
   end)
 
   for example, case in pairs({
