@@ -101,6 +101,7 @@ end
 ---@field slots any
 ---@field spec weft.Spec
 ---@field text? string
+---@field compiles? boolean whether the compiler takes it, once that has been asked
 
 --- The spec of a for_each body or, with a query, of a parallel_each body.
 ---@param query? weft.QueryInfo

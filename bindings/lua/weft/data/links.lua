@@ -69,7 +69,8 @@ local MOST_KEPT_LENGTH = 65536
 
 ---@param walk any
 local function step(walk)
-  local pointer, entity, relation = walk.realm.pointer, walk.entity, walk.relation
+  local realm = walk.realm --[[@as weft.Realm]]
+  local pointer, entity, relation = realm.pointer, walk.entity, walk.relation
   for at = walk.at + 1, pointer and walk.length or 0 do
     local other = walk[at]
     local source, target = entity, other

@@ -34,7 +34,7 @@ local SAMPLES = { 0.1, 0.7, -0.3, 1.1, 2, 3, 5, -7, 23, 1e22 }
 
 --- Whether a built-in function gives what a function of the C library does.
 ---@param builtin function
----@param native function
+---@param native any a pointer to it
 ---@param arity 1|2
 ---@return boolean
 function arithmetic.is_same_function(builtin, native, arity)

@@ -11,8 +11,8 @@ local wire = require("weft.capture.wire")
 ---@field channel? weft.Channel once it has a worker body
 ---@field observers integer
 ---@field anchors any[]
+---@field bodies weft.Body[]
 ---@field private world weft.WorldState
----@field private bodies weft.Body[]
 ---@field private unshipped weft.Body[]
 local Group = {}
 Group.__index = Group

@@ -223,7 +223,9 @@ local function listed_types(t, given)
     )
   end
   local list = {}
-  for index, key in ipairs(keys) do
+  for index, key in
+    ipairs(keys --[[@as table]])
+  do
     list[index] = handles.type(t, handles.recognise(t.job.realm, key), OF.entity)
   end
   table.sort(list, function(a, b)

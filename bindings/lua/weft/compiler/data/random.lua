@@ -55,8 +55,8 @@ function random.draw(t)
     ir:barrier()
     return mix(ir, write.held)
   end
-  rows.draws = rows.draws or start_rows(t)
-  local draws = rows.draws
+  local draws = rows.draws or start_rows(t)
+  rows.draws = draws
   local state = ir:add("iadd", cells.read(t, draws.cell) --[[@as any]], step)
   cells.write(t, draws.cell, state)
   if t.path == rows.path and t.loops[#t.loops] == rows.loop then

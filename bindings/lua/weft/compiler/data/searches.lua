@@ -104,8 +104,8 @@ function searches.nearest(t, arguments)
   local ir, except, width = t.ir, arguments[5] or NIL, 8 * t.ir.lanes
   local access = { offset = ir:reserve(width, width), size = width }
   local site, lanes, x, y, radius = search(t, "NEAREST", arguments, access.offset)
-  except = except == NIL and ir:bits(0) or scalars.entity(t, except)
-  local entities = sites.call(t, site, t:mask(), lanes, x, y, radius, except)
+  local left_out = except == NIL and ir:bits(0) or scalars.entity(t, except)
+  local entities = sites.call(t, site, t:mask(), lanes, x, y, radius, left_out)
   local distances = ir:load("load_chunk", access, entities, ir.frame, ir:bits(-1, -1))
   entities.kind, entities.is_uniform, distances.is_uniform = "bits", not t.rows, not t.rows
   local found = list(numbers.from_integer(ir, entities), ir:add("cast", distances))

@@ -90,13 +90,17 @@ end
 ---@field offset integer
 ---@field value weft.compiler.Value
 
+---@class weft.compiler.Pieces
+---@field [integer] weft.compiler.Piece
+---@field has_inner_rows? boolean some come from a row inside a table
+
 --- Lists the scalars that a field table or a row gives to a shape.
 ---@param t weft.compiler.Trace
 ---@param shape weft.Shape
 ---@param value weft.compiler.Value
 ---@param offset? integer
----@param list? weft.compiler.Piece[]
----@return weft.compiler.Piece[]
+---@param list? weft.compiler.Pieces
+---@return weft.compiler.Pieces
 function structs.pieces(t, shape, value, offset, list)
   list, offset = list or {}, offset or 0
   local is_row = value.kind == "row" and value.shape.signature == shape.signature

@@ -127,6 +127,7 @@ function Captures:input(read)
 end
 
 ---@private
+---@return any
 function Captures:value_of(read)
   local object, kind = read.object, type(read.object)
   if kind == "number" or (kind == "boolean" and not self.pins) then

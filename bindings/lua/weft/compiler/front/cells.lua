@@ -123,13 +123,20 @@ end
 
 local MOST_NESTED = 4
 
+---@class weft.compiler.Carrier
+---@field key string
+---@field slots table[] one for each class of value that the variable can hold
+---@field value weft.compiler.Value what it holds at the start of a round
+---@field cell? weft.compiler.Cell the variable, unless it is a register
+---@field register? integer
+
 --- Starts to carry a variable through a loop.
 ---@param t weft.compiler.Trace
 ---@param loop weft.compiler.OpenLoop
 ---@param key string names the variable, the same in every attempt
 ---@param first weft.compiler.Value
 ---@param depth? integer
----@return { value: weft.compiler.Value } carrier with the variable's value at the start of a round
+---@return weft.compiler.Carrier
 function cells.carry(t, loop, key, first, depth)
   local ir, is_uniform = t.ir, not t.rows
   local slots, by_class = classify(t, first)
@@ -174,7 +181,7 @@ end
 
 --- Says what a carried variable holds at the end of a round.
 ---@param t weft.compiler.Trace
----@param carrier table
+---@param carrier weft.compiler.Carrier
 ---@param last weft.compiler.Value
 function cells.hand_on(t, carrier, last)
   local items, by_class = classify(t, last)

@@ -255,7 +255,7 @@ define(select, function(t, arguments)
   if not index or index < 1 or index % 1 ~= 0 then
     t:decline("it calls select with a number that varies, or is negative; name the arguments")
   end
-  return list(unpack(arguments, math.min(index, #arguments) + 1))
+  return list(unpack(arguments, math.min(assert(index), #arguments) + 1))
 end)
 
 local function define_for_tables(fn, translate)

@@ -210,7 +210,7 @@ local function count_numbers(t, first, last, step, is_inside)
     return values.list(number)
   end
   function counter.test()
-    return is_inside(number.next)
+    return is_inside(assert(number).next)
   end
   return counter
 end

@@ -194,6 +194,7 @@ local function plain_arithmetic(t, a, name, b)
   return ir:add(name, a, b)
 end
 
+---@return any never
 local function refuse_operands(t, left, right, action)
   for _, operand in ipairs({ left, right }) do
     if not (HAS_NO_FIELDS[operand.kind] or tables.is_table(operand)) then

@@ -32,7 +32,10 @@ function values.literal(ir, constant)
     strings[constant] = value
     return value
   end
-  return constant == nil and NIL or ir:constant(constant) --[[@as weft.compiler.Value]]
+  if constant == nil then
+    return NIL
+  end
+  return ir:constant(constant) --[[@as weft.compiler.Value]]
 end
 
 ---@param ... weft.compiler.Value|weft.compiler.Node

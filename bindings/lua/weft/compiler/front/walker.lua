@@ -30,7 +30,8 @@ local function read(t, state, operand)
 end
 
 -- Each returns true if the state has gone elsewhere than to the next instruction.
----@type table<string, fun(t: weft.compiler.Trace, step: any, state: any, call: any, waiting: any)>
+--- Each translates one instruction, and returns true if that ends its block.
+---@type table<string, fun(t: weft.compiler.Trace, step, state, call, waiting): boolean?>
 local DO = {}
 
 function DO.nothing() end
