@@ -98,6 +98,47 @@ describe("a fault in a compiled body", function()
   end)
 end)
 
+describe("a compiled link", function()
+  local function link_to(set, kind, choose_target)
+    local outcomes, s = compare(set, function(s)
+      s.Likes = s.world:relation("Likes")
+      local Likes, Ping, friend = s.Likes, s.Ping, s.world:spawn()
+      local odd_one = choose_target(s.world)
+      local function each(ctx, row, entity)
+        row.y = row.y + 1
+        ctx:emit(Ping, { x = row.x })
+        ctx:link(entity, Likes, row.x == 21 and odd_one or friend)
+        row.n = 5
+      end
+      local function batch(ctx, count, rows, entities)
+        for i = 0, count - 1 do
+          each(ctx, rows[i], entities[i])
+        end
+      end
+      return { query = { mut(s.Row), weft.Entity }, [kind] = kind == "each" and each or batch }
+    end)
+    return outcomes[1]:match(" (.*)"), s.world:query({ s.Likes }):count()
+  end
+
+  for _, kind in ipairs({ "each", "batch" }) do
+    for_each_set("to 0 has Lua's fault, in " .. kind, function(set)
+      local fault = link_to(set, kind, function()
+        return 0
+      end)
+      common.contains(fault, "makes a link of Likes to 0")
+    end)
+
+    for_each_set("to a dead entity is dropped, in " .. kind, function(set)
+      local fault, links = link_to(set, kind, function(world)
+        local dead = world:spawn()
+        world:destroy(dead)
+        return dead
+      end)
+      assert.same({ "", 36 }, { fault, links })
+    end)
+  end
+end)
+
 describe("rows that go back to Lua without a fault", function()
   for_each_set("make each command and event once", function(set)
     compare(set, function(s)
