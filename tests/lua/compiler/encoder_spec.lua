@@ -75,7 +75,11 @@ local SHAPES = {
   ["x q"] = "vmovq",
   ["q x"] = "vcvttsd2si",
   ["x x q"] = "vcvtsi2sd",
-  ["x x X"] = "vxorps vcvtss2sd vcvtsd2ss vaddsd vmulsd vsubsd vdivsd vminsd vmaxsd",
+  ["x x X"] = "vunpcklps vunpckhps vxorps vcvtss2sd vcvtsd2ss"
+    .. " vaddsd vmulsd vsubsd vdivsd vminsd vmaxsd",
+  ["x x X i"] = "vshufps",
+  ["M v i"] = "vextractf128",
+  ["v v X i"] = "vinsertf128",
   ["x M"] = "vmovsd vmovss vmovdqu",
   ["M x"] = "vmovsd_to vmovss_to vmovdqu_to",
 }
@@ -83,6 +87,7 @@ local ONLY = {
   [32] = set("vblendvpd vblendvps vblendps vmovmskpd vmaskmovps vmaskmovps_to vtestpd vtestps"),
   [64] = set("vblendmpd vpternlogd vpmovm2q vpmovd2m"),
 }
+ONLY[32].vextractf128, ONLY[32].vinsertf128 = true, true
 local MASKED = set("vmovups vmovups_to vblendmpd")
 
 local function add_vector(code, lines, name, shape, round)

@@ -137,6 +137,7 @@ static int run(weft_lua_kernel *kernel, bool has_rows) {
     kernel->stream = NULL;
     kernel->taken = kernel->lanes;
     kernel->units++;
+    kernel->serial++;
     kernel->rows += kernel->is_each && !has_rows ? context->batch.count : 0;
     has_rows = false;
     if (!is_set_up && kernel->setup(kernel) != 0) {

@@ -44,6 +44,11 @@ enum {
   WEFT_LUA_ISSUE
 };
 
+/* A box around the centres of some searches, and the greatest of their radii. */
+typedef struct weft_lua_reach {
+  double low[2], high[2], radius;
+} weft_lua_reach;
+
 /* One place in the code that calls a service. */
 typedef struct weft_lua_site {
   int32_t service;
@@ -53,6 +58,8 @@ typedef struct weft_lua_site {
   void *room;       /* in the frame: the sizes of the columns' items, or a second result */
   const void *data; /* what the service has found */
   uint64_t length;
+  weft_lua_reach reach;       /* of the searches that `data` serves */
+  uint64_t serial;            /* of the unit that it was listed for */
   weft_lua_bytes list;        /* memory for `data` */
   struct weft_lua_site *next; /* of those whose list has memory */
 } weft_lua_site;
@@ -105,8 +112,9 @@ typedef struct weft_lua_kernel {
   int (*serve)(struct weft_lua_kernel *, weft_lua_site *);
   const void *blank; /* zeros, as many as any row has bytes */
   weft_context *context;
-  uint64_t row;   /* in `each`, the first that is not done */
-  uint64_t taken; /* how many of the present lanes count */
+  uint64_t row;    /* in `each`, the first that is not done */
+  uint64_t taken;  /* how many of the present lanes count */
+  uint64_t serial; /* changes with each unit */
   uint32_t lanes;
   bool is_each;
 

@@ -29,6 +29,7 @@ local places = {}
 ---@field is_column? boolean no other thread uses its items meanwhile
 ---@field is_raw? boolean Lua sees it as a pointer, without Weft's checks
 ---@field above? weft.Shape for weft.up, that of the rows whose addresses are its items
+---@field is_carried? boolean a loop keeps its address in a variable
 ---@field is_private? boolean it is in the frame, so nothing needs undoing
 
 --- A source's only item.
@@ -179,6 +180,15 @@ end
 ---@return weft.compiler.Node
 function places.permute(ir, from, bits)
   local indices, moves = {}, false
+  local is_split = ir.lanes == 4 and not (from[4] or from[5] or from[6] or from[7])
+  for half = 0, 3 do
+    is_split = is_split and from[half] and (from[half] >= 4) == (half >= 2)
+  end
+  if is_split then
+    local order = from[0] + 4 * from[1] + 16 * (from[2] - 4) + 64 * (from[3] - 4)
+    local node = { bits, ir:add("upper", bits), op = "shuffle", kind = "bits", detail = order }
+    return ir:share("shuffle" .. order, node)
+  end
   for half = 0, 2 * ir.lanes - 1 do
     indices[half + 1] = from[half] or half
     moves = moves or indices[half + 1] ~= half
@@ -240,6 +250,7 @@ function places.load_chunk(ir, place, chunk)
   return ir:load("load_chunk", places.chunk(ir, stride, chunk), nil, place.base, halves)
 end
 
+---@return any bits
 local function from_chunks(ir, place)
   local sources, bits = {}, nil
   places.each_half(ir, place, function(chunk, in_chunk, in_lanes)

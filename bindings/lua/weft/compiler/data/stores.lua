@@ -30,7 +30,7 @@ function stores.scatter(ir, list, lanes)
     return ir:add("lane_bits", ir:add("both", mask, lanes))
   end
   for index, pending in ipairs(list) do
-    local shape, steps = pending.place.shape, pending.steps and {}
+    local shape, steps = pending.place.shape, {}
     for number, step in ipairs(pending.steps or {}) do
       steps[number] = { op = step.op, is_reversed = step.is_reversed }
       steps[number].operand, steps[number].lanes =
@@ -39,8 +39,8 @@ function stores.scatter(ir, list, lanes)
     node.detail[index] = {
       lanes = operand(lanes_of(pending.mask)),
       addresses = operand(places.addresses(ir, pending.place)),
-      value = not steps and operand(pending.held) or nil,
-      steps = steps,
+      value = not pending.steps and operand(pending.held) or nil,
+      steps = pending.steps and steps,
       size = shape.size,
       format = scalars.format(shape),
       is_logged = pending.is_logged,
@@ -64,7 +64,8 @@ local function add_to_chunks(ir, chunks, pending, mask)
     local from, chunk = parts[number], chunks[number]
     if from then
       local data = places.permute(ir, from, bits)
-      chunk = chunk or { masks = {}, halves = {} }
+      chunk = chunk or { masks = {}, halves = {}, floats = {} }
+      chunk.floats[place.offset] = place.shape.ctype == "float" and bits or nil
       chunk.data = chunk.data and ir:add("blend", places.choice(ir, from), data, chunk.data) or data
       if not chunk.halves[mask] then
         chunk.masks[#chunk.masks + 1], chunk.halves[mask] = mask, {}
@@ -79,6 +80,9 @@ end
 
 local function store_chunk(ir, place, number, chunk)
   local access, data, written = places.chunk(ir, place.stride, number), chunk.data, nil
+  if ir.lanes == 4 and place.stride == 8 and chunk.floats[0] and chunk.floats[4] then
+    data = ir:add("zip", chunk.floats[0], chunk.floats[4])
+  end
   for _, mask in ipairs(chunk.masks) do
     local halves, count = places.rows_in_chunk(ir, place.stride, number, mask), 0
     for _ in pairs(chunk.halves[mask]) do

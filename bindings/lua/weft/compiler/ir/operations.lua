@@ -23,6 +23,10 @@ declare("number", "add sub mul div min max sqrt round widen flip keep cast")
 -- halves. `fill` is all ones where a mask holds.
 declare("bits", "iadd isub imul32 band bor bxor shl shr shl32 shr32 sar32 narrow spread")
 declare("bits", "permute blend fill splat recast")
+-- With four lanes, these are quicker than a `permute` on some processors. `upper` moves the upper
+-- half of a vector down, `shuffle` takes two floats from each operand, and `zip` takes them in
+-- turn.
+declare("bits", "upper shuffle zip")
 -- `except` (a, b) is a and not b.
 declare("boolean", "lt le eq ieq igt both either except differ")
 declare("same", "select")
@@ -114,7 +118,8 @@ function SIMPLIFY.wadd(ir, a, b)
   elseif a.value then
     return b.value and ir:word(a.value + b.value) or ir:add("wadd", b, a)
   end
-  return b.value and a.op == "wadd" and a[2].value and ir:add("wadd", a[1], ir:add("wadd", a[2], b))
+  local has_two_constants = b.value and a.op == "wadd" and a[2].value
+  return has_two_constants and ir:add("wadd", a[1], ir:add("wadd", a[2], b)) or nil
 end
 
 function SIMPLIFY.wsub(ir, a, b)

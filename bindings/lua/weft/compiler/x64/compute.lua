@@ -125,6 +125,24 @@ function emit.blend(m, node)
   end
 end
 
+function emit.upper(m, node)
+  local target = m:target(node)
+  m.code:vector("vextractf128", m:use(node[1], 1), nil, target, 1)
+  m:keep(node, target)
+end
+
+function emit.shuffle(m, node)
+  binary(m, node, "vshufps", node[1], node[2], node.detail)
+end
+
+function emit.zip(m, node)
+  local target, first, second = m:target(node), m:use(node[1], 1), m:place(node[2])
+  m.code:vector("vunpckhps", 2, first, second)
+  m.code:vector("vunpcklps", target, first, second)
+  m.code:vector("vinsertf128", target, target, 2, 1)
+  m:keep(node, target)
+end
+
 function emit.fill(m, node)
   local target = m:target(node)
   if m.has_masks then

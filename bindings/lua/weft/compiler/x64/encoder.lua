@@ -33,6 +33,8 @@ local VECTOR = [[
 
   vblendvpd 66 3 4b 0 0    vblendvps 66 3 4a 0 0    vblendps 66 3 0c 0 0     vmovmskpd 66 1 50 0 0
   vmaskmovps 66 2 2c 0 0   vmaskmovps_to 66 2 2e 0 0  vtestpd 66 2 0f 0 0    vtestps 66 2 0e 0 0
+  vshufps - 1 c6 0 0 16    vunpcklps - 1 14 0 0 16  vunpckhps - 1 15 0 0 16
+  vextractf128 66 3 19 0 0 32  vinsertf128 66 3 18 0 0 32
 
   vblendmpd 66 2 65 0 1    vpternlogd 66 3 25 0 0   vpmovm2q f3 2 38 0 1     vpmovd2m f3 2 39 0 0
   kmovb 66 1 90 0 0 16     kmovb_to 66 1 91 0 0 16  kmovb_out 66 1 93 0 0 16 kortestb 66 1 98 0 0 16
@@ -48,7 +50,7 @@ local VECTOR = [[
 
 local PREFIXES = { ["-"] = 0, ["66"] = 1, f3 = 2, f2 = 3 }
 
----@type table<string, table<string, integer>>
+---@type table<string, table<string, any>>
 Encoder.VECTOR = {}
 for name, prefix, map, opcode, vex_w, evex_w, width in
   VECTOR:gmatch("([vk][%w_]+) (%S+) (%d) (%x+) (%d) (%d) ?(%d*)")

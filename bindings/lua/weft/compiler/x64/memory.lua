@@ -16,7 +16,7 @@ end
 
 local function load_integer(m, register, memory, size, is_signed)
   local name = size == 8 and "mov" or is_signed and "movsx" .. size or size == 4 and "mov4"
-  m.code:general(name or "movzx" .. size, register, memory)
+  m.code:general(name or ("movzx" .. size), register, memory)
 end
 
 function emit.load_word(m, node)
@@ -59,34 +59,33 @@ local function halves_to_mask(m, halves)
   return MASK
 end
 
-function emit.load_chunk(m, node)
-  local target, width = m:target(node), node.detail.size
+-- AVX2's masked loads and stores are slow on some processors, and most chunks are whole.
+local function move_chunk(m, node, direction, register)
+  local code, width, memory = m.code, node.detail.size, address(m, node)
   if m.has_masks then
-    local mask = halves_to_mask(m, node[2]) + ZEROING
-    m.code:vector("vmovups", target, nil, address(m, node), nil, width, mask)
-  else
-    m.code:vector("vmaskmovps", target, m:use(node[2], 1), address(m, node), nil, width)
+    local mask = halves_to_mask(m, node[2]) + (direction == "" and ZEROING or 0)
+    return code:vector("vmovups" .. direction, register, nil, memory, nil, width, mask)
   end
+  local halves, partial = m:use(node[2], 1), {}
+  code:vector("vtestps", halves, nil, m:place(m.ir.TRUE), nil, width)
+  code:jump("ae", partial)
+  code:vector("vmovups" .. direction, register, nil, memory, nil, width)
+  local done = code:place({})
+  m.asides[#m.asides + 1] = function()
+    code:place(partial)
+    code:vector("vmaskmovps" .. direction, register, halves, memory, nil, width)
+    code:jump(nil, done)
+  end
+end
+
+function emit.load_chunk(m, node)
+  local target = m:target(node)
+  move_chunk(m, node, "", target)
   m:keep(node, target)
 end
 
 function emit.store_chunk(m, node)
-  local code, width, memory = m.code, node.detail.size, address(m, node)
-  local data = m:use(node[3], 0)
-  if m.has_masks then
-    return code:vector("vmovups_to", data, nil, memory, nil, width, halves_to_mask(m, node[2]))
-  end
-  -- AVX2's masked store is slow on some processors, and most chunks are whole.
-  local halves, partial = m:use(node[2], 1), {}
-  code:vector("vtestps", halves, nil, m:place(m.ir.TRUE), nil, width)
-  code:jump("ae", partial)
-  code:vector("vmovups_to", data, nil, memory, nil, width)
-  local done = code:place({})
-  m.asides[#m.asides + 1] = function()
-    code:place(partial)
-    code:vector("vmaskmovps_to", data, halves, memory, nil, width)
-    code:jump(nil, done)
-  end
+  move_chunk(m, node, "_to", m:use(node[3], 0))
 end
 
 -- A gather clears its mask, so it gets a copy.
