@@ -150,13 +150,23 @@ static void run(weft_pool *pool, weft_job *job, uint32_t thread) {
   }
 }
 
+/* Returns whether there was a job. */
+static bool help(weft_pool *pool, uint32_t thread) {
+  weft_job *job = take(pool);
+  if (job) {
+    weft_adopt_float_mode(job->float_mode);
+    run(pool, job, thread);
+  }
+  return job != NULL;
+}
+
 static void worker_main(void *argument) {
   weft_pool_worker *worker = argument;
   weft_pool *pool = worker->pool;
   uint32_t thread = (uint32_t)(worker - pool->workers);
   atomic_store_explicit(&worker->id, weft_thread_id(), memory_order_relaxed);
   while (!atomic_load(&pool->closing)) {
-    run(pool, take(pool), thread);
+    help(pool, thread);
     wait_for(pool, (wake_condition){&pool->closing, true, false});
   }
 }
@@ -171,16 +181,17 @@ static void task_main(void *argument) {
     atomic_store(&worker->is_held, false);
     return;
   }
+  weft_float_mode hosts_mode = weft_get_float_mode();
   /* As with a sleeper: it lets go and then looks for work, which was offered before the look for a
    * free worker. */
   do {
     atomic_store_explicit(&worker->id, weft_thread_id(), memory_order_relaxed);
-    for (weft_job *job; (job = take(pool)) != NULL;) {
-      run(pool, job, thread);
+    while (help(pool, thread)) {
     }
     atomic_store_explicit(&worker->id, 0, memory_order_relaxed);
     atomic_store(&worker->is_held, false);
   } while (atomic_load(&pool->has_work) && !atomic_exchange(&worker->is_held, true));
+  weft_adopt_float_mode(hosts_mode);
 }
 
 static void submit_tasks(weft_pool *pool, uint32_t count) {
@@ -282,6 +293,7 @@ uint32_t weft_pool_find_thread(weft_pool *pool) {
 
 void weft_pool_submit(weft_pool *pool, weft_job *task) {
   task->next = NULL;
+  task->float_mode = weft_get_float_mode();
   lock(pool);
   *(pool->tasks ? &pool->last_task->next : &pool->tasks) = task;
   pool->last_task = task;
@@ -309,6 +321,7 @@ void weft_pool_share(weft_pool *pool, weft_job *job, uint32_t helpers) {
   job->next = NULL;
   job->attached = 1;
   job->listed = true;
+  job->float_mode = weft_get_float_mode();
   lock(pool);
   weft_job **link = &pool->shared;
   while (*link) {

@@ -14,6 +14,7 @@
 #define WEFT_JOBS_POOL_H
 
 #include "memory/memory.h"
+#include "platform/float_mode.h"
 
 #include <stdatomic.h>
 
@@ -27,6 +28,7 @@ struct weft_job {
   uint32_t attached;
   bool listed;
   atomic_bool joined;
+  weft_float_mode float_mode; /* of the thread that offered it; a worker takes it over */
 };
 
 typedef struct weft_pool_worker {
