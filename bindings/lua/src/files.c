@@ -27,7 +27,15 @@ static bool widen(const char *path, wide_path *wide) {
 
 static FILE *open_file(const char *path, bool writes) {
   wide_path wide;
-  return widen(path, &wide) ? _wfopen(wide.text, writes ? L"wbN" : L"rbN") : NULL;
+  if (!widen(path, &wide)) {
+    return NULL;
+  }
+  DWORD attributes = GetFileAttributesW(wide.text);
+  if (attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_DIRECTORY)) {
+    errno = EISDIR;
+    return NULL;
+  }
+  return _wfopen(wide.text, writes ? L"wbN" : L"rbN");
 }
 
 bool weft_lua_file_stamp(const char *path, weft_lua_stamp *stamp) {

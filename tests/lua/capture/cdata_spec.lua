@@ -113,6 +113,14 @@ describe("in a worker, captured cdata", function()
     assert.equal("5", link:call())
   end)
 
+  it("is made by the worker's own ffi.typeof, where busted has wrapped the owner's", function()
+    local link = support.ship([[
+      local ffi = require("ffi")
+      local typeof = ffi.typeof
+      return function() return tonumber(ffi.typeof("int8_t")(257)), ffi.sizeof(typeof("int16_t[7]")) end]])
+    assert.equal("1 14", link:call())
+  end)
+
   it("leaves its finalizer to the original", function()
     local output, passed = general.process([[
       local ffi, weft = require("ffi"), require("weft")

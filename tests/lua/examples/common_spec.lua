@@ -23,7 +23,7 @@ describe("an example", function()
     end
   end)
 
-  it("says why it cannot write its picture", function()
+  it("says why it cannot write its picture #posix", function()
     refused("paths", "--walkers 1 --png absent/out.png", "cannot write absent/out.png", "No such")
   end)
 

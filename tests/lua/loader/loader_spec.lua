@@ -57,9 +57,10 @@ describe("the loader", function()
     end
 
     it("modules beside the script, in a folder with spaces, accents and symbols", function()
-      folder:write("mes jeux é 100%?;/lib/a.lua", "return require('lib') .. ...")
-      folder:write("mes jeux é 100%?;/lib/init.lua", "return 'init '")
-      assert.equal("init lib.a", load(giving("require('lib.a')"), "mes jeux é 100%?;/game.lua"))
+      local name = "mes jeux é 遊び 100%;" .. (jit.os == "Windows" and "" or "?")
+      folder:write(name .. "/lib/a.lua", "return require('lib') .. ...")
+      folder:write(name .. "/lib/init.lua", "return 'init '")
+      assert.equal("init lib.a", load(giving("require('lib.a')"), name .. "/game.lua"))
     end)
 
     it("a module outside the script's folder, and sees it change", function()

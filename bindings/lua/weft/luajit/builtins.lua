@@ -76,6 +76,15 @@ for original, replacement in pairs(minmax.replacements) do
   builtins.alias(replacement, original)
 end
 
+-- busted wraps these in functions that remember every argument. What they remember holds for this
+-- VM alone, and would grow with each look at it, so workers use their own.
+for _, name in ipairs({ "cdef", "metatype", "typeof" }) do
+  local fn = require("ffi")[name]
+  if not builtins.is_native(fn) then
+    aliases[fn] = false
+  end
+end
+
 local function learn(module)
   for _, value in next, type(module) == "table" and module or { module } do
     if type(value) == "function" then
