@@ -50,12 +50,13 @@ enum { MILLION = 1000000, LATTICE = 1024 * 1024, VERTICES = 100 * 5184 };
    .threads = (many)}, \
   {.open = bench_example, .script = "examples/" folder "/main.lua", .mode = (option), \
    .threads = (few), .name = (label)}, \
-  .count = (n), .unit = "ns/entity", .warm = 1
+  .count = (n), .unit = "ns/entity", .warm = 1, .ticks = true
 #define COLONY(...) EXAMPLE("ants", "--ants", 100000, __VA_ARGS__), .settle = 100, .steps = 20
 #define INSPECTED(function) \
   {.open = (function), .script = "examples/ants/main.lua", .mode = "--ants"}, \
   {.open = bench_example, .script = "examples/ants/main.lua", .mode = "--ants", \
-   .name = "itself without"}, .count = 100000, .unit = "ns/entity", .settle = 100, .steps = 30
+   .name = "itself without"}, .count = 100000, .unit = "ns/entity", .settle = 100, .steps = 30, \
+  .ticks = true
 #define BOIDS(...) EXAMPLE("boids", "--boids", 50000, __VA_ARGS__), .settle = 10, .steps = 3
 #define SURVIVORS(...) EXAMPLE("survivors", "--enemies", 20000, __VA_ARGS__), \
   .settle = 200, .steps = 12
@@ -79,7 +80,17 @@ enum { MILLION = 1000000, LATTICE = 1024 * 1024, VERTICES = 100 * 5184 };
   {wide, work ", AVX-512", wide_target, COMPILED(WITH_AVX512, function, path, option), __VA_ARGS__}, \
   {narrow, work ", AVX2", narrow_target, COMPILED(WITH_AVX2, function, path, option), __VA_ARGS__}
 #define TICKED(n, settled, timed) \
-  .count = (n), .unit = "ns/entity", .warm = 1, .settle = (settled), .steps = (timed)
+  .count = (n), .unit = "ns/entity", .warm = 1, .settle = (settled), .steps = (timed), .ticks = true
+
+#define ORBIT(turns) {.open = bench_orbit, .mode = (turns), .threads = 2}, \
+  {.open = bench_orbit, .mode = (turns), .name = ON_ONE_THREAD}
+#define LUA_ORBIT(turns, ...) LUA("orbit", .mode = (turns), .threads = 2, __VA_ARGS__), \
+  LUA("orbit", .mode = (turns), .name = ON_ONE_THREAD, __VA_ARGS__)
+#define HEAVY MOVERS(1000), .settle = 20, .warm = 2, .steps = 6
+#define GRIDLESS "itself without a grid"
+#define THIN .count = 5000, .unit = "ns/entity", .result = "Velocity", \
+  .settle = 100, .warm = 20, .steps = 50
+#define AT_60_HZ(n) MOVERS(n), .settle = 4, .warm = 6, .steps = 6, .paced = true, .ticks = true
 
 const bench_row bench_rows[] = {
   {"1a", "move 1M, native", 1.1, {.open = bench_move}, ARRAYS, LARGE},
@@ -147,8 +158,9 @@ const bench_row bench_rows[] = {
   {"19a", "memory, 1M of 16 bytes", 36, {.open = bench_move}, MEMORY(MILLION, "Position")},
   {"19b", "memory, 1M of 16 bytes, 4 to a cell", 100,
    {.open = bench_move, .mode = "sparse"}, MEMORY(MILLION, "Position")},
-  {"20", "CPU at 60 Hz, one small parallel system", 1, {.open = bench_move_at_60_hz, .threads = 2},
-   .meter = BENCH_CPU, .count = 4096, .unit = "% of a core", .steps = 10, .slow = true},
+  {"20", "CPU at 60 Hz, one small parallel system", 1, {.open = bench_move, .threads = 2},
+   .meter = BENCH_CPU, .count = 4096, .unit = "% of a core", .steps = 10, .slow = true,
+   .paced = true},
   {"21a", "C allocations in a steady tick, native", 0,
    {.open = bench_steady, .threads = 2}, STEADY("per tick")},
   {"21b", "C allocations in a steady tick, Lua", 0,
@@ -259,6 +271,17 @@ const bench_row bench_rows[] = {
   {"47", "tag and untag every match, 100,000, Lua", 0.1,
    LUA("tag_all", ), LUA("tag_all", .name = "itself, one by one", .mode = "singly"),
    .count = 100000, .unit = "ns/pair", .result = "Position", .settle = 2, .warm = 1},
+  {"48a", "1,000 entities at 1.5 us each, native", 0.58, ORBIT("430"), HEAVY},
+  {"48b", "1,000 entities at 1.5 us each, Lua", 0.58, LUA_ORBIT("420", IN_LUAJIT), HEAVY},
+  {"48c", "1,000 entities at 1.5 us each, compiled", 0.58, LUA_ORBIT("3200", ), HEAVY},
+  {"49a", "ticks of 0.4 ms at 60 Hz, native", 0.7, ORBIT("24"), AT_60_HZ(10000)},
+  {"49b", "ticks of 5 ms at 60 Hz, native", 0.58, ORBIT("24"), AT_60_HZ(125000)},
+  {"50a", "slow 5,000 on a thin grid, Lua", 4,
+   LUA("drag", .mode = "grid", IN_LUAJIT), LUA("drag", .name = GRIDLESS, IN_LUAJIT), THIN},
+  {"50b", "slow 5,000 on a thin grid, compiled", 4,
+   LUA("drag", .mode = "grid"), LUA("drag", .name = GRIDLESS), THIN},
+  {"50c", "slow 5,000 on a thin grid, native", 4,
+   {.open = bench_drag, .mode = "grid"}, {.open = bench_drag, .name = GRIDLESS}, THIN},
 };
 /* clang-format on */
 

@@ -12,7 +12,10 @@ bench_side bench_move_arrays(const bench_setup *setup);
 bench_side bench_steer_arrays(const bench_setup *setup);
 bench_side bench_move_archetypes(const bench_setup *setup);
 bench_side bench_move_chunks(const bench_setup *setup);
-bench_side bench_move_at_60_hz(const bench_setup *setup);
+/* It slows the movers, and does not name their positions. Modes: "" or "grid". */
+bench_side bench_drag(const bench_setup *setup);
+/* The mode is the number of turns for each entity. */
+bench_side bench_orbit(const bench_setup *setup);
 
 /* Modes of a spawn: "" for one by one, or "bulk". */
 bench_side bench_spawn(const bench_setup *setup);

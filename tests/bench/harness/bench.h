@@ -9,9 +9,9 @@ typedef struct bench_setup {
   uint32_t count;  /* entities, or whatever the row is counted in */
   uint32_t copies; /* the same data this many times over, which multiplies the checksum */
   int32_t threads;
-  const char *script; /* from the repository's root */
-  const char *mode;   /* the workload's own switch; never NULL */
-  const char *result; /* the component, buffer or resource to sum; NULL for the world's hash */
+  const char *script;  /* from the repository's root */
+  const char *mode;    /* the workload's own switch; never NULL */
+  const char *result;  /* the component, buffer or resource to sum; NULL for the world's hash */
   const char *compile; /* the world option, for a script; NULL for the default */
   bool smoke;
 } bench_setup;
@@ -61,6 +61,8 @@ typedef struct bench_row {
   bool fresh;      /* each round opens both sides anew */
   bool slow;       /* gets the fewest rounds that are allowed */
   bool forced;     /* needs two threads that really run */
+  bool paced;      /* after each step it sleeps out a frame at 60 Hz, which is not timed */
+  bool ticks;      /* it also reports the median and the 99th percentile of Weft's steps */
 } bench_row;
 
 extern const bench_row bench_rows[];

@@ -13,6 +13,7 @@
 enum { ROUNDS = 31, SLOW_ROUNDS = 11, SMOKE_ROUNDS = 2, SMOKE_SHRINK = 64, SMOKE_STEPS = 3 };
 static const double NEAR_FACTOR = 1.25;
 static const double PATIENCE_SECONDS = 20;
+static const double FRAME_SECONDS = 1.0 / 60;
 
 typedef struct runner {
   const bench_row *row;
@@ -22,6 +23,7 @@ typedef struct runner {
   double resident_before;
   uint64_t checksum; /* summed over every time that the side was opened */
   double *readings;
+  double *ticks; /* the seconds of each timed step, by round; NULL unless the row has `ticks` */
 } runner;
 
 static uint32_t at_least(uint32_t value, uint32_t least) {
@@ -31,8 +33,10 @@ static uint32_t at_least(uint32_t value, uint32_t least) {
 static runner make_runner(const bench_row *row, const bench_contender *contender, bool smoke,
                           uint32_t rounds) {
   uint32_t count = at_least(row->count, 1);
+  size_t steps = (size_t)rounds * at_least(row->steps, 1);
   return (runner){
       .row = row,
+      .ticks = row->ticks ? bench_allocate(steps, sizeof(double)) : NULL,
       .open = contender->open,
       .readings = bench_allocate(rounds, sizeof(double)),
       .setup = {.count = smoke ? at_least(count / SMOKE_SHRINK, count < 16 ? count : 16) : count,
@@ -49,10 +53,47 @@ static uint32_t steps_for(const runner *run, uint32_t steps) {
   return run->setup.smoke && steps > SMOKE_STEPS ? SMOKE_STEPS : steps;
 }
 
+static uint32_t timed_steps(const runner *run) {
+  return steps_for(run, at_least(run->row->steps, 1));
+}
+
+/* Returns the seconds of the step alone. */
+static double take_step(const runner *run, void (*step)(void *state)) {
+  double began = weft_clock_seconds();
+  step(run->side.state);
+  double seconds = weft_clock_seconds() - began;
+  if (run->row->paced) {
+    weft_clock_sleep(fmax(FRAME_SECONDS - seconds, 0));
+  }
+  return seconds;
+}
+
 static void warm(const runner *run, uint32_t steps) {
   for (uint32_t i = steps_for(run, steps); i > 0; i--) {
-    (run->side.warm ? run->side.warm : run->side.step)(run->side.state);
+    take_step(run, run->side.warm ? run->side.warm : run->side.step);
   }
+}
+
+/* Returns the seconds of a round's steps. The clock is read between them only where that is needed,
+ * since some are not much longer than reading it. */
+static double take_steps(const runner *run, uint32_t round) {
+  uint32_t steps = timed_steps(run);
+  if (!run->row->paced && !run->ticks) {
+    double began = weft_clock_seconds();
+    for (uint32_t i = 0; i < steps; i++) {
+      run->side.step(run->side.state);
+    }
+    return weft_clock_seconds() - began;
+  }
+  double sum = 0;
+  for (uint32_t i = 0; i < steps; i++) {
+    double seconds = take_step(run, run->side.step);
+    sum += seconds;
+    if (run->ticks) {
+      run->ticks[(size_t)round * steps + i] = seconds;
+    }
+  }
+  return sum;
 }
 
 static void open_side(runner *run) {
@@ -69,20 +110,17 @@ static void close_side(runner *run) {
   run->side.state = NULL;
 }
 
-static double read_round(const runner *run) {
+static double read_round(const runner *run, uint32_t round) {
   const bench_side *side = &run->side;
   bench_meter meter = run->row->meter;
-  uint32_t steps = steps_for(run, at_least(run->row->steps, 1));
+  uint32_t steps = timed_steps(run);
   double items = (double)run->setup.count * run->setup.copies;
 
   warm(run, run->row->warm);
   double counted = meter == BENCH_COUNTER ? side->counter(side->state) : 0;
   double cpu = meter == BENCH_CPU ? bench_cpu_seconds() : 0;
   double began = weft_clock_seconds();
-  for (uint32_t i = 0; i < steps; i++) {
-    side->step(side->state);
-  }
-  double seconds = weft_clock_seconds() - began;
+  double seconds = take_steps(run, round);
 
   switch (meter) {
   case BENCH_DURATION:
@@ -90,7 +128,7 @@ static double read_round(const runner *run) {
   case BENCH_RESIDENT:
     return (bench_resident_bytes() - run->resident_before) / items;
   case BENCH_CPU:
-    return (bench_cpu_seconds() - cpu) / seconds * 100;
+    return (bench_cpu_seconds() - cpu) / (weft_clock_seconds() - began) * 100;
   case BENCH_COUNTER:
     return (side->counter(side->state) - counted) / steps;
   default:
@@ -98,14 +136,14 @@ static double read_round(const runner *run) {
   }
 }
 
-static double take_turn(runner *run) {
+static double take_turn(runner *run, uint32_t round) {
   if (!run->open) {
     return NAN;
   }
   if (!run->side.state) {
     open_side(run);
   }
-  double reading = read_round(run);
+  double reading = read_round(run, round);
   if (run->row->fresh) {
     close_side(run);
   }
@@ -114,7 +152,7 @@ static double take_turn(runner *run) {
 
 static void take_turns(runner *runners, uint32_t round) {
   for (int i = 0; i < 2; i++) {
-    runners[i].readings[round] = take_turn(&runners[i]);
+    runners[i].readings[round] = take_turn(&runners[i], round);
   }
 }
 
@@ -184,6 +222,11 @@ static void summarize(runner *weft, runner *baseline, bench_result *result) {
   result->weft = quantile(weft->readings, result->rounds, 0.5);
   result->baseline = quantile(baseline->readings, result->rounds, 0.5);
   free(figures);
+  if (weft->open && weft->ticks) {
+    uint32_t count = result->rounds * timed_steps(weft);
+    result->tick = quantile(weft->ticks, count, 0.5) * 1e3;
+    result->tick_99 = quantile(weft->ticks, count, 0.99) * 1e3;
+  }
 }
 
 static void judge(const runner *weft, const runner *baseline, bench_result *result) {
@@ -235,7 +278,13 @@ static const char *lacking(const bench_row *row, const bench_options *options) {
 }
 
 bench_result bench_blank_result(void) {
-  return (bench_result){.figure = NAN, .low = NAN, .high = NAN, .weft = NAN, .baseline = NAN};
+  return (bench_result){.figure = NAN,
+                        .low = NAN,
+                        .high = NAN,
+                        .weft = NAN,
+                        .baseline = NAN,
+                        .tick = NAN,
+                        .tick_99 = NAN};
 }
 
 bench_result bench_measure(const bench_row *row, const bench_options *options) {
@@ -258,7 +307,7 @@ bench_result bench_measure(const bench_row *row, const bench_options *options) {
   runners[1].open = options->without_baseline ? NULL : runners[1].open;
   /* The first turn is a warm-up, except where it is the one that takes the memory. */
   for (int i = 0; i < 2 && row->meter != BENCH_RESIDENT; i++) {
-    take_turn(&runners[i]);
+    take_turn(&runners[i], 0);
   }
   if (!needs_two_cores(row, options)) {
     for (uint32_t round = 0; round < result.rounds; round++) {
@@ -274,7 +323,9 @@ bench_result bench_measure(const bench_row *row, const bench_options *options) {
   }
   summarize(&runners[0], &runners[1], &result);
   judge(&runners[0], &runners[1], &result);
-  free(runners[0].readings);
-  free(runners[1].readings);
+  for (int i = 0; i < 2; i++) {
+    free(runners[i].readings);
+    free(runners[i].ticks);
+  }
   return result;
 }

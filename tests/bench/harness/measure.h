@@ -25,6 +25,7 @@ typedef struct bench_result {
   double figure;         /* the median of the rounds' figures; NaN if there is none */
   double low, high;      /* their quartiles */
   double weft, baseline; /* medians; NaN for a side that did not run */
+  double tick, tick_99;  /* milliseconds; NaN unless the row has `ticks` */
   char note[96];
 } bench_result;
 

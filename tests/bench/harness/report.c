@@ -43,12 +43,16 @@ void bench_print_heading(FILE *out) {
 
 void bench_print_result(FILE *out, const bench_row *row, const bench_result *result) {
   double low = result->rounds > 1 ? result->low : NAN;
-  (void)fprintf(out, "%-4s %-44s %3d %7s %-14s %6g %-18s %8s %8s %s%s%s\n", row->id, row->work,
+  (void)fprintf(out, "%-4s %-44s %3d %7s %-14s %6g %-18s %8s %8s %s", row->id, row->work,
                 threads_of(row), joined(result->figure, "", bench_is_ratio(row) ? "x" : "").chars,
                 joined(low, "..", number(result->high).chars).chars, row->target,
                 OUTCOMES[result->outcome], number(result->weft).chars,
-                number(result->baseline).chars, result->rounds ? row->unit : "",
-                result->rounds && result->note[0] ? "; " : "", result->note);
+                number(result->baseline).chars, result->rounds ? row->unit : "");
+  if (isfinite(result->tick)) {
+    (void)fprintf(out, "; tick %s ms, 99%% within %s", number(result->tick).chars,
+                  number(result->tick_99).chars);
+  }
+  (void)fprintf(out, "%s%s\n", result->rounds && result->note[0] ? "; " : "", result->note);
 }
 
 void bench_print_totals(FILE *out, const bool *chosen, const bench_result *results) {
@@ -99,6 +103,8 @@ static void write_row(FILE *out, const bench_row *row, const bench_result *resul
   write_number(out, "weft", result->weft);
   write_number(out, "baseline", result->baseline);
   write_string(out, "unit", row->unit);
+  write_number(out, "tick", result->tick);
+  write_number(out, "tick_99", result->tick_99);
   write_number(out, "rounds", result->rounds);
   (void)fprintf(out, "\"ratio\": %s}", bench_is_ratio(row) ? "true" : "false");
 }

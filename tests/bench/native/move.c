@@ -1,11 +1,11 @@
-/* One native "move" system: over one archetype or many, on a grid, and at a game's pace. */
+/* One light native system: over one archetype or many, and on a grid. */
 #include "native/chunks.h"
 #include "workloads.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { TAGS = 10, ARCHETYPES = 1 << TAGS, REBIN_SIDE = 128, SPARSE_PER_CELL = 4, FRAME_RATE = 60 };
+enum { TAGS = 10, ARCHETYPES = 1 << TAGS, REBIN_SIDE = 128, SPARSE_PER_CELL = 4, THIN_SIDE = 64 };
 
 static void declare_grid(weft_world *world, uint32_t side) {
   weft_grid_desc grid = {.position = bench_declare_movers(world).position,
@@ -57,14 +57,28 @@ bench_side bench_move_chunks(const bench_setup *setup) {
   return bench_chunks_loop(setup->count, ARCHETYPES);
 }
 
-static void frame(void *state) {
-  double due = weft_clock_seconds() + 1.0 / FRAME_RATE;
-  bench_check(weft_schedule_run(((bench_world *)state)->schedule, BENCH_DT));
-  weft_clock_sleep(fmax(due - weft_clock_seconds(), 0));
+static int drag(weft_context *context) {
+  Velocity *velocities = context->batch.columns[0];
+  float kept = 1 - (float)context->dt / 64;
+  for (size_t i = 0, count = context->batch.count; i < count; i++) {
+    velocities[i].x *= kept;
+    velocities[i].y *= kept;
+  }
+  return 0;
 }
 
-bench_side bench_move_at_60_hz(const bench_setup *setup) {
-  bench_side side = bench_move(setup);
-  side.step = frame;
-  return side;
+bench_side bench_drag(const bench_setup *setup) {
+  bench_world *bench = bench_world_open(setup, sizeof *bench);
+  if (strcmp(setup->mode, "grid") == 0) {
+    declare_grid(bench->world, THIN_SIDE);
+  }
+  uint64_t random = 1;
+  bench_spawn_movers(bench->world, setup->count, &random, NULL, 0);
+  weft_term term = {.type = bench_declare_movers(bench->world).velocity, .access = WEFT_WRITE};
+  bench_check(weft_schedule_add(bench->schedule, &(weft_system_desc){.name = "drag",
+                                                                     .kind = WEFT_SYSTEM_QUERY,
+                                                                     .body = drag,
+                                                                     .query = {&term, 1},
+                                                                     .parallel = true}));
+  return bench_world_side(bench);
 }

@@ -16,6 +16,10 @@ local function reading(row, value)
   return value and format.number(value) .. " " .. row.unit or ""
 end
 
+local function ticks(row)
+  return row.tick and format.number(row.tick) .. " / " .. format.number(row.tick_99) .. " ms" or ""
+end
+
 local function line(row)
   local cells = {
     row.id,
@@ -24,6 +28,7 @@ local function line(row)
     row.against or "",
     reading(row, row.weft),
     reading(row, row.baseline),
+    ticks(row),
     row.figure and format.figure(row, row.figure) or "",
     row.rounds > 1 and format.number(row.low) .. " to " .. format.number(row.high) or "",
     format.figure(row, row.target),
@@ -46,8 +51,9 @@ function markdown.render(results)
     ),
     ("%d of %d targets are met."):format(met, #results.rows),
     "",
-    "| Row | Work | Threads | Against | Weft | Baseline | Figure | Spread | Target | Verdict |",
-    "|---|---|--:|---|--:|--:|--:|--:|--:|---|",
+    "| Row | Work | Threads | Against | Weft | Baseline | Tick, median / 99% "
+      .. "| Figure | Spread | Target | Verdict |",
+    "|---|---|--:|---|--:|--:|--:|--:|--:|--:|---|",
   }
   for _, row in ipairs(results.rows) do
     lines[#lines + 1] = line(row)
