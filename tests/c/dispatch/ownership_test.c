@@ -17,7 +17,6 @@ static void expect_control_refused(weft_status status) {
   expect_fails(weft_schedule_on_sync(schedule, NULL, NULL), status, "");
   expect_fails(weft_schedule_remove(schedule, "meddle"), status, "");
   expect_fails(weft_schedule_build(schedule), status, "");
-  expect_fails(weft_schedule_enable(schedule, "meddle", false), status, "");
   expect_fails(weft_schedule_reset(schedule), status, "");
   expect_fails(weft_schedule_measure(schedule, true), status, "");
   expect_fails(weft_schedule_write_graph(schedule, write_notes, NULL), status, "");
@@ -39,6 +38,7 @@ static void meddle_as_stranger(void *user) {
   weft_iterator *iterator;
   weft_events events;
   expect_control_refused(refused);
+  expect_fails(weft_schedule_enable(schedule, "meddle", false), refused, "");
   expect_fails(weft_entity_spawn(world, NULL, 0, NULL), refused, "thread");
   expect_fails(weft_entity_destroy(world, entity), refused, "");
   expect_fails(set_value(entity, POINTS(2)), refused, "");
@@ -80,10 +80,12 @@ TEST(another_thread_is_refused_between_runs_and_during_one) {
 }
 
 static int meddle(weft_context *context) {
+  weft_status refused = context->thread_index == 0 ? WEFT_ERROR_STATE : WEFT_ERROR_THREAD;
   if (context->index_count > 1) {
     latch_meet(context->user, context->thread_count);
+    expect_fails(weft_schedule_enable(schedule, "meddle", false), refused, "");
   }
-  expect_control_refused(context->thread_index == 0 ? WEFT_ERROR_STATE : WEFT_ERROR_THREAD);
+  expect_control_refused(refused);
   return note_name(context);
 }
 

@@ -166,6 +166,30 @@ describe("a fault", function()
 end)
 
 describe("a token", function()
+  it("cuts any kind of loop short, and that is no failure of the body around it", function()
+    for _, kind in ipairs({ "ctx", "world", "query" }) do
+      local world, schedule, Position = support.scene()
+      local token, query, went_on = weft.token(), world:query({ Position }), false
+      world:spawn({ [Position] = {} })
+      local function cancel()
+        token:cancel()
+      end
+      schedule:system("loop", {
+        reads = { Position },
+        run = function(ctx)
+          if kind == "query" then
+            query:parallel_each(cancel)
+          else
+            (kind == "ctx" and ctx or world):for_each(10, cancel)
+          end
+          went_on = true
+        end,
+      })
+      local done, fault = schedule:run(1, { token = token })
+      assert.same({ nil, true, {}, false }, { done, fault.cancelled, fault.errors, went_on }, kind)
+    end
+  end)
+
   it("stops a run from a worker body, between chunks", function()
     local world, schedule = support.scene()
     local Marks, token, later = world:buffer("Marks", "int", 100), weft.token(), false

@@ -80,7 +80,10 @@ return function(realm, slot, count, body, options, query)
     status = glue.world_for_each(realm.pointer, frame.desc)
   end
   depth = depth - 1
-  if status ~= 0 and realm.vm.slot ~= nil and realm.vm.slot.context.status ~= 0 then
+  if status == C.WEFT_ERROR_CANCELLED and realm.vm.slot ~= nil then
+    -- With this status, the body's error counts as no cause of the stop.
+    realm.vm.slot.context.status = status
+  elseif status ~= 0 and realm.vm.slot ~= nil then
     states.check(realm.vm.slot.context)
   end
   errors.check(status)
