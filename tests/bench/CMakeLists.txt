@@ -19,7 +19,7 @@ target_link_libraries(weft_bench PRIVATE weft_core_static m Threads::Threads)
 # Only these files are tuned to the machine. The library is as portable as it ships.
 # A short loop that happens to straddle two cache lines can take twice as long, on either side.
 target_compile_options(weft_bench PRIVATE -march=${WEFT_BENCH_ARCH} -falign-loops=32)
-set_source_files_properties(native/steer.c PROPERTIES
+set_source_files_properties(native/rebin.c native/steer.c PROPERTIES
   COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
 set(software "${CMAKE_C_COMPILER_ID} C ${CMAKE_C_COMPILER_VERSION}")
 

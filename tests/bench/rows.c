@@ -24,7 +24,10 @@ enum { MILLION = 1000000, LATTICE = 1024 * 1024, VERTICES = 100 * 5184 };
 #define SMALL(n) MOVERS(n), .settle = 1000, .warm = 100, .steps = 200
 #define STEERED MOVERS(MILLION), .settle = 3, .warm = 1, .slow = true
 #define ONCE MOVERS(MILLION), .fresh = true
-#define TOGGLED .count = 100000, .unit = "ns/pair", .result = "Health", .settle = 2, .warm = 1
+#define PAIRS(n, sum) .count = (n), .unit = "ns/pair", .result = (sum), .settle = 2, .warm = 1
+#define TOGGLED PAIRS(100000, "Health")
+#define IN_ORDER .count = 100000, .unit = "ns/get", .result = "Total", \
+  .settle = 4, .warm = 1, .steps = 4
 #define GOT .count = MILLION, .unit = "ns/get", .result = "Total", \
   .settle = 1, .warm = 1, .slow = true
 #define SYSTEMS .count = 100, .unit = "ns/system", .result = "Position", \
@@ -151,9 +154,9 @@ const bench_row bench_rows[] = {
    {.open = bench_diffusion, .mode = "dormant"},
    {.open = bench_diffusion, .name = "itself without dormancy", .mode = "settled"},
    HEAT, .steps = 4},
-  {"18", "move and rebin 1M, 2% crossing, native", 6,
+  {"18", "move and rebin 1M, 2% crossing, native", 1.4,
    {.open = bench_move, .threads = 2, .mode = "rebin"},
-   {.open = bench_move, .name = "itself without a grid", .threads = 2}, LARGE},
+   {.open = bench_rebin_by_hand, .name = "a hand-written rebin", .threads = 2}, LARGE},
 
   {"19a", "memory, 1M of 16 bytes", 36, {.open = bench_move}, MEMORY(MILLION, "Position")},
   {"19b", "memory, 1M of 16 bytes, 4 to a cell", 100,
@@ -174,9 +177,8 @@ const bench_row bench_rows[] = {
    LUA("reload", .name = "a tick alone, subtracted", .threads = 2),
    .meter = BENCH_DURATION, .count = MILLION, .unit = "ms", .settle = 4, .warm = 3, .slow = true},
 
-  {"23a", "time per entity at 10M: move", 1.5,
-   {.open = bench_move, .copies = 10}, {.open = bench_move, .name = AT_A_MILLION},
-   MOVERS(MILLION), .warm = 3, .steps = 2, .slow = true},
+  {"23a", "move 10M, native", 1.1, {.open = bench_move}, ARRAYS,
+   MOVERS(10 * MILLION), .warm = 3, .steps = 2, .slow = true},
   {"23b", "time per entity at 10M: spawn singly", 1.5,
    {.open = bench_spawn, .copies = 10}, {.open = bench_spawn, .name = AT_A_MILLION}, ONCE},
   {"23c", "time per entity at 10M: diffusion", 1.5,
@@ -268,6 +270,16 @@ const bench_row bench_rows[] = {
 
   {"42a", "the colony under the inspector, no page", 1.02, INSPECTED(bench_inspected)},
   {"42b", "the same with a page open, no history", 1.1, INSPECTED(bench_inspected_with_page)},
+  {"43", "remove and add again, entity by entity, C", 2.2,
+   {.open = bench_replace}, ENTT(bench_entt_replace, ), PAIRS(100000, "Position")},
+  {"44", "add, then remove, 16 components one by one, C", 2.5,
+   {.open = bench_parts}, ENTT(bench_entt_parts, ), PAIRS(65536, NULL)},
+  {"45", "add and remove Health by commands, 100,000, C", 3,
+   {.open = bench_toggle_by_commands}, ENTT(bench_entt_toggle_in_views, ), TOGGLED},
+  {"46a", "get in spawn order, 100,000, C", 1.3,
+   {.open = bench_get, .mode = "in order"}, ENTT(bench_entt_get, ), IN_ORDER},
+  {"46b", "get in spawn order, 100,000, Lua, world:get", 2,
+   LUA("world_get", ), BARE("a field of a Lua table", "get", ), IN_ORDER},
   {"47", "tag and untag every match, 100,000, Lua", 0.1,
    LUA("tag_all", ), LUA("tag_all", .name = "itself, one by one", .mode = "singly"),
    .count = 100000, .unit = "ns/pair", .result = "Position", .settle = 2, .warm = 1},

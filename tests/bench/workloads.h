@@ -9,6 +9,7 @@ WEFT_BEGIN_DECLS
 /* Modes: "" for no grid, "rebin" for 128 x 128 cells, "sparse" for four entities to a cell. */
 bench_side bench_move(const bench_setup *setup);
 bench_side bench_move_arrays(const bench_setup *setup);
+bench_side bench_rebin_by_hand(const bench_setup *setup);
 bench_side bench_steer_arrays(const bench_setup *setup);
 bench_side bench_move_archetypes(const bench_setup *setup);
 bench_side bench_move_chunks(const bench_setup *setup);
@@ -21,7 +22,12 @@ bench_side bench_orbit(const bench_setup *setup);
 bench_side bench_spawn(const bench_setup *setup);
 bench_side bench_destroy(const bench_setup *setup);
 bench_side bench_toggle(const bench_setup *setup);
+bench_side bench_toggle_by_commands(const bench_setup *setup);
+bench_side bench_replace(const bench_setup *setup);
+/* The count is of components that are added, BENCH_PARTS to an entity. */
+bench_side bench_parts(const bench_setup *setup);
 
+/* Modes: "" for a random order, or "in order". */
 bench_side bench_get(const bench_setup *setup);
 bench_side bench_get_table(const bench_setup *setup);
 
@@ -88,6 +94,10 @@ bench_side bench_inspected_with_page(const bench_setup *setup);
 bench_side bench_entt_spawn(const bench_setup *setup);
 bench_side bench_entt_destroy(const bench_setup *setup);
 bench_side bench_entt_toggle(const bench_setup *setup);
+bench_side bench_entt_toggle_in_views(const bench_setup *setup);
+bench_side bench_entt_replace(const bench_setup *setup);
+bench_side bench_entt_parts(const bench_setup *setup);
+bench_side bench_entt_get(const bench_setup *setup);
 bench_side bench_entt_save(const bench_setup *setup);
 bench_side bench_entt_load(const bench_setup *setup);
 bench_side bench_entt_sources(const bench_setup *setup);
@@ -96,6 +106,10 @@ bench_side bench_entt_transforms(const bench_setup *setup);
 #define bench_entt_spawn NULL
 #define bench_entt_destroy NULL
 #define bench_entt_toggle NULL
+#define bench_entt_toggle_in_views NULL
+#define bench_entt_replace NULL
+#define bench_entt_parts NULL
+#define bench_entt_get NULL
 #define bench_entt_save NULL
 #define bench_entt_load NULL
 #define bench_entt_sources NULL

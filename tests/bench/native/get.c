@@ -1,4 +1,4 @@
-/* Reading every entity's position by id, in a random order. */
+/* Reading every entity's position by id, in a random order or that of their spawning. */
 #include "native/movers.h"
 #include "workloads.h"
 
@@ -60,7 +60,9 @@ bench_side bench_get(const bench_setup *setup) {
   state->position = bench_declare_movers(state->bench.world).position;
   state->entities = bench_allocate(setup->count, sizeof *state->entities);
   list_entities(state->bench.world, state->position, state->entities);
-  shuffle(state->entities, setup->count, &random);
+  if (strcmp(setup->mode, "in order") != 0) {
+    shuffle(state->entities, setup->count, &random);
+  }
   return (bench_side){
       .state = state, .step = get_all, .checksum = sum_getter, .close = close_getter};
 }

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { TAGS = 10, ARCHETYPES = 1 << TAGS, REBIN_SIDE = 128, SPARSE_PER_CELL = 4, THIN_SIDE = 64 };
+enum { TAGS = 10, ARCHETYPES = 1 << TAGS, SPARSE_PER_CELL = 4, THIN_SIDE = 64 };
 
 static void declare_grid(weft_world *world, uint32_t side) {
   weft_grid_desc grid = {.position = bench_declare_movers(world).position,
@@ -19,7 +19,7 @@ static void declare_grid(weft_world *world, uint32_t side) {
 bench_side bench_move(const bench_setup *setup) {
   bench_world *bench = bench_world_open(setup, sizeof *bench);
   if (strcmp(setup->mode, "rebin") == 0) {
-    declare_grid(bench->world, REBIN_SIDE);
+    declare_grid(bench->world, BENCH_REBIN_SIDE);
   } else if (strcmp(setup->mode, "sparse") == 0) {
     declare_grid(bench->world, (uint32_t)sqrt((double)setup->count / SPARSE_PER_CELL));
   }

@@ -12,7 +12,9 @@ WEFT_STRUCT_DEFINE(Health, float hp;);
 
 enum {
   BENCH_FIELD_SIDE = 2048,
-  BENCH_SURVIVORS = 1000 /* what a destroy row leaves for its checksum */
+  BENCH_REBIN_SIDE = 128, /* in cells */
+  BENCH_PARTS = 16,       /* the components that row 44 adds to each entity */
+  BENCH_SURVIVORS = 1000  /* what a destroy row leaves for its checksum */
 };
 
 /* What spawn rows give entity i. It must cost next to nothing, as it is timed. */

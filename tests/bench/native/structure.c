@@ -12,6 +12,8 @@ typedef struct structure {
   weft_query *healthy;
   weft_entity *entities;
   uint32_t pass;
+  weft_type parts[BENCH_PARTS];
+  double total;
 } structure;
 
 static weft_entity spawn_one(const structure *state, uint32_t i) {
@@ -51,6 +53,14 @@ static void destroy(void *user) {
   }
 }
 
+static void require_none_healthy(const structure *state) {
+  uint32_t left;
+  bench_check(weft_query_count(state->healthy, &left));
+  if (left > 0) {
+    bench_fail("entities kept a removed component");
+  }
+}
+
 /* A step starts and ends with Health present, so that the checksum can see it. */
 static void toggle(void *user) {
   structure *state = user;
@@ -58,17 +68,81 @@ static void toggle(void *user) {
   for (uint32_t i = 0; i < state->bench.setup.count; i++) {
     bench_check(weft_entity_remove(world, state->entities[i], state->health));
   }
-  uint32_t left;
-  bench_check(weft_query_count(state->healthy, &left));
-  if (left > 0) {
-    bench_fail("entities kept a removed component");
-  }
+  require_none_healthy(state);
   state->pass++;
   for (uint32_t i = 0; i < state->bench.setup.count; i++) {
     Health health = {(float)(i + state->pass)};
     weft_value value = {.type = state->health, .data = &health};
     bench_check(weft_entity_set(world, state->entities[i], &value));
   }
+}
+
+/* The archetype between the two calls holds no other entity. */
+static void replace_position(void *user) {
+  structure *state = user;
+  weft_world *world = state->bench.world;
+  state->pass++;
+  for (uint32_t i = 0; i < state->bench.setup.count; i++) {
+    Position position = bench_position_of(i + state->pass);
+    weft_value value = {.type = state->types.position, .data = &position};
+    bench_check(weft_entity_remove(world, state->entities[i], value.type));
+    bench_check(weft_entity_set(world, state->entities[i], &value));
+  }
+}
+
+/* The first part is read back, so that the checksum sees it survive the other additions. */
+static void add_and_remove_parts(void *user) {
+  structure *state = user;
+  weft_world *world = state->bench.world;
+  state->pass++;
+  for (uint32_t i = 0; i < state->bench.setup.count / BENCH_PARTS; i++) {
+    weft_entity entity = state->entities[i];
+    for (uint32_t part = 0; part < BENCH_PARTS; part++) {
+      float x = (float)(i + part + state->pass);
+      bench_check(weft_entity_set(world, entity, &(weft_value){state->parts[part], &x, NULL}));
+    }
+    const void *first;
+    bench_check(weft_entity_get(world, entity, state->parts[0], &first));
+    state->total += *(const float *)first;
+    for (uint32_t part = 0; part < BENCH_PARTS; part++) {
+      bench_check(weft_entity_remove(world, entity, state->parts[part]));
+    }
+  }
+}
+
+static uint64_t sum_total(void *user) {
+  float total = (float)((structure *)user)->total;
+  return bench_sum(&total, sizeof total);
+}
+
+static int remove_health(weft_context *context) {
+  const structure *state = context->user;
+  for (uint32_t i = 0; i < context->batch.count; i++) {
+    bench_check(weft_context_remove(context, context->batch.entities[i], state->health));
+  }
+  return 0;
+}
+
+static int check_removed(weft_context *context) {
+  require_none_healthy(context->user);
+  return 0;
+}
+
+static int add_health(weft_context *context) {
+  const structure *state = context->user;
+  const Position *positions = context->batch.columns[0];
+  for (uint32_t i = 0; i < context->batch.count; i++) {
+    Health health = {positions[i].x + (float)state->pass};
+    weft_value value = {.type = state->health, .data = &health};
+    bench_check(weft_context_set(context, context->batch.entities[i], &value));
+  }
+  return 0;
+}
+
+static void tick(void *user) {
+  structure *state = user;
+  state->pass++;
+  bench_check(weft_schedule_run(state->bench.schedule, BENCH_DT));
 }
 
 static void close_structure(void *user) {
@@ -103,4 +177,40 @@ bench_side bench_destroy(const bench_setup *setup) {
 
 bench_side bench_toggle(const bench_setup *setup) {
   return open_structure(setup, setup->count, toggle);
+}
+
+bench_side bench_replace(const bench_setup *setup) {
+  return open_structure(setup, setup->count, replace_position);
+}
+
+bench_side bench_parts(const bench_setup *setup) {
+  bench_side side = open_structure(setup, 0, add_and_remove_parts);
+  structure *state = side.state;
+  free(state->entities);
+  state->entities = bench_allocate(setup->count / BENCH_PARTS, sizeof *state->entities);
+  for (uint32_t i = 0; i < setup->count / BENCH_PARTS; i++) {
+    bench_check(weft_entity_spawn(state->bench.world, NULL, 0, &state->entities[i]));
+  }
+  for (uint32_t part = 0; part < BENCH_PARTS; part++) {
+    state->parts[part] = bench_declare_numbered(state->bench.world, "Part", part, "float x;");
+  }
+  side.checksum = sum_total;
+  return side;
+}
+
+/* The exclusive system between the two makes the first one's commands take effect. */
+bench_side bench_toggle_by_commands(const bench_setup *setup) {
+  bench_side side = open_structure(setup, setup->count, tick);
+  structure *state = side.state;
+  weft_term healthy = {.type = state->health, .access = WEFT_WITH};
+  weft_term others[] = {{.type = state->types.position},
+                        {.type = state->health, .access = WEFT_WITHOUT}};
+  weft_system_desc systems[] = {
+      {"remove", WEFT_SYSTEM_QUERY, remove_health, state, .query = {&healthy, 1}},
+      {"check", WEFT_SYSTEM_CALLBACK, check_removed, state, .exclusive = true},
+      {"add", WEFT_SYSTEM_QUERY, add_health, state, .query = {others, 2}}};
+  for (size_t i = 0; i < sizeof systems / sizeof *systems; i++) {
+    bench_check(weft_schedule_add(state->bench.schedule, &systems[i]));
+  }
+  return side;
 }
