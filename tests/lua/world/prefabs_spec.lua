@@ -60,6 +60,39 @@ describe("a prefab", function()
     assert.equal(2, #world:children(tank))
   end)
 
+  it("gives each spawn and clone lists of its own, which a save keeps", function()
+    world:struct("Item", "string name; int uses[];")
+    local Bag = world:component("Bag", "Item items[]; int spawns;")
+    local torch = { name = "torch", uses = { 1, 2 } }
+    local Scout = world:prefab("Scout", { values = { [Bag] = { items = { torch } } } })
+    local Leader = world:prefab("Leader", { base = Scout, values = { [Bag] = { spawns = 1 } } })
+    local leader = world:spawn(Leader)
+    world:spawn_many(300, Scout)
+    world:clone(leader)
+    schedule:query_system("use", {
+      query = { weft.Entity, weft.mut(Bag) },
+      parallel = true,
+      each = function(ctx, entity, bag)
+        bag.items[0].uses:push(entity % 100)
+        if bag.spawns > 0 then
+          ctx:spawn(Scout)
+        end
+      end,
+    })
+    support.run(schedule)
+    local saved = weft.snapshot(world:snapshot():bytes())
+    support.run(schedule)
+    world:restore(saved)
+    local counts = { [2] = 0, [3] = 0 }
+    world:query({ weft.Entity, Bag }):each(function(entity, bag)
+      local uses = world:copy(entity, Bag).items[1].uses
+      assert.same({ 1, 2, uses[3] and entity % 100 }, uses)
+      counts[#uses] = counts[#uses] + #bag.items
+    end)
+    assert.same({ [2] = 2, [3] = 302 }, counts)
+    assert.same({ torch }, world:copy(world:spawn(Leader), Bag).items)
+  end)
+
   it("keeps its objects alive, and shares them", function()
     local Sprite = world:object("Sprite")
     local Drawn = world:prefab("Drawn", { values = { [Sprite] = { "art" } } })
