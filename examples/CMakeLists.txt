@@ -5,7 +5,7 @@ endif()
 
 # It lies beside the Lua module, where weft.native("weft_examples", ...) finds it. A library of
 # bodies needs only Weft's headers.
-add_library(weft_examples MODULE ants/walk.c skinning/skin.c)
+add_library(weft_examples MODULE ants/walk.c ants/walk_with_whim.c skinning/skin.c)
 weft_configure_target(weft_examples)
 target_include_directories(weft_examples PRIVATE ${PROJECT_SOURCE_DIR}/engine/include)
 set_target_properties(weft_examples PROPERTIES

@@ -83,7 +83,7 @@ function ants.declare(world, schedule, T, native)
     reads = { Ground, Scent, Gait },
     parallel = true,
     each = not native and walk or nil,
-    native = native and weft.native("weft_examples", "ants_walk") or nil,
+    native = native and weft.native("weft_examples", "ants_follow_scent") or nil,
   })
 end
 

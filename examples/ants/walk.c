@@ -17,7 +17,7 @@ typedef struct gait {
   float speed, ahead, aside, turn, wander, faint, tiring;
 } gait;
 
-int ants_walk(weft_context *context);
+int ants_follow_scent(weft_context *context);
 
 static inline int32_t tile_at(int32_t width, float x, float y) {
   return (int32_t)y * width + (int32_t)x;
@@ -57,7 +57,7 @@ static void walk(vector *position, vector *heading, ant *own, const float *groun
 }
 
 /* Terms: mut(Position), mut(Heading), mut(Ant). */
-int ants_walk(weft_context *context) {
+int ants_follow_scent(weft_context *context) {
   const float *ground = weft_context_read(context, weft_context_find(context, "Ground"), NULL);
   const float *scent = weft_context_read(context, weft_context_find(context, "Scent"), NULL);
   const gait *settings = weft_context_read(context, weft_context_find(context, "Gait"), NULL);
