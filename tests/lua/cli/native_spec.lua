@@ -1,5 +1,6 @@
 local Folder = require("tests.lua.loader.folder")
 local Process = require("tests.lua.cli.process")
+local ffi = require("ffi")
 local weft = require("weft")
 
 local GAME = [[
@@ -109,6 +110,20 @@ describe("a native library that is rebuilt #posix #desktop", function()
     folder:replace("game.lua", "return function(")
     assert.is_nil((poll_a_while()))
     assert.equal(2, step())
+    schedule:close()
+    world:close()
+  end)
+
+  it("shares its first version's variables with a later ffi.load", function()
+    save_game(FIELDS, false)
+    world = weft.world()
+    local schedule = world:load(folder:path("game.lua"))
+    ffi.cdef("extern int advances;")
+    local library = ffi.load(folder:path("lib.so"))
+    library.advances = 40
+    folder:write("lib.so", "")
+    assert(schedule:run(1) and schedule:run(1))
+    assert.equal(42, library.advances)
     schedule:close()
     world:close()
   end)

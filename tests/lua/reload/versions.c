@@ -15,6 +15,7 @@ WEFT_EXPECT_TYPES(WEFT_STRUCT_TYPE(Count, WEFT_KIND_RESOURCE));
 void not_in_any_library(void);
 #endif
 
+WEFT_EXPORT int advances;
 WEFT_EXPORT int advance(weft_context *context);
 
 int advance(weft_context *context) {
@@ -24,5 +25,6 @@ int advance(weft_context *context) {
   Count *count = weft_context_write(context, weft_context_find(context, "Count"), NULL);
   count->step = STEP;
   count->ticks++;
+  advances++;
   return 0;
 }
