@@ -9,7 +9,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   list(FILTER tests EXCLUDE REGEX "^platform/linux/")
 endif()
 if(NOT WEFT_THREADS)
-  list(REMOVE_ITEM tests platform/linux/thread_limit_test.c)
+  list(REMOVE_ITEM tests platform/linux/placement_test.c platform/linux/thread_limit_test.c)
 endif()
 # Other targets need no MPFR: math/bits_test.c shows that their results are the same.
 find_library(MPFR_LIBRARY mpfr)

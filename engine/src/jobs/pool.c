@@ -34,6 +34,34 @@ static void unlock(weft_pool *pool) {
   atomic_store_explicit(&pool->locked, false, memory_order_release);
 }
 
+static uint32_t core_of(weft_pool *pool, uint32_t thread) {
+  return atomic_load_explicit(&pool->workers[thread].core, memory_order_relaxed);
+}
+
+static void set_core(weft_pool *pool, uint32_t thread, uint32_t core) {
+  /* Loaded first, so that threads do not fight over the cache line. */
+  if (core_of(pool, thread) != core) {
+    atomic_store_explicit(&pool->workers[thread].core, core, memory_order_relaxed);
+  }
+}
+
+static uint32_t note_core(weft_pool *pool, uint32_t thread) {
+  uint32_t core = weft_present_core();
+  set_core(pool, thread, core);
+  return core;
+}
+
+/* The owner may have moved since they fell asleep. It holds the mutex. */
+static void keep_sleepers_away(weft_pool *pool) {
+  uint32_t core = note_core(pool, 0);
+  for (uint32_t i = 1; i < pool->thread_count; i++) {
+    weft_pool_worker *worker = &pool->workers[i];
+    if (worker->is_asleep && worker->has_met_owner) {
+      weft_thread_avoid_core(&worker->thread, &worker->avoidance, core);
+    }
+  }
+}
+
 static void submit_tasks(weft_pool *pool, uint32_t count);
 
 static void wake(weft_pool *pool, uint32_t workers) {
@@ -47,6 +75,9 @@ static void wake(weft_pool *pool, uint32_t workers) {
   }
   /* A sleeper holds the mutex from its last look until it waits, so after this it is waiting. */
   weft_mutex_lock(&pool->mutex);
+  if (sleeping > 0 && weft_pool_find_thread(pool) == 0) {
+    keep_sleepers_away(pool);
+  }
   weft_mutex_unlock(&pool->mutex);
   if (sleeping > 0 && workers >= sleeping) {
     weft_condition_broadcast(&pool->work_offered);
@@ -71,7 +102,19 @@ static bool is_met(weft_pool *pool, wake_condition what) {
          (what.owner_task && atomic_load(&pool->owner_tasks));
 }
 
-static bool spin_for(weft_pool *pool, wake_condition what) {
+/* Whether another of the pool's threads may be waiting for this one's core. An owner that has
+ * slept may be about to wake on any. */
+static bool may_share_core(weft_pool *pool, uint32_t thread) {
+  uint32_t core = note_core(pool, thread);
+  for (uint32_t i = 0; i < pool->thread_count; i++) {
+    if (i != thread && core_of(pool, i) == core) {
+      return true;
+    }
+  }
+  return core_of(pool, 0) == WEFT_NO_CORE;
+}
+
+static bool spin_for(weft_pool *pool, uint32_t thread, wake_condition what) {
   uint64_t start = 0;
   for (;;) {
     for (int i = 0; i < SPINS_PER_LOOK; i++) {
@@ -85,26 +128,61 @@ static bool spin_for(weft_pool *pool, wake_condition what) {
     if (now - start > SPIN_NANOSECONDS) {
       return false;
     }
-    /* The thread that is waited for may need this very core. */
-    if (pool->crowded || now - start > POLITE_AFTER_NANOSECONDS) {
+    /* Without need it does not yield, since another program may then keep the core for
+     * milliseconds, in which no wake-up can get it back. */
+    if (pool->crowded || (now - start > POLITE_AFTER_NANOSECONDS && may_share_core(pool, thread))) {
       weft_thread_yield();
     }
   }
 }
 
-static void wait_for(weft_pool *pool, wake_condition what) {
-  if (spin_for(pool, what)) {
-    return;
-  }
-  bool is_worker = what.flag == &pool->closing;
-  atomic_uint *sleepers = is_worker ? &pool->sleeping_workers : &pool->sleeping_waiters;
-  weft_mutex_lock(&pool->mutex);
+/* The caller holds the mutex. */
+static void sleep_until(weft_pool *pool, uint32_t thread, wake_condition what,
+                        atomic_uint *sleepers, weft_condition *signal) {
+  set_core(pool, thread, WEFT_NO_CORE);
   atomic_fetch_add(sleepers, 1);
   while (!is_met(pool, what)) {
-    weft_condition_wait(is_worker ? &pool->work_offered : &pool->progress_made, &pool->mutex);
+    weft_condition_wait(signal, &pool->mutex);
   }
   atomic_fetch_sub(sleepers, 1);
+  note_core(pool, thread);
+}
+
+static void wait_for(weft_pool *pool, uint32_t thread, wake_condition what) {
+  if (!spin_for(pool, thread, what)) {
+    weft_mutex_lock(&pool->mutex);
+    sleep_until(pool, thread, what, &pool->sleeping_waiters, &pool->progress_made);
+    weft_mutex_unlock(&pool->mutex);
+  }
+}
+
+static void wait_for_work(weft_pool *pool, uint32_t thread) {
+  wake_condition what = {&pool->closing, true, false};
+  if (spin_for(pool, thread, what)) {
+    return;
+  }
+  weft_pool_worker *worker = &pool->workers[thread];
+  if (worker->has_met_owner) {
+    weft_thread_avoid_core(NULL, &worker->avoidance, core_of(pool, 0));
+  }
+  weft_mutex_lock(&pool->mutex);
+  worker->is_asleep = true;
+  sleep_until(pool, thread, what, &pool->sleeping_workers, &pool->work_offered);
+  worker->is_asleep = false;
   weft_mutex_unlock(&pool->mutex);
+}
+
+/* For a worker that is about to look for work. Afterwards it may run on any of its cores. */
+static void leave_owners_core(weft_pool *pool, uint32_t thread) {
+  weft_pool_worker *worker = &pool->workers[thread];
+  uint32_t core = note_core(pool, thread);
+  if (core == core_of(pool, 0) && core != WEFT_NO_CORE && !pool->crowded) {
+    worker->has_met_owner = true;
+    weft_thread_avoid_core(NULL, &worker->avoidance, core);
+  }
+  if (worker->avoidance.core != WEFT_NO_CORE) {
+    weft_thread_avoid_core(NULL, &worker->avoidance, WEFT_NO_CORE);
+  }
 }
 
 /* Tasks come first: they start systems, which makes more work. */
@@ -141,6 +219,7 @@ static bool work_on(weft_pool *pool, weft_job *job, uint32_t thread) {
 }
 
 static void run(weft_pool *pool, weft_job *job, uint32_t thread) {
+  note_core(pool, thread);
   while (job && (!job->work || work_on(pool, job, thread))) {
     if (!job->then) {
       weft_pool_raise(pool, &job->joined);
@@ -166,8 +245,9 @@ static void worker_main(void *argument) {
   uint32_t thread = (uint32_t)(worker - pool->workers);
   atomic_store_explicit(&worker->id, weft_thread_id(), memory_order_relaxed);
   while (!atomic_load(&pool->closing)) {
+    leave_owners_core(pool, thread);
     help(pool, thread);
-    wait_for(pool, (wake_condition){&pool->closing, true, false});
+    wait_for_work(pool, thread);
   }
 }
 
@@ -189,6 +269,7 @@ static void task_main(void *argument) {
     while (help(pool, thread)) {
     }
     atomic_store_explicit(&worker->id, 0, memory_order_relaxed);
+    set_core(pool, thread, WEFT_NO_CORE);
     atomic_store(&worker->is_held, false);
   } while (atomic_load(&pool->has_work) && !atomic_exchange(&worker->is_held, true));
   weft_adopt_float_mode(hosts_mode);
@@ -339,15 +420,16 @@ void weft_pool_fork(weft_pool *pool, weft_job *job, uint32_t helpers) {
 }
 
 void weft_pool_join(weft_pool *pool, weft_job *job, uint32_t thread) {
+  note_core(pool, thread);
   if (!work_on(pool, job, thread)) {
-    wait_for(pool, (wake_condition){&job->joined, false, false});
+    wait_for(pool, thread, (wake_condition){&job->joined, false, false});
   }
 }
 
 void weft_pool_work_until(weft_pool *pool, weft_job *first, atomic_bool *done) {
   run(pool, first, 0);
   for (;;) {
-    wait_for(pool, (wake_condition){done, true, true});
+    wait_for(pool, 0, (wake_condition){done, true, true});
     if (atomic_load(done)) {
       return;
     }

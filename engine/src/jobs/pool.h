@@ -8,6 +8,10 @@
  * With an executor a worker is no thread, but a number that one of the host's tasks holds from its
  * submission until it finds no more work.
  *
+ * Some systems wake a thread on the core of its waker although others are free, and the two then
+ * take turns for a whole tick. So a worker that finds itself on the owner's core moves away, and
+ * is from then on kept off that core whenever it sleeps. A body may run on any core.
+ *
  * The lists and `attached` are guarded by a spin lock, which also orders each job's writes before
  * its `then`. */
 #ifndef WEFT_JOBS_POOL_H
@@ -34,8 +38,12 @@ struct weft_job {
 typedef struct weft_pool_worker {
   weft_thread thread;
   struct weft_pool *pool;
-  _Atomic uintptr_t id; /* relaxed: a thread only looks for its own */
-  atomic_bool is_held;  /* by a task of the executor's; it orders one holder before the next */
+  _Atomic uintptr_t id;  /* relaxed: a thread only looks for its own */
+  atomic_bool is_held;   /* by a task of the executor's; it orders one holder before the next */
+  _Atomic uint32_t core; /* where it was last seen awake; relaxed, since it is only a hint */
+  bool has_met_owner;    /* on one core */
+  bool is_asleep;        /* under the mutex. Meanwhile the owner may change `avoidance` */
+  weft_avoidance avoidance;
 } weft_pool_worker;
 
 typedef struct weft_pool {
@@ -53,9 +61,9 @@ typedef struct weft_pool {
   uint32_t thread_count, started; /* both count the owner */
   uint32_t forks;                 /* weft_fork_count when the workers started */
   bool crowded;                   /* more threads than cores */
-  weft_pool_worker *workers;
-  weft_executor executor;  /* zeros without one */
-  const weft_owner *owner; /* with an executor */
+  weft_pool_worker *workers;      /* by thread. Of the owner's, only `core` is used */
+  weft_executor executor;         /* zeros without one */
+  const weft_owner *owner;        /* with an executor */
   weft_mutex mutex;
   weft_condition work_offered, progress_made;
 } weft_pool;

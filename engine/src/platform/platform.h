@@ -43,6 +43,24 @@ weft_status weft_thread_start(weft_thread *thread, uint32_t index, size_t stack_
                               void (*entry)(void *), void *argument);
 void weft_thread_join(weft_thread *thread);
 void weft_thread_yield(void);
+
+/* Cores are numbered from 1 here. */
+enum { WEFT_NO_CORE = 0 };
+
+/* The core that runs the caller at this moment; WEFT_NO_CORE where the system does not say. */
+uint32_t weft_present_core(void);
+
+/* A core that a thread is kept off for a while. It starts zeroed. */
+typedef struct weft_avoidance {
+  uint32_t core; /* that was asked for */
+  bool is_applied;
+  uint64_t remaining[16]; /* the cores that this left to the thread */
+} weft_avoidance;
+
+/* Keeps the thread, or for NULL the caller, off `core` in place of any earlier one; WEFT_NO_CORE
+ * ends that. It never takes a thread's last core, and keeps what the host has set meanwhile. */
+void weft_thread_avoid_core(weft_thread *thread, weft_avoidance *avoidance, uint32_t core);
+
 /* Goes up in the child of a fork, which has none of the threads that were started before. */
 uint32_t weft_fork_count(void);
 
