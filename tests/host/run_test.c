@@ -61,9 +61,10 @@ TEST(lua_bodies_are_checked_unless_the_host_says_not) {
 
 TEST(warnings_and_advice_reach_the_log_and_the_writers) {
   open_host((weft_host_desc){0});
-  load_game(SCRIPT("local large = {} for i = 1, 20000 do large[i] = i end\n"
-                   "schedule:chunked_system('slow', { chunks = 1, execute = function(ctx)\n"
-                   "  for i = 1, 1e5 do ctx.scratch.f = function() return large[i] end end end })"));
+  load_game(
+      SCRIPT("local large = {} for i = 1, 20000 do large[i] = i end\n"
+             "schedule:chunked_system('slow', { chunks = 1, execute = function(ctx)\n"
+             "  for i = 1, 1e5 do ctx.scratch.f = function() return large[i] end end end })"));
   run_game(3);
   assert_ok(weft_host_write_warnings(host, game, write_notes, NULL));
   assert_mentions(notes(), "game.lua:4", "'large'");

@@ -163,6 +163,31 @@ test("a million entities are paged, sampled, and kept within the budget", async 
   assert.equal(small.bytes, 0);
 });
 
+test("the lists that only the history still has count against its budget", async (t) => {
+  const script = path.join(scratch(t), "trails.lua");
+  fs.writeFileSync(
+    script,
+    `local weft = require("weft")
+    return function(world, schedule)
+      local Trail = world:component("Trail", "double points[];")
+      schedule:startup("lay", function()
+        world:spawn_many(1000, { [Trail] = {} }, function(_, _, row) row[Trail].points:resize(1000) end)
+      end)
+      schedule:query_system("mark", { query = { weft.mut(Trail) },
+        each = function(ctx, trail) trail.points[0] = ctx.tick end })
+    end`,
+  );
+  const game = await new Game(t, WEFT, ["run", script, "--inspect", "--paused"]).listening();
+  const [budget, listBytes] = [2 ** 26, 1000 * 1000 * 8];
+  await game.do("history", { budget });
+  await game.step(40);
+  const { history } = await game.ask("state");
+  assert(history.bytes <= budget && history.last === 39, JSON.stringify(history));
+  assert(history.frames > 3 && history.frames <= budget / listBytes + 1, JSON.stringify(history));
+  await game.do("seek", { tick: 39 });
+  assert.equal(await game.tick(), 39);
+});
+
 test("the LÖVE game is paused, stepped and rewound", async (t) => {
   const folder = path.join(ROOT, "examples/love");
   const words = ["-a", "love", folder, "--enemies", "50", "--threads", "1", "--inspect", "0"];
