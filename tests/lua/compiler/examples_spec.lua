@@ -46,7 +46,14 @@ describe("the compiler", function()
   for example, case in pairs({
     ants = { args = { "--ants", "2000" }, "walk", "mark", "spread", "pick up", "deliver" },
     boids = { args = { "--boids", "2000" }, "steer", "fly" },
-    strategy = { args = { "--units", "400" }, "steer", "move", "fire", "carry turrets", "red aims" },
+    strategy = {
+      args = { "--units", "400" },
+      "steer",
+      "move",
+      "fire",
+      "carry turrets",
+      "red aims",
+    },
     heat = { args = { "--rows", "4" }, "conduct" },
     survivors = { args = { "--enemies", "500" }, "chase", "hit", "attract", "move", "expire" },
   }) do

@@ -421,7 +421,7 @@ function Program:round(depth, names)
 end
 
 function Program:near(depth)
-  return self:round(depth, "others[k].x others[k].y count k")
+  return self:round(depth, "others[o].x others[o].y count o")
 end
 
 function Program:hit(depth)
@@ -492,7 +492,7 @@ local COMPOUND = lines([[
     do $round end ::continue:: end
   loops ctx|for event in ctx:events(T.News) do $event end
   2x loops searches|for count, others in ctx:neighbors(T.near) do
-    for k = 0, count - 1 do $near end end
+    for o = 0, count - 1 do $near end end
   3x loops searches|for there, found, dx, dy in
     ctx:within(T.near, at.x + $small % 3, at.y, $radius) do $hit end
 ]])

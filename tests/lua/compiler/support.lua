@@ -46,10 +46,10 @@ function support.for_each_set(it, pending, title, test)
   end
 end
 
---- A world whose bodies run in LuaJIT's interpreter.
+--- A world whose bodies run in LuaJIT's interpreter, except for what `compile` takes.
 function support.interpreted(options)
   local was_on = jit.status()
-  options.compile = "off"
+  options.compile = options.compile or "off"
   jit.off()
   local world = weft.world(options)
   if was_on then
