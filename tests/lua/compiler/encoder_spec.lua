@@ -52,8 +52,8 @@ end
 -- also be memory, M must be, and i is a constant.
 local SHAPES = {
   ["v v V"] = [[vaddpd vmulpd vsubpd vdivpd vminpd vmaxpd vandpd vandnpd vorpd vxorpd vpaddq vpsubq
-    vpmuludq vpermps vpsllvq vpsrlvq vpsllvd vpsrlvd vpsravd vblendmpd]],
-  ["v V"] = "vmovupd vmovups vsqrtpd vtestpd vtestps",
+    vpmuludq vpermps vpsllvq vpsrlvq vpsllvd vpsrlvd vpsravd vblendmpd vpermi2ps vpmullq]],
+  ["v V"] = "vmovupd vmovups vsqrtpd vtestpd vtestps vcvttpd2qq vcvtqq2pd vcvtuqq2pd",
   ["M v"] = "vmovupd_to vmovups_to",
   ["v V i"] = "vroundpd",
   ["v H"] = "vcvtps2pd vpmovzxdq",
@@ -77,18 +77,20 @@ local SHAPES = {
   ["x x q"] = "vcvtsi2sd",
   ["x x X"] = "vunpcklps vunpckhps vxorps vcvtss2sd vcvtsd2ss"
     .. " vaddsd vmulsd vsubsd vdivsd vminsd vmaxsd",
-  ["x x X i"] = "vshufps",
+  ["x x X i"] = "vshufps vinsertps",
+  ["x x M"] = "vmovhps",
   ["M v i"] = "vextractf128",
-  ["v v X i"] = "vinsertf128",
+  ["v v X i"] = "vinsertf128 vinsertf32x4",
   ["x M"] = "vmovsd vmovss vmovdqu",
   ["M x"] = "vmovsd_to vmovss_to vmovdqu_to",
 }
 local ONLY = {
-  [32] = set("vblendvpd vblendvps vblendps vmovmskpd vmaskmovps vmaskmovps_to vtestpd vtestps"),
-  [64] = set("vblendmpd vpternlogd vpmovm2q vpmovd2m"),
+  [32] = set([[vblendvpd vblendvps vblendps vmovmskpd vmaskmovps vmaskmovps_to vtestpd vtestps
+    vextractf128 vinsertf128]]),
+  [64] = set([[vblendmpd vpternlogd vpmovm2q vpmovd2m vinsertf32x4 vpermi2ps vpmullq vcvttpd2qq
+    vcvtqq2pd vcvtuqq2pd]]),
 }
-ONLY[32].vextractf128, ONLY[32].vinsertf128 = true, true
-local MASKED = set("vmovups vmovups_to vblendmpd")
+local MASKED = set("vmovups vmovups_to vmovupd vmovupd_to vblendmpd")
 
 local function add_vector(code, lines, name, shape, round)
   local width, texts, operands, constant = code.width, {}, {}, nil
@@ -111,7 +113,7 @@ local function add_vector(code, lines, name, shape, round)
         or vector(number, kind == "x" and 16 or kind == "h" and width / 2 or own_width)
     end
   end
-  local is_store, is_zeroing = shape:find("^M"), mask and name == "vmovups"
+  local is_store, is_zeroing = shape:find("^M"), mask and name:find("^vmovup.$")
   local register, operand =
     operands[is_store and #operands or 1], operands[is_store and 1 or #operands]
   local source = operands[3] and operands[2]
@@ -129,19 +131,6 @@ local function add_vector(code, lines, name, shape, round)
     or name == "vroundpd" and is_evex and "vrndscalepd"
     or name:match("^[^_]*")
   lines[#lines + 1] = mnemonic .. " " .. table.concat(texts, ",")
-end
-
-local function add_gathers(code, lines)
-  local width = code.width
-  for name, size in pairs({ vgatherqps = width / 2, vgatherqpd = width }) do
-    for index = 3, width / 2 - 1 do
-      local operand = { base = index % 16, offset = 8, index = index }
-      local address = memory(operand, vector(index, width))
-      code:vector(name, 0, width == 32 and 2 or nil, operand, nil, nil, width == 64 and 7 or nil)
-      lines[#lines + 1] = width == 64 and ("%s %s{k7},%s"):format(name, vector(0, size), address)
-        or ("%s %s,%s,%s"):format(name, vector(0, size), address, vector(2, size))
-    end
-  end
 end
 
 local function add_general(code, lines, name, round)
@@ -202,7 +191,7 @@ describe("the encoder", function()
     it(("writes the instructions for vectors of %d bytes"):format(width), function()
       local code, lines, untried = Encoder.new(width), {}, {}
       for name in pairs(Encoder.VECTOR) do
-        untried[name] = not name:find("^vgather") or nil
+        untried[name] = true
       end
       for shape, names in pairs(SHAPES) do
         for name in names:gmatch("%S+") do
@@ -212,7 +201,6 @@ describe("the encoder", function()
           end
         end
       end
-      add_gathers(code, lines)
       assert.same({}, untried)
       check(code, lines)
     end)

@@ -4,9 +4,13 @@
 
 #include "services.h"
 
-typedef weft_lua_reach reach;
+#ifdef __GNUC__
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#else
+#define ALWAYS_INLINE static inline
+#endif
 
-enum { ROWS_AT_ONCE = 32 };
+typedef weft_lua_reach reach;
 
 /* The grid's options, unless it has another position than the code was made for. */
 static bool find_grid(const weft_lua_kernel *kernel, const weft_lua_site *site,
@@ -91,65 +95,71 @@ static inline double turns_to(span along, double coordinate) {
 }
 
 /* How far a coordinate is outside the span. */
-static inline double distance_to(span along, double coordinate) {
-  double outside = fabs(coordinate - along.centre - turns_to(along, coordinate)) - along.half;
+static inline double distance_to(span along, double coordinate, double turns) {
+  double outside = fabs(coordinate - along.centre - turns) - along.half;
   return (outside + fabs(outside)) / 2;
 }
 
-static inline double coordinate_of(const weft_field *field, const char *position) {
+static inline double coordinate_of(const weft_field *field, const char *position, bool is_float) {
   const void *address = position + field->offset;
-  return field->scalar == WEFT_FLOAT    ? *(const float *)address
-         : field->scalar == WEFT_DOUBLE ? *(const double *)address
-                                        : (double)*(const int32_t *)address;
+  return is_float || field->scalar == WEFT_FLOAT ? *(const float *)address
+         : field->scalar == WEFT_DOUBLE          ? *(const double *)address
+                                                 : (double)*(const int32_t *)address;
 }
 
 static bool is_known(const weft_field *field) {
   return field->scalar == WEFT_FLOAT || field->scalar == WEFT_DOUBLE || field->scalar == WEFT_INT32;
 }
 
-/* Each row is listed, and counted only if it is near, since a branch would be taken at random. */
-static size_t find_near(const weft_nearby *walk, const span *spans, double radius, size_t first,
-                        uint16_t *rows) {
+/* Each row is written, and kept only if it is near, since a branch would be taken at random. The
+ * flags are constants where speed matters. Returns the list's new end. */
+ALWAYS_INLINE char *list_rows(char *next, const weft_lua_site *site, const weft_nearby *walk,
+                              const span *spans, double radius, bool is_float, bool wraps) {
   const weft_field x = *walk->axes[0];
   const weft_field y = *walk->axes[1];
   const span across = spans[0];
   const span down = spans[1];
-  const char *position = (const char *)walk->positions + first * walk->position_size;
-  size_t stop = walk->batch.count - first < ROWS_AT_ONCE ? walk->batch.count : first + ROWS_AT_ONCE;
-  size_t found = 0;
-  for (size_t row = first; row < stop; row++, position += walk->position_size) {
-    double dx = distance_to(across, coordinate_of(&x, position));
-    double dy = distance_to(down, coordinate_of(&y, position));
-    rows[found] = (uint16_t)row;
-    found += !(dx * dx + dy * dy > radius * radius);
+  const weft_batch batch = walk->batch;
+  const uint32_t *sizes = site->room;
+  size_t columns = site->columns;
+  size_t size = sizeof(weft_lua_candidate) + columns * sizeof(uint64_t);
+  size_t stride = walk->position_size;
+  const char *position = walk->positions;
+  for (size_t row = 0; row < batch.count; row++, position += stride) {
+    weft_lua_candidate *own = (weft_lua_candidate *)next;
+    double at_x = coordinate_of(&x, position, is_float);
+    double at_y = coordinate_of(&y, position, is_float);
+    double turns_x = wraps ? turns_to(across, at_x) : 0;
+    double turns_y = wraps ? turns_to(down, at_y) : 0;
+    *own = (weft_lua_candidate){at_x, at_y, turns_x, turns_y, batch.entities[row]};
+    const char **addresses = (const char **)(own + 1);
+    for (size_t i = 0; i < columns; i++) {
+      const char *column = batch.columns[i];
+      addresses[i] = column != NULL ? column + row * sizes[i] : NULL;
+    }
+    double dx = distance_to(across, at_x, turns_x);
+    double dy = distance_to(down, at_y, turns_y);
+    next += size * !(dx * dx + dy * dy > radius * radius);
   }
-  return found;
+  return next;
 }
 
 static bool add_candidates(weft_lua_site *site, const weft_nearby *walk, const span *spans,
-                           double radius, size_t first) {
-  if (!is_known(walk->axes[0]) || !is_known(walk->axes[1])) {
+                           double radius) {
+  size_t size = sizeof(weft_lua_candidate) + site->columns * sizeof(uint64_t);
+  char *next = weft_lua_extend(&site->list, walk->batch.count * size);
+  if (next == NULL || !is_known(walk->axes[0]) || !is_known(walk->axes[1])) {
     return false;
   }
-  uint16_t rows[ROWS_AT_ONCE] = {0};
-  size_t found = find_near(walk, spans, radius, first, rows);
-  size_t size = sizeof(weft_lua_candidate) + site->columns * sizeof(uint64_t);
-  char *next = weft_lua_extend(&site->list, found * size);
-  const uint32_t *sizes = site->room;
-  for (size_t item = 0; next != NULL && item < found; item++, next += size) {
-    size_t row = rows[item];
-    const char *position = (const char *)walk->positions + row * walk->position_size;
-    double x = coordinate_of(walk->axes[0], position);
-    double y = coordinate_of(walk->axes[1], position);
-    *(weft_lua_candidate *)next = (weft_lua_candidate){
-        x, y, turns_to(spans[0], x), turns_to(spans[1], y), walk->batch.entities[row]};
-    const char **addresses = (const char **)(next + sizeof(weft_lua_candidate));
-    for (uint32_t i = 0; i < site->columns; i++) {
-      const char *column = walk->batch.columns[i];
-      addresses[i] = column != NULL ? column + row * sizes[i] : NULL;
-    }
+  if (walk->axes[0]->scalar != WEFT_FLOAT || walk->axes[1]->scalar != WEFT_FLOAT) {
+    next = list_rows(next, site, walk, spans, radius, false, true);
+  } else if (spans[0].turn < INFINITY) {
+    next = list_rows(next, site, walk, spans, radius, true, true);
+  } else {
+    next = list_rows(next, site, walk, spans, radius, true, false);
   }
-  return next != NULL;
+  site->list.size = (size_t)(next - site->list.data);
+  return true;
 }
 
 bool weft_lua_serve_within(weft_lua_kernel *kernel, weft_lua_site *site) {
@@ -185,10 +195,8 @@ bool weft_lua_serve_within(weft_lua_kernel *kernel, weft_lua_site *site) {
     weft_nearby walk = {.x = spans[0].centre, .y = spans[1].centre};
     walk.radius = all.radius + (spans[0].half > spans[1].half ? spans[0].half : spans[1].half);
     while (weft_context_nearby(kernel->context, site->target, &walk)) {
-      for (size_t first = 0; first < walk.batch.count; first += ROWS_AT_ONCE) {
-        if (!add_candidates(site, &walk, spans, all.radius, first)) {
-          return false;
-        }
+      if (!add_candidates(site, &walk, spans, all.radius)) {
+        return false;
       }
     }
   }

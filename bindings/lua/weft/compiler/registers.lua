@@ -8,6 +8,7 @@ local registers = {}
 
 -- A use inside a loop counts for this many outside it.
 local ROUNDS = 8
+local NONE = {}
 
 local function note_use(node, position, loops)
   if not node.defined or node.is_shared then
@@ -27,7 +28,9 @@ end
 
 local function measure(line)
   for position, node in ipairs(line) do
-    node.position = position
+    if node.op == "enter" or node.op == "again" or node.op == "call" then
+      node.position = position
+    end
   end
   local loops = {}
   for position, node in ipairs(line) do
@@ -57,20 +60,23 @@ end
 
 -- A register is free once its holder has had its last use, which may be by this very instruction.
 local function assign(file, node, position)
-  local holders, cheapest = file.holders, nil
+  local holders = file.holders
   local wanted = node.successor and node.successor.register
   if wanted and holders[wanted].last <= position then
     node.register, holders[wanted] = wanted, node
     return
   end
-  for _, register in ipairs(file) do
-    local holder = holders[register]
+  for index = 1, #file do
+    local holder = holders[file[index]]
     if not holder or holder.last <= position then
-      node.register, holders[register] = register, node
+      node.register, holders[file[index]] = file[index], node
       return
-    elseif not cheapest or worth(holder) < worth(cheapest) then
-      cheapest = holder
     end
+  end
+  local cheapest = holders[file[1]]
+  for index = 2, #file do
+    local holder = holders[file[index]]
+    cheapest = worth(holder) < worth(cheapest) and holder or cheapest
   end
   if worth(cheapest) < worth(node) then
     node.register, holders[cheapest.register] = cheapest.register, node
@@ -88,9 +94,11 @@ function registers.share(setup, unit)
   end
   for _, node in ipairs(unit) do
     for _, operand in ipairs(node) do
-      operand.is_shared = is_setup[operand]
+      if is_setup[operand] then
+        operand.is_shared = true
+      end
     end
-    for _, phi in ipairs(node.phis or {}) do
+    for _, phi in ipairs(node.phis or NONE) do
       phi.next.is_shared = is_setup[phi.next]
     end
   end
@@ -106,12 +114,16 @@ function registers.allocate(line, available)
   for _, list in pairs(available) do
     files[list] = { holders = {}, unpack(list) }
   end
+  local function place(value, position)
+    if value.kind ~= "none" and not value.is_shared then
+      values[#values + 1] = value
+      assign(files[available[value.kind]], value, position)
+    end
+  end
   for position, node in ipairs(line) do
-    for _, value in ipairs(node.phis or { node }) do
-      if value.kind ~= "none" and not value.is_shared then
-        values[#values + 1] = value
-        assign(files[available[value.kind]], value, position)
-      end
+    place(node, position)
+    for _, phi in ipairs(node.phis or NONE) do
+      place(phi, position)
     end
   end
   return values

@@ -7,6 +7,7 @@
 -- To each its `offset` is added.
 
 local numbers = require("weft.compiler.ir.numbers")
+local sites = require("weft.compiler.data.sites")
 
 local places = {}
 
@@ -78,15 +79,15 @@ function places.addresses(ir, place)
   return offsets and ir:add("iadd", ir:add("splat", base), offsets) or ir:add("splat", base)
 end
 
--- Lane 0's index, if the others' follow it one by one.
-local function first_index(ir, index)
+-- What an index is in a given row, if it goes up by one with each row.
+local function index_at(ir, index, row)
   local op = index.op
-  if index.first or (op ~= "add" and op ~= "sub") then
-    return index.first
+  if index.is_row or (op ~= "add" and op ~= "sub") then
+    return index.is_row and row or nil
   end
   local varying = (op == "add" and index[1].is_uniform) and 2 or 1
   local other = index[3 - varying]
-  local first = other.is_uniform and first_index(ir, index[varying])
+  local first = other.is_uniform and index_at(ir, index[varying], row)
   if first and (other.value or 0) % 1 == 0 then
     return ir:add("w" .. op, first, numbers.exact_word(ir, ir.TRUE, other))
   end
@@ -101,8 +102,22 @@ local function require_inside(t, index, length)
   return is_inside
 end
 
+-- One check before the loop serves for an index that follows the rows, if all of them use it.
+local function require_span(t, index, length)
+  local ir, rows = t.ir, t.rows
+  local function splat_at(row)
+    return ir:add("splat", (assert(index_at(ir, index, row))))
+  end
+  local starts_inside = ir:add("igt", splat_at(rows.first), ir:bits(-1, -1))
+  local ends_outside = ir:add("igt", splat_at(rows.stop), ir:add("splat", length))
+  ir:add("require", rows.entered, ir:add("except", starts_inside, ends_outside))
+  return ir.TRUE
+end
+
 local function offsets_of(ir, index, stride)
-  local whole = numbers.low_bits(ir, numbers.round(ir, "trunc", index))
+  local is_direct = ir.lanes == 8 and not index.low_bits
+  local whole = is_direct and numbers.to_integer(ir, index)
+    or numbers.low_bits(ir, numbers.round(ir, "trunc", index))
   return ir:add("imul32", whole, ir:bits(stride))
 end
 
@@ -124,7 +139,9 @@ function places.item(t, source, index)
     place.base = ir:share("element" .. stride, node)
     return place
   end
-  local is_inside, first = require_inside(t, index, source.length), first_index(ir, index)
+  local first = t.rows and index_at(ir, index, t.rows.row)
+  local check = first and t:mask() == t.rows.mask and require_span or require_inside
+  local is_inside = check(t, index, source.length)
   if first then
     place.base = ir:add("wadd", source.base, ir:add("wmul", first, ir:word(stride)))
     place.stride, place.valid = stride, ir:add("both", t.rows.mask, is_inside)
@@ -208,6 +225,30 @@ function places.choice(ir, halves)
   return ir:halves(list)
 end
 
+--- Puts halves of several vectors together.
+---@param ir weft.compiler.Ir
+---@param parts { from: table<integer, integer>, bits: weft.compiler.Node }[] as for `permute`
+---@return weft.compiler.Node
+function places.combine(ir, parts)
+  local bits, from = parts[1].bits, parts[1].from
+  if ir.lanes == 4 or not parts[2] then
+    bits = places.permute(ir, from, bits)
+  end
+  for number = 2, #parts do
+    local part, indices = parts[number], {}
+    if ir.lanes == 4 then
+      local moved = places.permute(ir, part.from, part.bits)
+      bits = ir:add("blend", places.choice(ir, part.from), moved, bits)
+    else
+      for half = 0, 15 do
+        indices[half + 1] = part.from[half] and 16 + part.from[half] or from[half] or half
+      end
+      bits, from = ir:add("permute_two", ir:halves(indices), bits, part.bits), {}
+    end
+  end
+  return bits
+end
+
 --- Ones in the halves of a chunk that belong to the rows of a mask.
 ---@param ir weft.compiler.Ir
 ---@param stride integer
@@ -223,6 +264,20 @@ function places.rows_in_chunk(ir, stride, chunk, mask)
     mask[key] = places.permute(ir, from, ir:add("fill", mask))
   end
   return mask[key]
+end
+
+--- What a load or a store is given, to reach the whole rows of a mask in a chunk.
+---@param ir weft.compiler.Ir
+---@param stride integer
+---@param chunk integer
+---@param mask weft.compiler.Node
+---@return weft.compiler.Node halves or the mask itself, if the instruction can take that
+---@return weft.compiler.Node? count of the rows, if they are the first ones
+function places.whole_rows(ir, stride, chunk, mask)
+  if ir.lanes == 8 then
+    return stride <= 8 and mask or places.rows_in_chunk(ir, stride, chunk, mask)
+  end
+  return places.rows_in_chunk(ir, stride, chunk, mask), mask.op == "first_lanes" and mask[1] or nil
 end
 
 --- Calls `visit(chunk, half in the chunk, half in the lanes)` for each half of a field's items.
@@ -246,41 +301,39 @@ end
 ---@return weft.compiler.Node
 function places.load_chunk(ir, place, chunk)
   local stride = assert(place.stride)
-  local halves = places.rows_in_chunk(ir, stride, chunk, assert(place.valid))
-  return ir:load("load_chunk", places.chunk(ir, stride, chunk), nil, place.base, halves)
+  local halves, count = places.whole_rows(ir, stride, chunk, assert(place.valid))
+  return ir:load("load_chunk", places.chunk(ir, stride, chunk), nil, place.base, halves, count)
 end
 
----@return any bits
 local function from_chunks(ir, place)
-  local sources, bits = {}, nil
+  local sources, parts = {}, {}
   places.each_half(ir, place, function(chunk, in_chunk, in_lanes)
     sources[chunk] = sources[chunk] or {}
     sources[chunk][in_lanes] = in_chunk
   end)
   for chunk = 0, place.stride / 8 do
     if sources[chunk] then
-      local part = places.permute(ir, sources[chunk], places.load_chunk(ir, place, chunk))
-      bits = bits and ir:add("blend", places.choice(ir, sources[chunk]), part, bits) or part
+      parts[#parts + 1] = { from = sources[chunk], bits = places.load_chunk(ir, place, chunk) }
     end
   end
+  local bits = places.combine(ir, parts)
   return place.offset % 4 > 0 and ir:add("shr", bits, ir:bits(place.offset % 4 * 8)) or bits
 end
 
--- There is no gather for less than four bytes, so a small item comes with the aligned four around
--- it.
+-- The lanes outside the mask read zeros. An item of less than four bytes comes with the aligned
+-- four around it.
 local function gathered(t, place, after)
   local ir, size, mask = t.ir, place.shape.size, place.valid or t:mask()
+  local blank = sites.member(t, ir.frame, "weft_lua_kernel", "blank", 8)
+  local addresses = places.addresses(ir, place)
+  local aligned = size < 4 and ir:add("band", addresses, ir:bits(-4, -1)) or addresses
+  local safe = ir:add("select", mask, aligned, ir:add("splat", blank))
+  local bits = ir:load("gather", { offset = 0, size = math.max(size, 4) }, after, safe)
   if size >= 4 then
-    local offsets = place.offsets or ir:ramp(place.stride)
-    local access = { offset = place.offset, size = size }
-    local bits = ir:load("gather", access, after, place.base, offsets, mask)
     return size == 4 and place.shape.ctype ~= "float" and ir:add("spread", bits) or bits
   end
-  local addresses = places.addresses(ir, place)
-  local aligned = ir:add("band", addresses, ir:bits(-4, -1))
-  local around = ir:load("gather", { offset = 0, size = 4 }, after, ir:word(0), aligned, mask)
   local shift = ir:add("shl", ir:add("band", addresses, ir:bits(3)), ir:bits(3))
-  return ir:add("shr", ir:add("spread", around), shift)
+  return ir:add("shr", ir:add("spread", bits), shift)
 end
 
 --- Loads a scalar: a number for a float or a double, and otherwise bits with it at the bottom.

@@ -20,6 +20,7 @@ local rows = {}
 ---@field path weft.compiler.Path
 ---@field born integer
 ---@field mask weft.compiler.Node the lanes that have a row
+---@field entered weft.compiler.Node the mask around the loop, which has no rows if that is empty
 ---@field first weft.compiler.Node a word, as are the next two
 ---@field stop weft.compiler.Node
 ---@field row weft.compiler.Node that of lane 0
@@ -61,8 +62,10 @@ function rows.open(t, key, first, stop)
   self.own, self.cells, self.reads, self.writes = {}, {}, {}, {}
   self.row = ir:phi(self.loop.block, first, true)
   self.index = numbers.from_integer(ir, ir:add("iadd", ir:add("splat", self.row), ir:ramp(1)))
-  self.index.first = self.row
+  self.index.is_row, self.entered = true, t:mask()
   self.path = paths.part(t.path, numbers.first_lanes(ir, ir:add("wsub", stop, self.row)))
+  -- Where the mask around the loop is empty, `stop` is `first`. So the count says it all.
+  self.path.mask = self.path.condition
   t.rows, t.path, t.has_rows = self, self.path, true
   self.mask = t:mask()
   return self

@@ -63,10 +63,9 @@ local function add_to_chunks(ir, chunks, pending, mask)
   for number = 0, place.stride / 8 do
     local from, chunk = parts[number], chunks[number]
     if from then
-      local data = places.permute(ir, from, bits)
-      chunk = chunk or { masks = {}, halves = {}, floats = {} }
+      chunk = chunk or { masks = {}, halves = {}, floats = {}, parts = {} }
       chunk.floats[place.offset] = place.shape.ctype == "float" and bits or nil
-      chunk.data = chunk.data and ir:add("blend", places.choice(ir, from), data, chunk.data) or data
+      table.insert(chunk.parts, { from = from, bits = bits })
       if not chunk.halves[mask] then
         chunk.masks[#chunk.masks + 1], chunk.halves[mask] = mask, {}
       end
@@ -78,27 +77,45 @@ local function add_to_chunks(ir, chunks, pending, mask)
   end
 end
 
-local function store_chunk(ir, place, number, chunk)
-  local access, data, written = places.chunk(ir, place.stride, number), chunk.data, nil
-  if ir.lanes == 4 and place.stride == 8 and chunk.floats[0] and chunk.floats[4] then
-    data = ir:add("zip", chunk.floats[0], chunk.floats[4])
+local function size_of(set)
+  local count = 0
+  for _ in pairs(set) do
+    count = count + 1
   end
+  return count
+end
+
+local function written_halves(ir, stride, number, chunk, size)
+  local written
   for _, mask in ipairs(chunk.masks) do
-    local halves, count = places.rows_in_chunk(ir, place.stride, number, mask), 0
-    for _ in pairs(chunk.halves[mask]) do
-      count = count + 1
-    end
-    if count < access.size / 4 then
+    local halves = places.rows_in_chunk(ir, stride, number, mask)
+    if size_of(chunk.halves[mask]) < size / 4 then
       halves = ir:add("band", halves, places.choice(ir, chunk.halves[mask]))
     end
     written = written and ir:add("bor", written, halves) or halves
   end
-  -- AVX2 is quick only with whole chunks. In a column, the rest can be written back as it was.
-  local whole = places.rows_in_chunk(ir, place.stride, number, place.valid)
-  if ir.lanes == 4 and place.source.is_column and written ~= whole then
-    data, written = ir:add("blend", written, data, places.load_chunk(ir, place, number)), whole
+  return written
+end
+
+local function store_chunk(ir, place, number, chunk)
+  local stride, mask, floats = place.stride, chunk.masks[1], chunk.floats
+  local access = places.chunk(ir, stride, number)
+  local is_pair = ir.lanes == 4 and stride == 8 and floats[0] and floats[4]
+  local data = is_pair and ir:add("zip", floats[0], floats[4]) or places.combine(ir, chunk.parts)
+  local written, count
+  if size_of(chunk.halves[mask]) < access.size / 4 then
+    written = written_halves(ir, stride, number, chunk, access.size)
   end
-  ir:effect({ place.base, written, data, op = "store_chunk", detail = access })
+  -- AVX2 is quick only with whole chunks. In a column, the rest can be written back as it was.
+  if ir.lanes == 4 and place.source.is_column and (written or mask ~= place.valid) then
+    local chosen = written or places.rows_in_chunk(ir, stride, number, mask)
+    data = ir:add("blend", chosen, data, places.load_chunk(ir, place, number))
+    mask, written = place.valid, nil
+  end
+  if not written then
+    written, count = places.whole_rows(ir, stride, number, mask)
+  end
+  ir:effect({ place.base, written, data, count, op = "store_chunk", detail = access })
 end
 
 --- Writes fields of consecutive rows, which all have chunks and at least four bytes.

@@ -29,8 +29,7 @@ local function read(t, state, operand)
   return state[operand] or t:decline("it jumps past a local variable")
 end
 
--- Each returns true if the state has gone elsewhere than to the next instruction.
---- Each translates one instruction, and returns true if that ends its block.
+--- Each returns true if the state has gone elsewhere than to the next instruction.
 ---@type table<string, fun(t: weft.compiler.Trace, step, state, call, waiting): boolean?>
 local DO = {}
 

@@ -49,15 +49,17 @@ local KINDS, SIMPLIFY = operations.KINDS, operations.SIMPLIFY
 ---@field epoch weft.compiler.Node see `barrier`
 ---@field TRUE weft.compiler.Node
 ---@field FALSE weft.compiler.Node
----@field private known table<any, weft.compiler.Node>
+---@field private known table<any, weft.compiler.Node> the constants
+---@field private shared table<string, table<number, weft.compiler.Node>> by key, then by operands
 local Ir = {}
 Ir.__index = Ir
 
 ---@param lanes integer
 ---@return weft.compiler.Ir
 function Ir.new(lanes)
-  local self = setmetatable({ lanes = lanes, count = 0, known = {}, fillers = {} }, Ir)
-  self.size, self.blank_size = assert(ffi.sizeof("weft_lua_kernel")), 0
+  local self = setmetatable({ lanes = lanes, count = 0, known = {}, shared = {} }, Ir)
+  self.fillers = {}
+  self.size, self.blank_size = assert(ffi.sizeof("weft_lua_kernel")), 8
   self.setup = { depth = 0 }
   self.unit = { depth = 1, parent = self.setup }
   self.block, self.frame = self.unit, self:leaf("frame", "word")
@@ -163,6 +165,9 @@ function Ir:append(block, node)
   return node
 end
 
+-- Up to three ids fit into one number, which is a quicker key than a string.
+local MOST_IDS = 2 ^ 17
+
 --- The node that equals the given one, which is added if there is none.
 ---@param key string says all that the node is, but for its operands
 ---@param node table
@@ -170,18 +175,25 @@ end
 ---@return weft.compiler.Node
 function Ir:share(key, node, after)
   local block, is_uniform = after and open_block(after) or self.setup, true
+  local ids = 0
   for index = 1, #node do
     local operand = node[index]
-    local other = open_block(operand)
+    local other, id = operand.block, operand.id
+    other = other.is_closed and open_block(operand) or other
     block, is_uniform =
       other.depth > block.depth and other or block, is_uniform and operand.is_uniform
-    key = key .. " " .. operand.id
+    if index <= 3 and id < MOST_IDS then
+      ids = ids * MOST_IDS + id
+    else
+      key = ("%s %d=%d"):format(key, index, id)
+    end
   end
-  if not self.known[key] then
+  local alike = self.shared[key] or {}
+  if not alike[ids] then
     node.is_uniform = is_uniform or node.kind == "word"
-    self.known[key] = self:append(block, node)
+    self.shared[key], alike[ids] = alike, self:append(block, node)
   end
-  return self.known[key]
+  return alike[ids]
 end
 
 --- Adds an operation whose result follows from its operands.
@@ -192,8 +204,11 @@ end
 ---@return weft.compiler.Node
 function Ir:add(op, a, b, c)
   local simplify, kind = SIMPLIFY[op], KINDS[op]
-  return simplify and simplify(self, a, b, c)
-    or self:share(op, { a, b, c, op = op, kind = kind == "same" and (c or a).kind or kind })
+  local simpler = simplify and simplify(self, a, b, c)
+  kind = kind == "same" and (c or a).kind or kind
+  -- A table that starts with its fields need not grow.
+  return simpler
+    or self:share(op, { a, b, c, op = op, kind = kind, id = 0, block = false, is_uniform = false })
 end
 
 ---@param mask weft.compiler.Node

@@ -1,7 +1,8 @@
 -- Conversions between numbers, bits and words, written in the IR.
 --
--- AVX2 has no instruction between doubles and 64-bit integers. But a double from 2^52 to 2^53 has a
--- whole number as its low bits, so adding MAGIC converts one way, and subtracting it the other.
+-- Only AVX-512 has instructions between doubles and 64-bit integers. But a double from 2^52 to 2^53
+-- has a whole number as its low bits, so adding MAGIC converts one way, and subtracting it the
+-- other.
 
 local numbers = {}
 
@@ -81,6 +82,9 @@ end
 ---@param number weft.compiler.Node
 ---@return weft.compiler.Node
 function numbers.to_integer(ir, number)
+  if ir.lanes == 8 then
+    return ir:add("to_int64", number)
+  end
   local magic = ir:constant(MAGIC)
   return ir:add("isub", ir:add("add", numbers.round(ir, "trunc", number), magic), magic)
 end
@@ -91,7 +95,8 @@ end
 ---@return weft.compiler.Node
 function numbers.from_integer(ir, bits)
   local magic = ir:constant(MAGIC)
-  local number = ir:add("sub", ir:add("iadd", bits, magic), magic)
+  local number = ir.lanes == 8 and ir:add("from_int64", bits)
+    or ir:add("sub", ir:add("iadd", bits, magic), magic)
   number.is_whole = true
   return number
 end
@@ -117,6 +122,9 @@ end
 ---@param is_signed boolean
 ---@return weft.compiler.Node
 function numbers.from_wide(ir, bits, is_signed)
+  if ir.lanes == 8 then
+    return ir:add(is_signed and "from_int64" or "from_uint64", bits)
+  end
   local high = numbers.from_low_bits(ir, ir:add("shr", bits, ir:bits(32)), 4, is_signed)
   local low = numbers.from_low_bits(ir, bits, 4, false)
   return ir:add("add", ir:add("mul", high, ir:constant(2 ^ 32)), low)
@@ -170,6 +178,9 @@ end
 ---@param other weft.compiler.Node
 ---@return weft.compiler.Node
 function numbers.multiply(ir, bits, other)
+  if ir.lanes == 8 then
+    return ir:add("imul64", bits, other)
+  end
   local half = ir:bits(32)
   local across = ir:add(
     "iadd",
@@ -181,10 +192,12 @@ end
 
 --- The mask of the first lanes.
 ---@param ir weft.compiler.Ir
----@param count weft.compiler.Node a word
+---@param count weft.compiler.Node a word that is not negative
 ---@return weft.compiler.Node
 function numbers.first_lanes(ir, count)
-  return ir:add("igt", ir:add("splat", count), ir:ramp(1))
+  local mask = ir:add("first_lanes", count)
+  mask.is_uniform = false
+  return mask
 end
 
 jit.off(true, true)

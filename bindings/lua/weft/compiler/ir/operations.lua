@@ -27,14 +27,17 @@ declare("bits", "permute blend fill splat recast")
 -- half of a vector down, `shuffle` takes two floats from each operand, and `zip` takes them in
 -- turn.
 declare("bits", "upper shuffle zip")
--- `except` (a, b) is a and not b.
-declare("boolean", "lt le eq ieq igt both either except differ")
+-- These need eight lanes. `permute_two` (indices, a, b) counts on from the halves of a into b.
+declare("bits", "permute_two imul64 to_int64")
+declare("number", "from_int64 from_uint64")
+-- `except` (a, b) is a and not b. `first_lanes` takes their count, as a word.
+declare("boolean", "lt le eq ieq igt both either except differ first_lanes")
 declare("same", "select")
 -- `lane_bits` has a bit for each lane of a mask. `if_any` (mask, yes, no) chooses a word.
 declare("word", "wadd wsub wmul to_word lane_bits count if_any")
 -- Loads, whose detail has the offset and the size: `broadcast` (address) gives one item to all
--- lanes, `load_chunk` (address, halves) consecutive memory, and `gather` (address, offsets, mask)
--- an item for each lane. `element` (address, index, length, mask) is the address of an item.
+-- lanes, `load_chunk` (address, halves) consecutive memory, and `gather` (addresses) an item for
+-- each lane. `element` (address, index, length, mask) is the address of an item.
 declare("bits", "broadcast load_chunk gather")
 declare("word", "load_word element")
 -- `require` (mask, condition) gives the rows back to Lua unless the condition holds in the mask.

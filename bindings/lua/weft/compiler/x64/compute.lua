@@ -26,6 +26,7 @@ for op, name in pairs({
   keep = "vandpd",
   iadd = "vpaddq",
   imul32 = "vpmuludq",
+  imul64 = "vpmullq",
   band = "vandpd",
   bor = "vorpd",
   bxor = "vxorpd",
@@ -71,6 +72,9 @@ for op, name in pairs({
   widen = "vcvtps2pd",
   narrow = "vcvtpd2ps",
   spread = "vpmovzxdq",
+  to_int64 = "vcvttpd2qq",
+  from_int64 = "vcvtqq2pd",
+  from_uint64 = "vcvtuqq2pd",
 }) do
   emit[op] = function(m, node)
     local target = m:target(node)
@@ -123,6 +127,28 @@ function emit.blend(m, node)
   else
     binary(m, node, "vblendvps", node[3], node[2], 16 * m:use(choice, 2))
   end
+end
+
+-- The instruction puts its result where the indices were.
+function emit.permute_two(m, node)
+  local target = m:target(node)
+  target = (target == node[2].register or target == node[3].register) and 0 or target
+  m:move("vector", target, m:place(node[1]))
+  m.code:vector("vpermi2ps", target, m:use(node[2], 1), m:place(node[3]))
+  m:keep(node, target)
+end
+
+function emit.first_lanes(m, node)
+  local code, masks = m.code, m:first_masks()
+  code:general("mov_constant", nil, RAX, m.ir.lanes)
+  code:general("cmp", RAX, m:place(node[1]))
+  code:general("cmova", RAX, m:place(node[1]))
+  if not m.has_masks then
+    code:general("imul_constant", RAX, RAX, -1)
+  end
+  local target = m:target(node)
+  m:move(m:file(node), target, masks)
+  m:keep(node, target)
 end
 
 function emit.upper(m, node)

@@ -1,7 +1,7 @@
 -- Encodes x86-64 instructions. It knows nothing of the IR.
 --
 -- A register is its number. Memory is { base, offset, index, scale }, where the last two may be
--- missing; for a gather, `index` is a vector register.
+-- missing.
 
 local band, bor, lshift, rshift = bit.band, bit.bor, bit.lshift, bit.rshift
 
@@ -28,14 +28,16 @@ local VECTOR = [[
   vpsllvq 66 2 47 1 1      vpsrlvq 66 2 45 1 1      vpsllvd 66 2 47 0 0      vpsrlvd 66 2 45 0 0
   vpsravd 66 2 46 0 0      vcmppd 66 1 c2 0 1       vpcmpeqq 66 2 29 0 1     vpcmpgtq 66 2 37 0 1
   vcvtps2pd - 1 5a 0 0     vcvtpd2ps 66 1 5a 0 1    vpmovzxdq 66 2 35 0 0
-  vbroadcastsd 66 2 19 0 1 vgatherqps 66 2 93 0 0   vgatherqpd 66 2 93 1 1
-  vbroadcastss 66 2 18 0 0
+  vbroadcastsd 66 2 19 0 1 vbroadcastss 66 2 18 0 0
 
   vblendvpd 66 3 4b 0 0    vblendvps 66 3 4a 0 0    vblendps 66 3 0c 0 0     vmovmskpd 66 1 50 0 0
   vmaskmovps 66 2 2c 0 0   vmaskmovps_to 66 2 2e 0 0  vtestpd 66 2 0f 0 0    vtestps 66 2 0e 0 0
   vshufps - 1 c6 0 0 16    vunpcklps - 1 14 0 0 16  vunpckhps - 1 15 0 0 16
   vextractf128 66 3 19 0 0 32  vinsertf128 66 3 18 0 0 32
+  vinsertps 66 3 21 0 0 16  vmovhps - 1 16 0 0 16
 
+  vinsertf32x4 66 3 18 0 0 vpermi2ps 66 2 77 0 0   vpmullq 66 2 40 0 1
+  vcvttpd2qq 66 1 7a 0 1   vcvtqq2pd f3 1 e6 0 1    vcvtuqq2pd f3 1 7a 0 1
   vblendmpd 66 2 65 0 1    vpternlogd 66 3 25 0 0   vpmovm2q f3 2 38 0 1     vpmovd2m f3 2 39 0 0
   kmovb 66 1 90 0 0 16     kmovb_to 66 1 91 0 0 16  kmovb_out 66 1 93 0 0 16 kortestb 66 1 98 0 0 16
   ktestb 66 1 99 0 0 16    kandb 66 1 41 0 0 32     kandnb 66 1 42 0 0 32    korb 66 1 45 0 0 32
@@ -88,14 +90,16 @@ Encoder.GENERAL = {
   ["or"] = { 0x0b, w = true },
   cmp = { 0x3b, w = true },
   cmove = { 0x0f, 0x44, w = true },
+  cmova = { 0x0f, 0x47, w = true },
   bsf = { 0x0f, 0xbc, w = true },
   popcnt = { 0x0f, 0xb8, w = true, prefix = 0xf3 },
   test_to4 = { 0x85 },
   test_to8 = { 0x85, w = true },
   bt_to8 = { 0x0f, 0xa3, w = true },
-  -- These three end in a 32-bit constant.
+  -- These four end in a 32-bit constant.
   mov_constant = { 0xc7, w = true, digit = 0 },
   add_constant = { 0x81, w = true, digit = 0 },
+  cmp_constant = { 0x81, w = true, digit = 7 },
   imul_constant = { 0x69, w = true },
   call = { 0xff, digit = 2 },
   push = { 0xff, digit = 6 },
@@ -167,10 +171,9 @@ function Encoder:vector(name, register, source, operand, constant, width, mask)
   local middle = 0x78 - lshift(band(source or 0, 15), 3) + form.prefix
   width = form.width or width or self.width
   if is_evex then
-    local extended = source or type(operand) == "table" and operand.index or 0
     bytes[at + 1], bytes[at + 2] = 0x62, high + 16 - band(register, 16)
     bytes[at + 3] = lshift(form.evex_w, 7) + middle + 4
-    bytes[at + 4] = bor(band(width, 0x60), 8 - band(rshift(extended, 1), 8), mask or 0)
+    bytes[at + 4] = bor(band(width, 0x60), 8 - band(rshift(source or 0, 1), 8), mask or 0)
     at = at + 5
   else
     bytes[at + 1], bytes[at + 2] = 0xc4, high

@@ -72,7 +72,9 @@ function emit.call(m, node)
     m:move(m:file(node[index]), memory, m:place(node[index]))
   end
   for _, value in ipairs(m.values) do
-    if value.register and value.defined < node.position and value.last > node.position then
+    if value.defined >= node.position then
+      break
+    elseif value.register and value.last > node.position then
       live[#live + 1] = value
       m:move(m:file(value), m:home(value), value.register)
     end

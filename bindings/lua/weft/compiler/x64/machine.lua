@@ -19,6 +19,7 @@ local RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11 =
 ---@field asides function[] they emit what seldom runs, after the block
 ---@field arguments? integer where the arguments of calls go
 ---@field blank integer
+---@field private masks? weft.compiler.Memory
 local Machine = { RAX = RAX, RCX = RCX, RDX = RDX, RBX = RBX, RSP = RSP, R10 = R10, R11 = R11 }
 Machine.__index = Machine
 
@@ -85,6 +86,23 @@ function Machine:home(node)
     self.constants[#self.constants + 1] = node.op == "constant" and node or nil
   end
   return node.home
+end
+
+--- Where the mask of the first lanes is. RAX has their count, which is negated for AVX2: its masks
+--- are windows on a vector of ones and one of zeros.
+---@return weft.compiler.Memory
+function Machine:first_masks()
+  if not self.masks then
+    local offset, has_masks = self.ir:reserve(64, 64), self.has_masks
+    self.masks = { base = RBX, offset = offset + (has_masks and 0 or 32), index = RAX }
+    self.masks.scale = has_masks and 1 or 8
+    table.insert(self.ir.fillers, function(frame)
+      for index = 0, has_masks and 8 or 31 do
+        frame[offset + index] = has_masks and 2 ^ index - 1 or 255
+      end
+    end)
+  end
+  return self.masks
 end
 
 ---@param node weft.compiler.Node

@@ -54,58 +54,71 @@ function emit.element(m, node)
   end
 end
 
-local function halves_to_mask(m, halves)
-  m.code:vector("vpmovd2m", MASK, nil, m:use(halves, 1))
-  return MASK
+-- Where rows have four or eight bytes, their mask serves as it is.
+local function move_masked(m, node, direction, register)
+  local width, name, mask = node.detail.size, "vmovups", MASK
+  if node[2].kind == "boolean" then
+    name, mask = width == 64 and "vmovupd" or name, m:use(node[2], MASK)
+  else
+    m.code:vector("vpmovd2m", MASK, nil, m:use(node[2], 1))
+  end
+  mask = mask + (direction == "" and ZEROING or 0)
+  m.code:vector(name .. direction, register, nil, address(m, node), nil, width, mask)
 end
 
--- AVX2's masked loads and stores are slow on some processors, and most chunks are whole.
-local function move_chunk(m, node, direction, register)
-  local code, width, memory = m.code, node.detail.size, address(m, node)
+-- AVX2's masked loads and stores are slow on some processors, and most chunks are whole. The count
+-- of rows, if it is given, is the quickest way to tell.
+local function move_chunk(m, node, direction, register, count)
   if m.has_masks then
-    local mask = halves_to_mask(m, node[2]) + (direction == "" and ZEROING or 0)
-    return code:vector("vmovups" .. direction, register, nil, memory, nil, width, mask)
+    return move_masked(m, node, direction, register)
   end
-  local halves, partial = m:use(node[2], 1), {}
-  code:vector("vtestps", halves, nil, m:place(m.ir.TRUE), nil, width)
-  code:jump("ae", partial)
+  local code, width, memory, partial = m.code, node.detail.size, address(m, node), {}
+  if count then
+    code:general("cmp_constant", nil, m:place(count), m.ir.lanes)
+  else
+    code:vector("vtestps", m:use(node[2], 1), nil, m:place(m.ir.TRUE), nil, width)
+  end
+  code:jump(count and "l" or "ae", partial)
   code:vector("vmovups" .. direction, register, nil, memory, nil, width)
   local done = code:place({})
   m.asides[#m.asides + 1] = function()
     code:place(partial)
-    code:vector("vmaskmovps" .. direction, register, halves, memory, nil, width)
+    code:vector("vmaskmovps" .. direction, register, m:use(node[2], 1), memory, nil, width)
     code:jump(nil, done)
   end
 end
 
 function emit.load_chunk(m, node)
   local target = m:target(node)
-  move_chunk(m, node, "", target)
+  move_chunk(m, node, "", target, node[3])
   m:keep(node, target)
 end
 
 function emit.store_chunk(m, node)
-  move_chunk(m, node, "_to", m:use(node[3], 0))
+  move_chunk(m, node, "_to", m:use(node[3], 0), node[4])
 end
 
--- A gather clears its mask, so it gets a copy.
+-- The lanes are loaded one by one, since the gather instructions of many processors are slower.
 function emit.gather(m, node)
-  local code, memory, is_wide = m.code, address(m, node), node.detail.size == 8
-  local name = is_wide and "vgatherqpd" or "vgatherqps"
-  m:move("vector", 1, m:place(node[2]))
-  memory.index = 1
-  code:vector("vxorps", 0, 0, 0)
-  if m.has_masks then
-    m:move("mask", MASK, m:place(node[3]))
-    code:vector(name, 0, nil, memory, nil, nil, MASK)
-  else
-    if is_wide then
-      m:move("vector", 2, m:place(node[3]))
-    else
-      m:move("vector", 2, m:place(m.ir:halves({ 0, 2, 4, 6, 0, 0, 0, 0 })))
-      code:vector("vpermps", 2, 2, m:place(node[3]))
+  local code, size, addresses = m.code, node.detail.size, m:home(node[1])
+  local function load_quarter(register, first)
+    for item = 0, 16 / size - 1 do
+      code:general("mov", RAX, { base = RBX, offset = addresses.offset + 8 * (first + item) })
+      local memory = { base = RAX, offset = 0 }
+      if item == 0 then
+        code:vector(size == 8 and "vmovsd" or "vmovss", register, nil, memory)
+      elseif size == 8 then
+        code:vector("vmovhps", register, register, memory)
+      else
+        code:vector("vinsertps", register, register, memory, 16 * item)
+      end
     end
-    code:vector(name, 0, 2, memory)
+  end
+  m:move("vector", addresses, m:place(node[1]))
+  load_quarter(0, 0)
+  for quarter = 1, m.ir.lanes * size / 16 - 1 do
+    load_quarter(1, quarter * 16 / size)
+    code:vector(m.has_masks and "vinsertf32x4" or "vinsertf128", 0, 0, 1, quarter)
   end
   m:keep(node, 0)
 end
