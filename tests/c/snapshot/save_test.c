@@ -182,7 +182,7 @@ TEST(a_host_carries_a_section_and_can_refuse_a_restore) {
 
 TEST(sections_have_a_limit) {
   weft_snapshot *snapshot = take_snapshot(), *again;
-  char name[8];
+  char name[16];
   for (int i = 0; i < WEFT_MAX_SECTIONS; i++) {
     snprintf(name, sizeof name, "s%d", i);
     assert_ok(weft_snapshot_set_section(snapshot, &(weft_section){name, name, (size_t)i % 3}));

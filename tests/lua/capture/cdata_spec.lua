@@ -114,12 +114,12 @@ describe("in a worker, captured cdata", function()
   end)
 
   it("is made by the worker's own ffi.typeof, where busted has wrapped the owner's", function()
-    local link = support.ship(
-      [[
+    local link = support.ship([[
       local ffi = require("ffi")
       local typeof = ffi.typeof
-      return function() return tonumber(ffi.typeof("int8_t")(257)), ffi.sizeof(typeof("int16_t[7]")) end]]
-    )
+      return function()
+        return tonumber(ffi.typeof("int8_t")(257)), ffi.sizeof(typeof("int16_t[7]"))
+      end]])
     assert.equal("1 14", link:call())
   end)
 
