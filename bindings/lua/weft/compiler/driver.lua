@@ -50,7 +50,7 @@ end
 -- Compiling all bodies in the first tick after a load would make that one long. So a VM compiles
 -- only so many operations in a round, and LuaJIT runs the bodies that wait. A round ends with the
 -- tick, or when one of those comes again.
-local OPERATIONS_PER_ROUND = 400
+local OPERATIONS_PER_ROUND = 150
 local round, operations, last_tick = 0, 0, nil
 
 local function has_turn(self)
