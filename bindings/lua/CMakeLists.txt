@@ -28,7 +28,8 @@ add_custom_command(OUTPUT ${generated}
 # The module, the host library and the command each add the core, and the last two LuaJIT.
 add_library(weft_lua_objects OBJECT
   src/bodies.c src/calls.c src/files.c src/heap.c src/luajit/tables.c src/luajit/watch.c src/module.c
-  src/compiler/kernel.c src/compiler/processor.c src/compiler/search.c src/compiler/services.c
+  src/compiler/candidates.c src/compiler/kernel.c src/compiler/processor.c src/compiler/search.c
+  src/compiler/services.c
   src/order.c src/require.c src/services.c src/sinks.c src/snapshots.c src/vms.c ${generated})
 weft_configure_target(weft_lua_objects)
 target_include_directories(weft_lua_objects PUBLIC src ${PROJECT_SOURCE_DIR}/engine/include)

@@ -77,7 +77,7 @@ typedef struct weft_nearby {
   size_t position_size;      /* of one of those */
   const weft_field *axes[2]; /* its fields that the grid goes by */
   void *columns[WEFT_MAX_TERMS];
-  uint64_t state[24];
+  uint64_t state[32];
 } weft_nearby;
 
 /* New calls are added at the end. WEFT_CONTEXT_HAS tells whether the running core has one. */

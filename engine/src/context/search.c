@@ -22,8 +22,14 @@ typedef struct search {
   bool confined;
 } search;
 
+/* What a walk over whole clusters keeps. */
+typedef struct cluster_search {
+  search search;
+  weft_matcher matcher;
+} cluster_search;
+
 _Static_assert(sizeof(search) <= sizeof((weft_hits){0}).state &&
-                   sizeof(search) <= sizeof((weft_nearby){0}).state,
+                   sizeof(cluster_search) <= sizeof((weft_nearby){0}).state,
                "a search must fit its state");
 
 /* Whether other threads may be writing the type. That is an error without a checkerboard. */
@@ -252,20 +258,25 @@ bool weft_call_more_hits(weft_context *context, weft_hits *hits) {
 }
 
 static weft_status next_nearby(weft_frame *frame, const weft_query *query, weft_nearby *walk) {
-  search s;
-  memcpy(&s, walk->state, sizeof s);
-  WEFT_TRY(s.frame ? check_resumed(frame, &s)
-                   : open_walk(frame, query, walk->x, walk->y, walk->radius, &s));
-  if (s.query != query) {
+  /* It is used in place, since copying it would take as long as all else here. */
+  cluster_search *state = (cluster_search *)(void *)walk->state;
+  search *s = &state->search;
+  weft_matcher *matcher = &state->matcher;
+  if (s->frame) {
+    WEFT_TRY(check_resumed(frame, s));
+  } else {
+    search opened;
+    WEFT_TRY(open_walk(frame, query, walk->x, walk->y, walk->radius, &opened));
+    *s = opened;
+  }
+  if (s->query != query) {
     return WEFT_FAIL(WEFT_ERROR_EXPIRED, "a search goes on with another query than its first");
   }
-  weft_matcher matcher = {0};
-  weft_cluster *cluster = next_match(frame, &s, &matcher);
-  memcpy(walk->state, &s, sizeof s);
+  weft_cluster *cluster = next_match(frame, s, matcher);
   if (cluster) {
     const weft_world *world = frame->context.world;
-    WEFT_TRY(open_rows(frame, &s, &matcher, (weft_row_range){cluster, 0, cluster->count}));
-    weft_fill_columns(cluster, matcher.column_indices, query->stride, walk->columns);
+    WEFT_TRY(open_rows(frame, s, matcher, (weft_row_range){cluster, 0, cluster->count}));
+    weft_fill_columns(cluster, matcher->column_indices, query->stride, walk->columns);
     walk->positions = weft_cluster_positions(world, cluster, &walk->position_size);
     walk->axes[0] = &world->state.grid.x;
     walk->axes[1] = &world->state.grid.y;

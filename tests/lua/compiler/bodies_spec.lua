@@ -208,6 +208,29 @@ describe("a compiled body", function()
     end)
   end)
 
+  for _, ctype in ipairs({ "float", "double", "int32_t" }) do
+    for_each_set("searches crowded cells by positions of " .. ctype, function(set)
+      for _, wrap in ipairs({ false, true }) do
+        local _, s = compare(set, function(s)
+          local world = s.world
+          local At = world:component("At", ("char kind; %s y, x;"):format(ctype))
+          world:grid({ position = At, cell_size = 16, columns = 4, rows = 2, wrap = wrap })
+          world:spawn_many(601, { [At] = true, [s.Row] = true }, function(index, _, row)
+            row[At].x, row[At].y, row[At].kind = index * 7.3 % 70 - 3, index * 3.1 % 32, index % 5
+          end)
+          local crowd = world:query({ At })
+          local function each(ctx, at, row)
+            for other, dx, dy in ctx:within(crowd, at.x, at.y, 3 + at.kind) do
+              row.x, row.y, row.n = row.x / 2 + dx, row.y / 2 + dy * other.kind, row.n + 1
+            end
+          end
+          return { query = { At, mut(s.Row) }, each = each }
+        end, 1)
+        assert.is_true(s.world:query({ s.Row, s.world:find("At") }):first().n > 1)
+      end
+    end)
+  end
+
   for_each_set("gives one world on 1 to 16 threads", function(set)
     local hashes = {}
     for _, options in ipairs({

@@ -123,6 +123,23 @@ describe("machine code", function()
     end
   end)
 
+  support.for_each_set(it, pending, "stops before rows that would run off a buffer", function(set)
+    for _, shift in ipairs({ -1, 1 }) do
+      local kernel, _, size = open_kernel(set, "float x;", "batch", function(Items)
+        return function(ctx, count, rows)
+          local items = ctx:write(Items)
+          for i = 0, count - 1 do
+            rows[i].x = items[i + shift].x
+          end
+        end
+      end)
+      for count = 1, 17 do
+        lay_out(kernel, count, size, shift > 0)
+        assert.same({ 0, 1 }, { kernel.setup(kernel), kernel.unit(kernel) })
+      end
+    end
+  end)
+
   support.for_each_set(it, pending, "keeps to the convention of Windows", function(set)
     local natives = ffi.load(common.build_dir .. "/tests/lua/weft_spec_natives.so")
     -- Enough values live across the call to fill every register.

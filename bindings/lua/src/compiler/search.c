@@ -1,14 +1,7 @@
 /* The services behind ctx:within and ctx:nearest. */
 #include <math.h>
-#include <string.h>
 
-#include "services.h"
-
-#ifdef __GNUC__
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-#else
-#define ALWAYS_INLINE static inline
-#endif
+#include "candidates.h"
 
 typedef weft_lua_reach reach;
 
@@ -83,82 +76,22 @@ static void widen_to_cells(reach *all, const weft_grid_desc *grid, const double 
   }
 }
 
-/* One axis of the box, with room for rounding errors. */
-typedef struct span {
-  double centre, half, turn;
-} span;
-
-/* What the shorter way round takes off the way to a coordinate. */
-static inline double turns_to(span along, double coordinate) {
-  double offset = coordinate - along.centre;
-  return fabs(offset) > along.turn / 2 ? along.turn * floor(offset / along.turn + 0.5) : 0;
+static weft_lua_span span_of(const reach *all, int axis, double turn) {
+  double half = (all->high[axis] - all->low[axis]) / 2;
+  double error = (fabs(all->low[axis]) + half + all->radius) * 0x1p-30;
+  return (weft_lua_span){all->low[axis] + half, half > 0 ? half + error : 0, turn};
 }
 
-/* How far a coordinate is outside the span. */
-static inline double distance_to(span along, double coordinate, double turns) {
-  double outside = fabs(coordinate - along.centre - turns) - along.half;
-  return (outside + fabs(outside)) / 2;
-}
-
-static inline double coordinate_of(const weft_field *field, const char *position, bool is_float) {
-  const void *address = position + field->offset;
-  return is_float || field->scalar == WEFT_FLOAT ? *(const float *)address
-         : field->scalar == WEFT_DOUBLE          ? *(const double *)address
-                                                 : (double)*(const int32_t *)address;
-}
-
-static bool is_known(const weft_field *field) {
-  return field->scalar == WEFT_FLOAT || field->scalar == WEFT_DOUBLE || field->scalar == WEFT_INT32;
-}
-
-/* Each row is written, and kept only if it is near, since a branch would be taken at random. The
- * flags are constants where speed matters. Returns the list's new end. */
-ALWAYS_INLINE char *list_rows(char *next, const weft_lua_site *site, const weft_nearby *walk,
-                              const span *spans, double radius, bool is_float, bool wraps) {
-  const weft_field x = *walk->axes[0];
-  const weft_field y = *walk->axes[1];
-  const span across = spans[0];
-  const span down = spans[1];
-  const weft_batch batch = walk->batch;
-  const uint32_t *sizes = site->room;
-  size_t columns = site->columns;
-  size_t size = sizeof(weft_lua_candidate) + columns * sizeof(uint64_t);
-  size_t stride = walk->position_size;
-  const char *position = walk->positions;
-  for (size_t row = 0; row < batch.count; row++, position += stride) {
-    weft_lua_candidate *own = (weft_lua_candidate *)next;
-    double at_x = coordinate_of(&x, position, is_float);
-    double at_y = coordinate_of(&y, position, is_float);
-    double turns_x = wraps ? turns_to(across, at_x) : 0;
-    double turns_y = wraps ? turns_to(down, at_y) : 0;
-    *own = (weft_lua_candidate){at_x, at_y, turns_x, turns_y, batch.entities[row]};
-    const char **addresses = (const char **)(own + 1);
-    for (size_t i = 0; i < columns; i++) {
-      const char *column = batch.columns[i];
-      addresses[i] = column != NULL ? column + row * sizes[i] : NULL;
+static bool list_candidates(weft_lua_kernel *kernel, weft_lua_site *site, const double *turns) {
+  const reach *all = &site->reach;
+  weft_lua_box box = {span_of(all, 0, turns[0]), span_of(all, 1, turns[1]), all->radius};
+  weft_nearby walk = {.x = box.across.centre, .y = box.down.centre};
+  walk.radius = all->radius + (box.across.half > box.down.half ? box.across.half : box.down.half);
+  while (weft_context_nearby(kernel->context, site->target, &walk)) {
+    if (!weft_lua_add_candidates(site, &box, &walk)) {
+      return false;
     }
-    double dx = distance_to(across, at_x, turns_x);
-    double dy = distance_to(down, at_y, turns_y);
-    next += size * !(dx * dx + dy * dy > radius * radius);
   }
-  return next;
-}
-
-static bool add_candidates(weft_lua_site *site, const weft_nearby *walk, const span *spans,
-                           double radius) {
-  size_t size = sizeof(weft_lua_candidate) + site->columns * sizeof(uint64_t);
-  char *next = weft_lua_extend(&site->list, walk->batch.count * size);
-  if (next == NULL || !is_known(walk->axes[0]) || !is_known(walk->axes[1])) {
-    return false;
-  }
-  if (walk->axes[0]->scalar != WEFT_FLOAT || walk->axes[1]->scalar != WEFT_FLOAT) {
-    next = list_rows(next, site, walk, spans, radius, false, true);
-  } else if (spans[0].turn < INFINITY) {
-    next = list_rows(next, site, walk, spans, radius, true, true);
-  } else {
-    next = list_rows(next, site, walk, spans, radius, true, false);
-  }
-  site->list.size = (size_t)(next - site->list.data);
   return true;
 }
 
@@ -185,20 +118,8 @@ bool weft_lua_serve_within(weft_lua_kernel *kernel, weft_lua_site *site) {
   }
   site->serial = kernel->serial;
   site->reach = all;
-  span spans[2] = {{0}};
-  for (int axis = 0; all.radius >= 0 && axis < 2; axis++) {
-    double half = (all.high[axis] - all.low[axis]) / 2;
-    double error = (fabs(all.low[axis]) + half + all.radius) * 0x1p-30;
-    spans[axis] = (span){all.low[axis] + half, half > 0 ? half + error : 0, turns[axis]};
-  }
-  if (all.radius >= 0) {
-    weft_nearby walk = {.x = spans[0].centre, .y = spans[1].centre};
-    walk.radius = all.radius + (spans[0].half > spans[1].half ? spans[0].half : spans[1].half);
-    while (weft_context_nearby(kernel->context, site->target, &walk)) {
-      if (!add_candidates(site, &walk, spans, all.radius)) {
-        return false;
-      }
-    }
+  if (all.radius >= 0 && !list_candidates(kernel, site, turns)) {
+    return false;
   }
   /* A loop makes one round even over nothing, so the rows of that must be there to read. */
   for (uint32_t i = 0; site->list.size == 0 && i < site->columns; i++) {
