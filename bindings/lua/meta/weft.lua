@@ -676,6 +676,7 @@ function Query:destroy() end
 ---@field parallel? boolean
 ---@field reduce? weft.Reduce
 ---@field chunks_per_worker? integer
+---@field batch_size? integer cuts each cluster into units of at most this many entities
 ---@field changed? weft.Type[]
 ---@field tier? integer[]
 ---@field cell_amortize? integer

@@ -49,6 +49,10 @@ static int serve(weft_context *context, weft_lua_vm *vm, int service, int id, vo
   return status;
 }
 
+static bool is_stale(const weft_lua_body *body, uint32_t thread) {
+  return body->channel->inboxes[thread].seen != body->channel->version;
+}
+
 static int bring_up_to_date(weft_context *context, weft_lua_body *body, weft_lua_vm *vm,
                             weft_lua_slot *slot) {
   if (vm->thread == NULL && vm->state == NULL) {
@@ -62,6 +66,7 @@ static int bring_up_to_date(weft_context *context, weft_lua_body *body, weft_lua
     status = serve(context, vm, SERVICE_SYNC, body->channel->id, body->channel);
   }
   if (status == 0 && slot->generation != vm->generation) {
+    slot->judged = 0;
     status = serve(context, vm, SERVICE_PREPARE, body->id, body);
   }
   return status;
@@ -95,7 +100,7 @@ static inline int enter(weft_context *context, double *result) {
     slot += context->thread_index;
     inbox = &body->channel->inboxes[context->thread_index];
   }
-  bool stale = inbox != NULL && inbox->seen != body->channel->version;
+  bool stale = inbox != NULL && is_stale(body, context->thread_index);
   if (stale || slot->generation != vm->generation) {
     int status = bring_up_to_date(context, body, vm, slot);
     if (status != 0) {
@@ -136,6 +141,25 @@ static inline int enter(weft_context *context, double *result) {
 
 int weft_lua_run_body(weft_context *context) {
   return enter(context, NULL);
+}
+
+/* A failure is left for the body to meet again, and to report. */
+uint32_t weft_lua_regrouping(weft_context *context) {
+  weft_lua_body *body = context->user;
+  weft_lua_vm *vm = &body->runtime->workers[context->thread_index];
+  weft_lua_slot *slot = body->slots + context->thread_index;
+  if (is_stale(body, context->thread_index) || slot->generation != vm->generation) {
+    if (bring_up_to_date(context, body, vm, slot) != 0) {
+      return 0;
+    }
+  }
+  if (slot->judged != body->channel->version + 1) {
+    slot->regrouping = 0;
+    slot->context = context;
+    serve(NULL, vm, SERVICE_JUDGE, body->id, body);
+    slot->context = NULL;
+  }
+  return slot->regrouping;
 }
 
 int weft_lua_run_should_run(weft_context *context, bool *run) {

@@ -16,7 +16,8 @@ enum {
   SERVICE_SYNC,
   SERVICE_FORGET,
   SERVICE_ADVICE,
-  SERVICE_VERIFY
+  SERVICE_VERIFY,
+  SERVICE_JUDGE
 };
 
 typedef struct weft_lua_source {

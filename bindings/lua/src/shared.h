@@ -23,11 +23,13 @@ typedef struct weft_lua_slot {
   void *views;
   struct weft_lua_slot *outer; /* the body that this one runs inside */
   int32_t body_id;
-  int32_t generation; /* of the VM, when the driver was made */
-  double dt;          /* here, even the interpreter reads it without making garbage */
-  double version;     /* of the captures, when it last ran */
-  int32_t lanes;      /* of its compiled code then; -1 in LuaJIT, and 0 before its first run */
-  int32_t padding[19];
+  int32_t generation;  /* of the VM, when the driver was made */
+  double dt;           /* here, even the interpreter reads it without making garbage */
+  double version;      /* of the captures, when it last ran */
+  int32_t lanes;       /* of its compiled code then; -1 in LuaJIT, and 0 before its first run */
+  uint32_t regrouping; /* as in weft_body_traits */
+  double judged; /* 1 more than the version of the captures for which that is known; 0 for none */
+  int32_t padding[16];
 } weft_lua_slot;
 
 typedef struct weft_lua_heap weft_lua_heap;
@@ -181,6 +183,7 @@ typedef struct weft_lua_differences {
 
 /* For the core to call, with a weft_lua_body as the context's `user`. */
 int weft_lua_run_body(weft_context *context);
+uint32_t weft_lua_regrouping(weft_context *context);
 int weft_lua_run_should_run(weft_context *context, bool *run);
 int weft_lua_run_prepare(weft_context *context, int64_t *chunks);
 /* The same with a weft_lua_hooks. */

@@ -51,6 +51,16 @@ typedef enum weft_checkerboard {
   WEFT_CHECKERBOARD_WRITE_8 = 9
 } weft_checkerboard;
 
+/* For bindings: what Weft may do for a body that treats each row by itself. Such a body does not
+ * look at its unit, its cell or its batch's size. It draws no random number, spawns nothing, starts
+ * no for_each, and has no effect but on its rows' plain fields and through commands and events.
+ * After a failure it may be given the same rows again. */
+typedef enum weft_regrouping {
+  WEFT_MAY_SPLIT = 1,  /* give it pieces of a cluster, on several threads */
+  WEFT_MAY_JOIN = 2,   /* give it copies of the rows of several clusters, as one batch */
+  WEFT_IGNORES_IDS = 4 /* leave the `entities` of such a batch unset */
+} weft_regrouping;
+
 /* For bindings: how a body differs from plain compiled C, which is what zeros describe. */
 typedef struct weft_body_traits {
   /* It finds fields by reflection, so a reload may change the layouts that it uses. */
@@ -66,6 +76,9 @@ typedef struct weft_body_traits {
   /* How its language asks for a query term that writes, with %s for the component. A refused write
    * then offers that as a mend. */
   const char *write_term;
+  /* For a parallel query body with `pull`: its present weft_regrouping flags. It may be asked
+   * before any execution, on any thread, and makes no context call but weft_context_layout. */
+  uint32_t (*regrouping)(weft_context *context);
 } weft_body_traits;
 
 typedef struct weft_system_desc {
@@ -123,6 +136,9 @@ typedef struct weft_system_desc {
       /* A query system visits parents before their children; or, if its first WEFT_UP term has a
        * relation, targets before their sources. A parallel one shares the work of each depth. */
       bool parent_first;
+      /* A parallel query system cuts each cluster into units of at most this many rows, so that
+       * a few heavy entities can use several threads. Its columns then start at any row. */
+      uint32_t batch_size;
     };
   };
 } weft_system_desc;

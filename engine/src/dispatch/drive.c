@@ -1,6 +1,7 @@
 #include "dispatch/drive.h"
 
 #include "dispatch/loop.h"
+#include "dispatch/regroup.h"
 #include "schedule/schedule.h"
 
 bool weft_frame_claim(weft_frame *frame) {
@@ -45,6 +46,9 @@ static void prefetch(const weft_frame *frame, const weft_entry *entry) {
 void weft_frame_open_rows(weft_frame *frame, const weft_entry *entry) {
   weft_system *system = frame->system;
   prefetch(frame, entry);
+  if (!system->scratch.opens_rows || system->scratch.grouping >= WEFT_GROUPING_CUT) {
+    return;
+  }
   weft_bytes *watches = &frame->per_thread->watches;
   if (watches->count > 0 && entry->unit != frame->context.index) {
     weft_watch_settle(system->world, watches);
@@ -64,6 +68,9 @@ void weft_frame_narrow(weft_frame *frame) {
   if (rows.count == 0) {
     return;
   }
+  if (system->scratch.grouping == WEFT_GROUPING_SPLIT) {
+    frame->unit.serial = 0; /* each piece has an order of its own */
+  }
   const void **room = system->scratch.rows_above.items;
   room = room ? room + frame->context.thread_index * weft_query_room_above(query) : NULL;
   frame->entities -= rows.cluster->count - rows.count;
@@ -82,6 +89,9 @@ WEFT_INLINE bool must_stop(const weft_frame *frame) {
 }
 
 WEFT_INLINE bool advance(weft_frame *frame) {
+  if (WEFT_UNLIKELY(frame->joined > 0)) {
+    weft_frame_disperse(frame);
+  }
   if (WEFT_UNLIKELY(must_stop(frame))) {
     frame->next = frame->stop;
     frame->range = NULL;
@@ -89,6 +99,9 @@ WEFT_INLINE bool advance(weft_frame *frame) {
   }
   if (frame->next == frame->stop && (!frame->range || !weft_frame_claim(frame))) {
     return false;
+  }
+  if (WEFT_UNLIKELY(frame->joins) && weft_frame_join(frame)) {
+    return true;
   }
   uint32_t number = frame->next++;
   const weft_system *system = frame->system;
@@ -98,7 +111,7 @@ WEFT_INLINE bool advance(weft_frame *frame) {
     }
     weft_frame_show(frame, &frame->entries[number], system->derived.query.stride,
                     frame->per_thread->columns);
-    if (WEFT_UNLIKELY(system->derived.narrows)) {
+    if (WEFT_UNLIKELY(system->scratch.narrows)) {
       weft_frame_narrow(frame);
     }
     return true;
@@ -129,8 +142,8 @@ bool weft_call_next(weft_context *context) {
 
 static int pull(weft_frame *frame, weft_body_fn body) {
   int result = body(&frame->context);
-  if (WEFT_UNLIKELY(frame->next < frame->stop || frame->range) && result == 0 &&
-      !must_stop(frame)) {
+  if (WEFT_UNLIKELY(frame->next < frame->stop || frame->range || frame->joined > 0) &&
+      result == 0 && !must_stop(frame)) {
     weft_frame_reject(frame,
                       WEFT_FAIL(WEFT_ERROR_STATE, "a body that is declared with pull returned "
                                                   "before weft_context_next gave false"));
@@ -138,15 +151,32 @@ static int pull(weft_frame *frame, weft_body_fn body) {
   return weft_frame_outcome(frame, result);
 }
 
+/* After a failure in a joined batch, of which nothing has reached the clusters. */
+static WEFT_COLD int pull_again(weft_frame *frame, weft_body_fn body) {
+  frame->stop = frame->next;
+  frame->next -= frame->joined;
+  frame->range = NULL;
+  frame->joined = 0;
+  frame->joins = frame->has_message = false;
+  frame->context.status = WEFT_OK;
+  int failure = pull(frame, body);
+  if (!failure && !must_stop(frame)) {
+    weft_frame_reject(frame, weft_unrepeated_failure());
+    failure = weft_frame_outcome(frame, 0);
+  }
+  return failure;
+}
+
 int weft_frame_drive(weft_frame *frame, weft_body_fn body) {
   /* Claimed first, so that a thread that comes too late does not enter a body that pulls. */
   if ((frame->next == frame->stop && !weft_frame_claim(frame)) || must_stop(frame)) {
     return 0;
   }
-  if (frame->pulls) {
-    return pull(frame, body);
-  }
   int failure = 0;
+  if (frame->pulls) {
+    failure = pull(frame, body);
+    return WEFT_UNLIKELY(frame->joined > 0) ? pull_again(frame, body) : failure;
+  }
   if (frame->entries) {
     do {
       failure = weft_frame_drive_entries(frame, body);

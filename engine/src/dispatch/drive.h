@@ -49,7 +49,7 @@ WEFT_INLINE int weft_frame_loop(weft_frame *frame, weft_body_fn body, uint32_t s
       weft_frame_open_rows(frame, entry);
     }
     weft_frame_show(frame, entry, stride, columns);
-    if (notes_writes && WEFT_UNLIKELY(frame->system->derived.narrows)) {
+    if (notes_writes && WEFT_UNLIKELY(frame->system->scratch.narrows)) {
       weft_frame_narrow(frame);
     }
     int failure = weft_frame_outcome(frame, body(&frame->context));

@@ -19,6 +19,9 @@ weft_unit *weft_frame_unit(weft_frame *frame) {
     unit->order.minor += frame->context.index;
   }
   const weft_system *system = frame->system;
+  if (frame->entry && system->scratch.grouping == WEFT_GROUPING_SPLIT) {
+    unit->order.minor = frame->entry->first;
+  }
   uint64_t key = system ? system->derived.key : frame->context.world->state.seed;
   /* A system outside the DAG can be called many times in a tick. Its count of calls goes into the
    * key, so that each call draws other numbers. */

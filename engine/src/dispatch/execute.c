@@ -18,6 +18,7 @@
 #include "dispatch/drive.h"
 #include "dispatch/faults.h"
 #include "dispatch/provisional.h"
+#include "dispatch/regroup.h"
 #include "dispatch/sharing.h"
 #include "report/report.h"
 
@@ -82,6 +83,29 @@ static bool prepare(weft_system *system, uint32_t thread) {
   return true;
 }
 
+static bool must_open_rows(const weft_system *system) {
+  const weft_world *world = system->world;
+  const weft_query *query = &system->derived.query;
+  bool must = query->written && (world->state.tracking || world->history.clusters.count > 0);
+  for (uint32_t i = 0, written = query->written; written; i++, written >>= 1) {
+    must |= (written & 1) && query->terms[i].type == world->state.grid.desc.position;
+  }
+  return must;
+}
+
+/* Decides what each batch needs besides the body. */
+static void choose_duties(weft_system *system, uint32_t thread) {
+  weft_system_scratch *scratch = &system->scratch;
+  scratch->opens_rows = must_open_rows(system);
+  scratch->narrows = system->derived.narrows;
+  scratch->grouping = WEFT_GROUPING_WHOLE;
+  if (system->derived.regroups) {
+    weft_regroup_begin(system, thread);
+  }
+  bool prefetches = system->world->state.grid.desc.position && weft_plan_is_large(system);
+  scratch->notes_writes = scratch->opens_rows || scratch->narrows || prefetches;
+}
+
 bool weft_system_begin(weft_system *system, uint32_t thread) {
   WEFT_ASSERT(thread == 0 || !system->derived.on_owner);
   weft_runtime *runtime = system->world->runtime;
@@ -102,10 +126,8 @@ bool weft_system_begin(weft_system *system, uint32_t thread) {
   if (runtime->timed && system->derived.parallel) {
     weft_count_parallel(runtime, 1);
   }
+  choose_duties(system, thread);
   system->scratch.measured |= weft_system_could_share(system);
-  system->scratch.notes_writes =
-      system->world->state.tracking || system->world->state.grid.desc.position ||
-      system->world->history.clusters.count > 0 || system->derived.narrows;
   return true;
 }
 
@@ -135,6 +157,7 @@ bool weft_system_work(weft_system *system, uint32_t thread, const weft_range *ra
   frame->emptied = frame->next = frame->stop = 0;
   frame->yields = yields;
   frame->yielded = false;
+  frame->joins = system->scratch.grouping == WEFT_GROUPING_JOINED;
   if (!range) {
     const uint32_t *units = &system->scratch.wave_starts[system->scratch.wave];
     frame->next = weft_plan_start(&system->scratch.plan, units[0]);
@@ -144,7 +167,12 @@ bool weft_system_work(weft_system *system, uint32_t thread, const weft_range *ra
     drive_on_owner(frame, system->derived.exclusive && frame->entries);
   } else {
     weft_stay stay = weft_stay_begin(frame, false);
-    weft_stay_end(frame, stay, weft_frame_drive(frame, system->desc.body));
+    int failure = weft_frame_drive(frame, system->desc.body);
+    if (WEFT_UNLIKELY(failure) && system->scratch.grouping == WEFT_GROUPING_SPLIT) {
+      atomic_store_explicit(&system->scratch.piece_failed, true, memory_order_relaxed);
+      failure = 0;
+    }
+    weft_stay_end(frame, stay, failure);
   }
   if (system->scratch.measured) {
     weft_timing_add(system, thread, began);
@@ -152,7 +180,10 @@ bool weft_system_work(weft_system *system, uint32_t thread, const weft_range *ra
   return !frame->yielded;
 }
 
-void weft_system_end(weft_system *system) {
+void weft_system_end(weft_system *system, uint32_t thread) {
+  if (system->scratch.grouping >= WEFT_GROUPING_CUT) {
+    weft_regroup_end(system, thread);
+  }
   if (system->world->runtime->timed && system->derived.parallel) {
     weft_count_parallel(system->world->runtime, -1);
   }
@@ -203,8 +234,10 @@ static WEFT_NOINLINE void execute_fully(weft_system *system) {
       weft_pool_fork_join(&runtime->pool, &system->scratch.job, helpers, 0);
     }
   }
-  weft_system_end(system);
-  if (system->derived.repeatable && !weft_system_could_share(system)) {
+  weft_system_end(system, 0);
+  bool reconsiders =
+      system->derived.regroups && (system->scratch.reconsiders || system->timing.heavy_runs > 0);
+  if (system->derived.repeatable && !weft_system_could_share(system) && !reconsiders) {
     system->scratch.repeat_version = system->world->derived.cluster_version + 1;
   }
 }

@@ -9,6 +9,9 @@ weft_status weft_plan_match(weft_system *system);
 /* Chooses the clusters of this execution, and divides them into units and waves. */
 weft_status weft_plan_make(weft_system *system);
 
+/* Whether its rows are likely more than the processor's second-level cache holds. */
+bool weft_plan_is_large(const weft_system *system);
+
 /* Notes the visits of an execution that finished. */
 void weft_plan_finish(weft_system *system);
 
@@ -21,7 +24,7 @@ bool weft_system_begin(weft_system *system, uint32_t thread);
 
 /* Runs a wave, or with `range` this thread's share of it. False if it yielded. */
 bool weft_system_work(weft_system *system, uint32_t thread, const weft_range *range, bool yields);
-void weft_system_end(weft_system *system);
+void weft_system_end(weft_system *system, uint32_t thread);
 
 /* Opens the present wave for claims, and returns how many threads could help. */
 uint32_t weft_system_open_wave(weft_system *system);

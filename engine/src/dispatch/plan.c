@@ -8,6 +8,7 @@
  * - With a checkerboard, no two units of one colour can reach a cell that either writes. */
 #include "dispatch/depths.h"
 #include "dispatch/execute.h"
+#include "dispatch/regroup.h"
 
 /* A sort key has the colour in its high bits, and below them 1 more than the cell's number. A
  * cluster without a cell has the key 0, which puts it in the first colour. */
@@ -177,7 +178,8 @@ weft_status weft_plan_make(weft_system *system) {
   weft_world *world = system->world;
   weft_plan *plan = &system->scratch.plan;
   bool current = plan->version == world->derived.cluster_version + 1;
-  if (current && !system->derived.filtered && !system->desc.parent_first) {
+  if (current && !system->derived.filtered && !system->desc.parent_first &&
+      !system->desc.batch_size) {
     return WEFT_OK;
   }
   if (keeps_visits(system) &&
@@ -201,7 +203,19 @@ weft_status weft_plan_make(weft_system *system) {
     return weft_depths_plan(system);
   }
   system->scratch.wave_starts[system->scratch.wave_count] = system->scratch.unit_count;
-  return WEFT_OK;
+  return system->desc.batch_size ? weft_plan_cut(system) : WEFT_OK;
+}
+
+bool weft_plan_is_large(const weft_system *system) {
+  enum { SAMPLES = 8, CACHE_BYTES = 1 << 20 };
+  const weft_entries *matched = &system->scratch.plan.matched;
+  size_t bytes = 0;
+  for (size_t i = 0; matched->count > 0 && i < SAMPLES; i++) {
+    const weft_cluster *cluster = matched->items[i * matched->count / SAMPLES].cluster;
+    bytes += cluster->count * cluster->archetype->row_size +
+             (size_t)(1 + system->derived.query.term_count) * WEFT_CACHE_LINE;
+  }
+  return (uint64_t)bytes * matched->count > (uint64_t)SAMPLES * CACHE_BYTES;
 }
 
 void weft_plan_finish(weft_system *system) {

@@ -28,7 +28,7 @@ static void execute_backwards(weft_system *system) {
       weft_system_work(system, 0, &scratch->range, false);
     }
   }
-  weft_system_end(system);
+  weft_system_end(system, 0);
 }
 
 void weft_run_probed(weft_system *const *systems, uint32_t count) {

@@ -30,8 +30,8 @@ static inline bool weft_system_is_warming(const weft_system *system) {
 
 /* Whether the execution that has begun has units for several threads. */
 static inline bool weft_system_could_share(const weft_system *system) {
-  return system->derived.parallel && system->scratch.unit_count > 1 &&
-         system->world->runtime->thread_count > 1;
+  return system->derived.parallel && system->world->runtime->thread_count > 1 &&
+         (system->scratch.unit_count > 1 || system->scratch.grouping == WEFT_GROUPING_SPLIT);
 }
 
 /* Whether it is also long enough. One that has not been measured is. */
@@ -48,9 +48,20 @@ static inline bool weft_system_is_worth_sharing(const weft_system *system) {
          cost * system->scratch.unit_count > enough;
 }
 
+/* Splitting clusters has a price, and may start the workers. So it takes longer work, in so many
+ * executions in a row that it is not the slow start of a script. */
+enum { WEFT_WORTH_SPLITTING_NANOSECONDS = 100000, WEFT_HEAVY_RUNS = 8 };
+
+static inline bool weft_system_is_heavy(const weft_system *system) {
+  return system->timing.heavy_runs == WEFT_HEAVY_RUNS;
+}
+
 /* Takes the nanoseconds that all threads spent in an execution. */
 static inline void weft_system_note_cost(weft_system *system, uint64_t busy) {
   weft_system_timing *timing = &system->timing;
+  bool is_long =
+      busy > WEFT_WORTH_SPLITTING_NANOSECONDS && system->world->runtime->thread_count > 1;
+  timing->heavy_runs = is_long ? timing->heavy_runs + !weft_system_is_heavy(system) : 0;
   if (timing->warm_up.is_cold) {
     timing->warm_up.is_cold =
         false; /* that time was mostly the warm-up's, and says nothing of later ones */

@@ -108,7 +108,7 @@ static weft_job *run_waves(weft_system *system, uint32_t thread) {
       return &system->scratch.job;
     }
   }
-  weft_system_end(system);
+  weft_system_end(system, thread);
   return finish(system, thread);
 }
 

@@ -69,9 +69,11 @@ struct weft_frame {
   bool no_entities;  /* it is part of a chunked system */
   bool has_surveyed; /* the drift, which cannot change during its stay */
   bool holds;        /* positions, for writing */
+  bool joins;        /* short clusters; see dispatch/regroup.h */
   bool has_message;  /* the thread holds the text of its failure */
   /* The owner stops between claims when work is waiting that only it can do. */
   bool yields, yielded;
+  uint32_t joined;   /* entries, from the present one, whose rows the batch has copies of */
   uint32_t emptied;  /* see weft_range_claim */
   uint32_t cell;     /* that the context shows */
   uint64_t entities; /* visited in all its executions, for the statistics */

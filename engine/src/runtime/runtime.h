@@ -24,6 +24,7 @@ typedef struct weft_per_thread {
   _Atomic uintptr_t thread;      /* its id; relaxed, since each thread compares it with its own */
   weft_bytes watches;            /* the log of storage/changes.h */
   void *columns[WEFT_MAX_TERMS]; /* of the present batch */
+  weft_scratch joined;           /* the copied rows of a batch of several clusters */
   struct weft_loop_store *loops; /* made at its first for_each */
   uint64_t busy;                 /* nanoseconds, in this tick if it is timed */
   WEFT_ARRAY(weft_span) spans;

@@ -69,7 +69,7 @@ static weft_status check_desc(const weft_schedule *schedule, const weft_system_d
   if (!desc || (unsigned)desc->kind > WEFT_SYSTEM_ON_REMOVE) {
     return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "weft_schedule_add needs a descriptor with a known kind");
   }
-  WEFT_TRY(WEFT_CHECK_RESERVED_AFTER(desc, parent_first, "weft_system_desc"));
+  WEFT_TRY(WEFT_CHECK_RESERVED_AFTER(desc, batch_size, "weft_system_desc"));
   WEFT_TRY(!desc->name && weft_kind_is_observer(desc->kind)
                ? weft_require_kind(schedule->world, desc->observed, WEFT_KINDS_ARCHETYPE)
                : weft_check_name(desc->name, "system"));

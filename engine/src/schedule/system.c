@@ -155,6 +155,9 @@ static void release_plan(weft_system *system) {
   WEFT_RELEASE_ARRAY(memory, system->scratch.plan.chosen);
   WEFT_RELEASE_ARRAY(memory, system->scratch.plan.start_storage);
   WEFT_RELEASE_ARRAY(memory, system->scratch.plan.keys);
+  WEFT_RELEASE_ARRAY(memory, system->scratch.plan.pieces);
+  WEFT_RELEASE_ARRAY(memory, system->scratch.plan.watches);
+  WEFT_RELEASE_ARRAY(memory, system->scratch.plan.undo);
   WEFT_RELEASE_ARRAY(memory, system->scratch.rows_above);
   release_depths(memory, &system->scratch.plan.depths);
   system->scratch.plan = (weft_plan){0};

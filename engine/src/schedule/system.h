@@ -47,7 +47,21 @@ typedef struct weft_plan {
   WEFT_ARRAY(uint32_t) start_storage;
   WEFT_ARRAY(weft_keyed) keys;
   weft_depths depths;
+  /* While `entries` are the `pieces` of clusters. dispatch/regroup.h explains them. */
+  weft_entries pieces;
+  const weft_entry *whole;
+  uint32_t whole_count;
+  weft_bytes watches; /* the log of storage/changes.h, for all threads */
+  weft_bytes undo;    /* the written columns as they were before a split */
 } weft_plan;
+
+/* What the batches of an execution are. */
+typedef enum weft_grouping {
+  WEFT_GROUPING_WHOLE,
+  WEFT_GROUPING_JOINED,
+  WEFT_GROUPING_CUT, /* by its `batch_size` */
+  WEFT_GROUPING_SPLIT
+} weft_grouping;
 
 /* The first entry of a unit; for the unit after the last, the end. */
 static inline uint32_t weft_plan_start(const weft_plan *plan, uint32_t unit) {
@@ -110,6 +124,7 @@ typedef struct weft_system_derived {
   bool repeatable; /* not exclusive, and without hooks, filters, colours, cursors, reductions or a
                       context */
   bool narrows;    /* its batches may be parts of clusters, or have rows from above */
+  bool regroups;   /* it may have another weft_grouping than whole clusters */
   weft_rights rights;
   uint32_t ref_terms; /* a bit for each term that writes a component with a weft_ref */
   weft_query query;
@@ -129,7 +144,13 @@ typedef struct weft_system_scratch {
   /* The world's cluster_version plus 1, while the next execution can repeat the last; else 0. */
   uint64_t repeat_version;
   uint32_t unit_count;
-  bool notes_writes; /* the world has a grid or snapshots, or tracks changes; or it `narrows` */
+  bool opens_rows;          /* a snapshot, the grid or change tracking must learn what it writes */
+  bool narrows;             /* as derived, or its plan is split */
+  bool notes_writes;        /* either of those, or it prefetches */
+  bool joins_ids;           /* a joined batch has its `entities` */
+  bool reconsiders;         /* its `grouping`, so the next execution does not repeat this one */
+  atomic_bool piece_failed; /* in a split; relaxed, and read after the join */
+  weft_grouping grouping;
   atomic_uchar
       effects; /* a bit for each weft_effect that it has; relaxed, and read after the join */
   uint32_t wave_count, wave;
@@ -168,7 +189,8 @@ typedef struct weft_warm_up {
 /* Counts and measured times. They choose which thread does what, and never affect a result. */
 typedef struct weft_system_timing {
   weft_counts counts;
-  double unit_cost; /* nanoseconds; negative until measured */
+  double unit_cost;    /* nanoseconds; negative until measured */
+  uint32_t heavy_runs; /* measured ones in a row. See dispatch/sharing.h */
   weft_warm_up warm_up;
   double path_seconds;        /* of the longest chain of systems that ends with it */
   weft_system *path_previous; /* in that chain, or in a cycle that is being reported */

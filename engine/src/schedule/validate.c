@@ -51,6 +51,7 @@ static weft_status check_options_fit_kind(const weft_system_desc *desc) {
       {"include_sleeping", desc->include_sleeping, QUERY_KIND},
       {"parallel", desc->parallel, QUERY_KIND},
       {"parent_first", desc->parent_first, QUERY_KIND},
+      {"batch_size", desc->batch_size > 0, QUERY_KIND},
       {"chunks", desc->chunks > 0, CHUNKED_KIND},
       {"prepare", desc->prepare != NULL, CHUNKED_KIND},
       {"record", desc->record != NULL, CHUNKED_KIND | 1 << WEFT_SYSTEM_FOLLOW_UP},
@@ -122,6 +123,13 @@ static weft_status check_spatial(const weft_world *world, const weft_system_desc
   }
   if (desc->chunks_per_worker && !desc->parallel) {
     return INVALID("chunks_per_worker needs parallel = true");
+  }
+  if (desc->batch_size && !desc->parallel) {
+    return INVALID("batch_size needs parallel = true");
+  }
+  if (desc->batch_size && (desc->checkerboard || desc->parent_first)) {
+    return INVALID("give batch_size or %s, not both; each cuts the work its own way",
+                   desc->checkerboard ? "checkerboard" : "parent_first");
   }
   if (desc->changed.items && desc->changed.count == 0) {
     return INVALID("changed is empty; name the components to watch");
@@ -293,7 +301,10 @@ static weft_status build(weft_system *system) {
                     world->runtime->thread_count * weft_query_room_above(&system->derived.query))) {
     return WEFT_NO_MEMORY();
   }
-  system->derived.narrows = desc->parent_first || system->derived.query.above;
+  system->derived.narrows = desc->parent_first || system->derived.query.above || desc->batch_size;
+  system->derived.regroups =
+      desc->batch_size || (desc->traits.regrouping && desc->parallel && desc->pull &&
+                           !desc->checkerboard && !system->derived.narrows);
   /* A cluster that sleeps could not follow a parent that moves. */
   system->derived.sleeps = desc->kind == WEFT_SYSTEM_QUERY && !desc->include_sleeping &&
                            !system->derived.query.above &&
@@ -302,7 +313,7 @@ static weft_status build(weft_system *system) {
   system->derived.repeatable = !system->derived.exclusive && !system->derived.filtered &&
                                !desc->checkerboard && !desc->parent_first && !desc->should_run &&
                                !desc->prepare && !desc->context && desc->reduce.count == 0 &&
-                               system->state.cursors.count == 0;
+                               system->state.cursors.count == 0 && !desc->batch_size;
   return WEFT_OK;
 }
 

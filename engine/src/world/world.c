@@ -67,6 +67,7 @@ static void destroy_runtime(weft_world *world) {
     weft_loops_destroy(world, &runtime->per_thread[i]);
     WEFT_RELEASE_ARRAY(memory, runtime->per_thread[i].watches);
     WEFT_RELEASE_ARRAY(memory, runtime->per_thread[i].spans);
+    weft_release_aligned(memory, runtime->per_thread[i].joined.data);
   }
   WEFT_RELEASE_ARRAY(memory, runtime->schedules);
   weft_release_aligned(memory, runtime->per_thread);

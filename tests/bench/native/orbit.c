@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* A C body sees its batches, so Weft does not split a lone cluster unless it is asked to. */
+enum { FEW = 1024, BATCH_SIZE = 32 };
+
 typedef struct orbits {
   bench_world bench;
   long turns;
@@ -33,11 +36,13 @@ bench_side bench_orbit(const bench_setup *setup) {
   weft_term term = {.type = bench_declare_movers(state->bench.world).position,
                     .access = WEFT_WRITE};
   bench_check(
-      weft_schedule_add(state->bench.schedule, &(weft_system_desc){.name = "orbit",
-                                                                   .kind = WEFT_SYSTEM_QUERY,
-                                                                   .body = orbit,
-                                                                   .user = state,
-                                                                   .query = {&term, 1},
-                                                                   .parallel = true}));
+      weft_schedule_add(state->bench.schedule,
+                        &(weft_system_desc){.name = "orbit",
+                                            .kind = WEFT_SYSTEM_QUERY,
+                                            .body = orbit,
+                                            .user = state,
+                                            .query = {&term, 1},
+                                            .parallel = true,
+                                            .batch_size = setup->count <= FEW ? BATCH_SIZE : 0}));
   return bench_world_side(&state->bench);
 }

@@ -154,6 +154,7 @@ static void try_filters(uint64_t seed) {
   options.query = TERMS(WRITE(HEALTH), WITHOUT(FROZEN));
   options.parallel = options.checkerboard != WEFT_CHECKERBOARD_NONE || one_in(&source, 2);
   options.chunks_per_worker = options.parallel ? below(&source, 5) : 0;
+  options.batch_size = options.checkerboard ? 0 : options.chunks_per_worker;
   options.pull = one_in(&source, 2);
   options.body = options.pull ? visit_pulled : visit;
   options.tiers = one_in(&source, 2) ? 1 + below(&source, 15) : 0;

@@ -69,6 +69,7 @@ TEST(query_options_are_rejected_on_every_other_kind) {
   } options[] = {{"query", {.query = TERMS(READ(HEALTH))}},
                  {"parallel", {.parallel = true}},
                  {"chunks_per_worker", {.chunks_per_worker = 2}},
+                 {"batch_size", {.batch_size = 2}},
                  {"changed", {.changed = TYPES(HEALTH)}},
                  {"tier", {.tiers = 1}},
                  {"cell_amortize", {.cell_amortize = 2}},
@@ -140,6 +141,10 @@ TEST(spatial_options_must_fit_together) {
   assert_invalid("parallel", QUERY_SYSTEM, .checkerboard = WEFT_CHECKERBOARD_READ_4);
   assert_invalid("checkerboard", PARALLEL_SYSTEM, .checkerboard = (weft_checkerboard)3);
   assert_invalid("parallel", QUERY_SYSTEM, .chunks_per_worker = 2);
+  assert_invalid("parallel", QUERY_SYSTEM, .batch_size = 2);
+  assert_invalid("parent_first", PARALLEL_SYSTEM, .batch_size = 2, .parent_first = true);
+  assert_invalid("checkerboard", PARALLEL_SYSTEM, .batch_size = 2,
+                 .checkerboard = WEFT_CHECKERBOARD_READ_4);
   assert_invalid("tier", QUERY_SYSTEM, .cell_amortize = 2);
   assert_invalid("tier", QUERY_SYSTEM, .tiers = 1 << 4);
   assert_invalid("neighbors", PARALLEL_SYSTEM, .neighbors = 6);

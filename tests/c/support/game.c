@@ -57,6 +57,7 @@ static void choose_query(game_system *system, dice *source, weft_system_desc *de
   desc->tiers = one_in(source, 3) ? 1 + 2 * below(source, 8) : 0;
   desc->cell_amortize = desc->tiers != 0 ? below(source, 4) : 0;
   desc->include_sleeping = one_in(source, 3);
+  desc->batch_size = system->parallel && !desc->checkerboard ? 3 * desc->chunks_per_worker : 0;
 }
 
 static void list_access(const game_system *system, weft_system_desc *desc, system_lists *lists) {

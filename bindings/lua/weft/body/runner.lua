@@ -60,6 +60,7 @@ end
 ---@field forget? fun(id: integer) a channel, or for 0 all, before the VM is replaced
 ---@field advice? fun(): string?
 ---@field verify? fun(id: integer, body: lightuserdata) raises if the body changed what it captures
+---@field judge? fun(id: integer, body: lightuserdata) sets its slot's `regrouping`
 
 --- Completes a realm that has `pointer`, `runtime` and `vm`, and lets C run bodies in it.
 ---@param realm weft.Realm
@@ -90,8 +91,15 @@ function runner.start(realm, services)
   end
 
   -- In the order of the SERVICE_ constants of src/private.h.
-  local list =
-    { prepare_body, abandon, services.sync, services.forget, services.advice, services.verify }
+  local list = {
+    prepare_body,
+    abandon,
+    services.sync,
+    services.forget,
+    services.advice,
+    services.verify,
+    services.judge,
+  }
   realm.anchors = { glue.attach(realm.vm, handler, realm.drivers, list) }
 end
 

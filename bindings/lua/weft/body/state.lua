@@ -27,6 +27,7 @@ local type = type
 ---@field slot any
 ---@field spec weft.Spec
 ---@field explain? fun(message: string): string adds a likely cause to a failure
+---@field judge? function gives the slot its `regrouping`
 ---@field ctx table
 ---@field reads table<table, { view: any, value: any, keeper: function? }> by handle
 ---@field writes table<table, { view: any, value: any, keeper: function? }>

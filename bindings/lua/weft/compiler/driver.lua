@@ -20,6 +20,7 @@ local BYTES, CONTEXT = ffi.typeof("uint8_t *"), ffi.typeof("weft_context **")
 ---@field captures? weft.compiler.Captures
 ---@field kernel? any
 ---@field frame? any the same, as bytes
+---@field regrouping? integer what the translation with those captures has shown
 ---@field version number of the captures that the kernel has
 ---@field changes integer of their shape, less one for each while that it has held
 ---@field pause integer how many more versions go to Lua, since the shape keeps changing
@@ -62,10 +63,23 @@ local function has_turn(self)
   return not self.waits_since
 end
 
+-- The lanes of a search share one list of what is near, so they should be of one cell.
+local function regrouping_of(t)
+  if t.sees_batch then
+    return 0
+  end
+  local ids = C.WEFT_IGNORES_IDS
+  for _, argument in ipairs(t.job.arguments or {}) do
+    ids = argument.column and ids or 0
+  end
+  return C.WEFT_MAY_SPLIT + (t.searches and 0 or C.WEFT_MAY_JOIN) + ids
+end
+
 local function compile(self)
   local t, refusal = compiler.translate(self.job)
   operations = operations + (t and t.ir.count or 0)
-  if t and not refusal then
+  self.regrouping = t and not refusal and regrouping_of(t) or 0
+  if t and not refusal and self.state.realm.runtime.lanes > 0 then
     local opened, kernel = pcall(kernels.open, t)
     self.kernel = opened and kernel or nil
     self.frame = self.kernel and ffi.cast(BYTES, kernel)
@@ -133,28 +147,39 @@ local function run_in_lua(self)
   return self.plain()
 end
 
---- Makes the function that C calls for a body.
+--- Makes the function that C calls for a body, and one that gives its slot the `regrouping`.
 ---@param state weft.BodyState
 ---@param fn function
 ---@param channel any the weft_lua_channel of its captures
 ---@param aliases table<function, function> as in weft.compiler.Job
 ---@return function
+---@return function
 local function new(state, fn, channel, aliases)
   local spec, slot, lanes = state.spec, state.slot, state.realm.runtime.lanes
   local job = { fn = fn, kind = spec.kind, arguments = spec.arguments, context = spec.context }
-  job.realm, job.lanes, job.is_shipped, job.aliases = state.realm, lanes, true, aliases
+  job.realm, job.lanes, job.is_shipped, job.aliases = state.realm, math.max(lanes, 4), true, aliases
   function job.record_shape(follow_up)
     return record_shape(slot, follow_up)
   end
   local self = { state = state, job = job, version = -1, changes = 0, pause = 0, issued = 0 }
   -- Reading slot.context would make garbage.
   local context = ffi.cast(CONTEXT, slot)
-  return function()
+  local function catch_up()
     local version = channel.version
     if version ~= self.version or not self.captures then
       self.pause = self.pause - 1
       follow_captures(self, version)
     end
+    return version
+  end
+  local function judge()
+    local version = catch_up()
+    if self.captures then
+      slot.regrouping, slot.judged = self.regrouping, version + 1
+    end
+  end
+  local function drive()
+    local version = catch_up()
     local outcome = self.kernel and enter(self.kernel, context)
     slot.lanes = (outcome == DONE or outcome == REPLAY) and lanes or self.waits_since and 0 or -1
     slot.version = version
@@ -165,6 +190,7 @@ local function new(state, fn, channel, aliases)
       return run_in_lua(self)
     end
   end
+  return drive, judge
 end
 
 jit.off(true, true)

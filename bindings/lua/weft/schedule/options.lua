@@ -11,7 +11,7 @@ local options = {}
 
 local COMMON = [[phase after before reads writes exclusive should_run context reduce native query
   parallel chunks_per_worker changed tier cell_amortize checkerboard neighbors include_sleeping
-  parent_first chunks prepare record worker catch_up compile ]]
+  parent_first batch_size chunks prepare record worker catch_up compile ]]
 
 --- The keys of a kind of system.
 ---@param bodies string the keys that take its body
@@ -133,6 +133,7 @@ local PLAIN = {
   include_sleeping = arguments.flag,
   chunks = positive,
   chunks_per_worker = positive,
+  batch_size = positive,
   cell_amortize = positive,
   neighbors = neighbors,
   checkerboard = checkerboard,

@@ -67,7 +67,12 @@ local function attach_hooks(group, draft, made)
 end
 
 -- After a reload the JIT compiles a body anew in each VM that runs it. That is the warm-up.
-local function traits_of(draft)
+local function traits_of(draft, world)
+  local spec = draft.spec
+  local may_regroup = draft.on_workers
+    and spec.kind == "each"
+    and spec.compile ~= false
+    and not world.debug
   return {
     follows_layouts = true,
     uses_objects = true,
@@ -75,10 +80,11 @@ local function traits_of(draft)
     warm_up_microseconds = 1000,
     runs_in = draft.on_workers and "worker VMs" or "owner VM",
     write_term = "weft.mut(%s)",
+    regrouping = may_regroup and C.weft_lua_regrouping or nil,
   }
 end
 
-local function attach_body(group, draft, made)
+local function attach_body(world, group, draft, made)
   local desc, spec = draft.desc, draft.spec
   if type(draft.body) ~= "function" then
     desc.body, desc.user = draft.body.address, draft.body.user
@@ -86,7 +92,7 @@ local function attach_body(group, draft, made)
   end
   spec.fn, spec.name, spec.record = draft.body, desc.name, desc.record
   made[1] = draft.on_workers and group:worker_body(spec) or group:owner_body(spec)
-  desc.body, desc.user, desc.traits = C.weft_lua_run_body, made[1].struct, traits_of(draft)
+  desc.body, desc.user, desc.traits = C.weft_lua_run_body, made[1].struct, traits_of(draft, world)
   desc.body_on_owner = not draft.on_workers
   desc.pull = desc.kind == C.WEFT_SYSTEM_QUERY or desc.kind == C.WEFT_SYSTEM_CHUNKED
 end
@@ -99,7 +105,7 @@ local function add(self, draft)
   local pointer, group = schedules.target(self)
   local desc, is_lua, made = draft.desc, type(draft.body) == "function", {}
   draft.spec.shared, desc.source = {}, errors.caller(2)
-  attach_body(group, draft, made)
+  attach_body(self.world, group, draft, made)
   if next(draft.hooks or {}) then
     attach_hooks(group, draft, made)
   end

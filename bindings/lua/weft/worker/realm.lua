@@ -114,12 +114,27 @@ local function find(realm, id, body)
   return realm.specs[id], inbox.receiver:get(realm.specs[id].capture)
 end
 
+local function new_compiling_driver(realm, state, fn, body)
+  local aliases = { [realm.inboxes[body.channel.id].receiver.options.random] = math.random }
+  local driver
+  driver, state.judge = require("weft.compiler.driver")(state, fn, body.channel, aliases)
+  return driver
+end
+
 local function new_driver(realm, state, fn, body)
   if realm.runtime.lanes == 0 or state.spec.compile == false then
     return drivers.new(state, fn)
   end
-  local aliases = { [realm.inboxes[body.channel.id].receiver.options.random] = math.random }
-  return require("weft.compiler.driver")(state, fn, body.channel, aliases)
+  return new_compiling_driver(realm, state, fn, body)
+end
+
+-- It is the compiler that can tell, also in a world that runs no compiled code.
+local function judge(realm, id, address)
+  local state, body = realm.states[id], ffi.cast("weft_lua_body *", address)
+  if not state.judge then
+    new_compiling_driver(realm, state, select(2, find(realm, id, body)), body)
+  end
+  state.judge()
 end
 
 local function verify(realm, id, address)
@@ -209,6 +224,7 @@ function realms.new(runtime, thread_index, is_in_owner)
     find = find,
     new_driver = new_driver,
     verify = verify,
+    judge = judge,
     forget = forget,
     advice = take_advice,
   }

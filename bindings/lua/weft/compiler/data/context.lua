@@ -1,5 +1,6 @@
 -- The fields and methods of ctx. A method here is given its arguments without the ctx.
 
+local names = require("weft.arguments").set
 local batches = require("weft.compiler.data.batches")
 local commands = require("weft.compiler.data.commands")
 local ffi = require("ffi")
@@ -109,6 +110,7 @@ end
 ---@return weft.compiler.Value
 function context.random(t, arguments)
   local ir, m, n = t.ir, arguments[1] or NIL, arguments[2] or NIL
+  t.sees_batch = true
   if m == NIL and n == NIL then
     return list(random.draw(t))
   end
@@ -243,11 +245,17 @@ for name, method in pairs(METHODS) do
   BUILTINS[name] = { kind = "builtin", translate = translate }
 end
 
+-- All that is the same for a row whichever others share its batch.
+local OF_ANY_BATCH = names([[dt amortized_dt tick context read events get
+  has alive parent target within nearest emit destroy set remove set_parent link unlink set_enabled
+  defer]])
+
 --- Indexes the ctx.
 ---@param t weft.compiler.Trace
 ---@param key weft.compiler.Value
 ---@return weft.compiler.Value
 function context.get(t, key)
+  t.sees_batch = t.sees_batch or not OF_ANY_BATCH[key.text]
   local name = key.text or t:fault()
   return BUILTINS[name]
     or FIELDS[name] and FIELDS[name](t)

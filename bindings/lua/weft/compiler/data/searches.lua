@@ -73,6 +73,7 @@ end
 function searches.within(t, arguments)
   local ir, query, columns = t.ir, handles.query(t, arguments[1])
   local first = query.arguments[1]
+  t.searches = true
   if first and first.optional then
     t:fault()
   elseif t.rows then

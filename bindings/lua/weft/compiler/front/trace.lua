@@ -38,6 +38,8 @@ local values = require("weft.compiler.front.values")
 ---@field clock integer orders the making of tables and the opening of loops
 ---@field has_learned? boolean so this attempt is not valid
 ---@field has_rows? boolean some loop has its rounds in lanes
+---@field sees_batch? boolean its result may depend on which rows it is given together
+---@field searches? boolean it uses ctx:within
 ---@field methods? weft.compiler.Value those of world:methods, by name
 ---@field row_loop? string the key of the `for` that is being tried as that loop
 ---@field last_fault? string where a path last ended
