@@ -41,16 +41,85 @@ static inline bool weft_command_makes_entity(weft_command command) {
   return command.code <= WEFT_COMMAND_CLONE;
 }
 
+/* Followed by `size` bytes of data, then as many of mask if it has one, each padded to a word. The
+ * data of a whole value with hooks is a pointer to its box. */
+typedef struct weft_stored_value {
+  weft_type type;
+  uint32_t size : 30;
+  uint32_t is_boxed : 1;
+  uint32_t has_mask : 1;
+} weft_stored_value;
+
+static inline size_t weft_padded(size_t size) {
+  return weft_align_up(size, sizeof(uint64_t));
+}
+
+static inline const weft_stored_value *weft_next_stored(const weft_stored_value *stored) {
+  return (const weft_stored_value *)((const char *)(stored + 1) +
+                                     (weft_padded(stored->size) << stored->has_mask));
+}
+
+static inline const char *weft_stored_data(const weft_stored_value *stored) {
+  return WEFT_UNLIKELY(stored->is_boxed) ? *(char *const *)(stored + 1)
+                                         : (const char *)(stored + 1);
+}
+
 /* Appends a command with room for `extra` bytes. NULL when out of memory. */
-weft_command *weft_command_append(weft_world *world, weft_bytes *stream, weft_command command,
-                                  size_t extra);
+WEFT_INLINE weft_command *weft_command_append(weft_world *world, weft_bytes *stream,
+                                              weft_command command, size_t extra) {
+  command.size = (uint32_t)(sizeof command + weft_padded(extra));
+  if (!WEFT_RESERVE_MORE(&world->memory, *stream, command.size)) {
+    return NULL;
+  }
+  weft_command *stored = (weft_command *)(stream->items + stream->count);
+  stream->count += command.size;
+  *stored = command;
+  return stored;
+}
+
 /* The bytes that these values take behind a command. */
 size_t weft_values_size(const weft_world *world, const weft_value *values, uint32_t count);
 /* Appends a command with imported copies of `command.value_count` values. */
 weft_status weft_command_record(weft_world *world, weft_bytes *stream, weft_command command,
                                 const weft_value *values);
+
+/* The same, without a call for no value, or for one that is whole and plain. */
+WEFT_INLINE weft_status weft_command_record_few(weft_world *world, weft_bytes *stream,
+                                                weft_command command, const weft_value *value) {
+  if (command.value_count == 0) {
+    return weft_command_append(world, stream, command, 0) ? WEFT_OK : WEFT_NO_MEMORY();
+  }
+  const weft_declaration *type = &world->state.types.items[value->type];
+  if (command.value_count > 1 || value->mask || type->derived.managed ||
+      type->kind == WEFT_KIND_RELATION) {
+    /* Built anew, or the compiler stores the command on the stack before the usual case too. */
+    weft_command copy = {0, command.code, command.value_count, command.entity, command.other};
+    return weft_command_record(world, stream, copy, value);
+  }
+  uint32_t size = value->data ? type->derived.size : 0;
+  weft_command *appended =
+      weft_command_append(world, stream, command, sizeof(weft_stored_value) + size);
+  if (!appended) {
+    return WEFT_NO_MEMORY();
+  }
+  weft_stored_value *stored = (weft_stored_value *)(appended + 1);
+  *stored = (weft_stored_value){.type = value->type, .size = size & 0x3fffffff};
+  if (size > 0) {
+    weft_copy_small(stored + 1, value->data, size);
+  }
+  return WEFT_OK;
+}
+
 /* Fills `values` with pointers into the command. */
-void weft_command_values(weft_command *command, weft_value *values);
+WEFT_INLINE void weft_command_values(weft_command *command, weft_value *values) {
+  const weft_stored_value *stored = (const weft_stored_value *)(command + 1);
+  for (uint32_t left = command->value_count; left > 0; left--, stored = weft_next_stored(stored)) {
+    const char *data = weft_stored_data(stored);
+    *values++ = (weft_value){stored->type, stored->size ? data : NULL,
+                             stored->has_mask ? data + weft_padded(stored->size) : NULL};
+  }
+}
+
 /* Ends the values of a command that was played or dropped. */
 void weft_command_forget(weft_world *world, const weft_command *command);
 

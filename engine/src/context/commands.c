@@ -6,7 +6,7 @@
 #include "dispatch/provisional.h"
 #include "schedule/schedule.h"
 
-static weft_status check_command(weft_frame *frame, const weft_value *values, uint32_t count) {
+WEFT_INLINE weft_status check_command(weft_frame *frame, const weft_value *values, uint32_t count) {
   WEFT_TRY(weft_frame_check(frame));
   if (frame->system->desc.kind == WEFT_SYSTEM_CHUNKED) {
     return WEFT_FAIL(WEFT_ERROR_ACCESS,
@@ -14,15 +14,15 @@ static weft_status check_command(weft_frame *frame, const weft_value *values, ui
                      frame->system->derived.rights.title);
   }
   WEFT_TRY(weft_check_values(frame->context.world, values, count));
-  for (uint32_t i = 0; i < count; i++) {
+  for (uint32_t i = 0; frame->context.world->derived.has_objects && i < count; i++) {
     WEFT_TRY(values[i].data ? weft_frame_require_objects(frame, values[i].type) : WEFT_OK);
   }
   return WEFT_OK;
 }
 
-static weft_status record(weft_frame *frame, weft_command command, const weft_value *values) {
+WEFT_INLINE weft_status record(weft_frame *frame, weft_command command, const weft_value *values) {
   weft_bytes *stream = weft_effect_stream(frame, WEFT_COMMANDS);
-  return stream ? weft_command_record(frame->context.world, stream, command, values)
+  return stream ? weft_command_record_few(frame->context.world, stream, command, values)
                 : WEFT_NO_MEMORY();
 }
 
@@ -65,7 +65,8 @@ weft_entity weft_call_spawn_prefab(weft_context *context, weft_type prefab,
   return entity;
 }
 
-static weft_status change(weft_context *context, weft_command command, const weft_value *value) {
+WEFT_INLINE weft_status change(weft_context *context, weft_command command,
+                               const weft_value *value) {
   weft_frame *frame = (weft_frame *)context;
   weft_status status = check_command(frame, value, command.value_count);
   if (status == WEFT_OK && command.code == WEFT_COMMAND_REMOVE) {

@@ -138,10 +138,7 @@ const void *weft_call_get(weft_context *context, weft_entity entity, weft_type t
                     !(weft_rights_on(frame->rights, type) & WEFT_MAY_GET))) {
     return get_checked(frame, entity, type, false);
   }
-  weft_place place;
-  return weft_find_place(context->world, entity, type, &place)
-             ? weft_place_data(&place, context->world->state.types.items[type].derived.size)
-             : NULL;
+  return weft_find_value(context->world, entity, type);
 }
 
 void *weft_call_mut(weft_context *context, weft_entity entity, weft_type type) {

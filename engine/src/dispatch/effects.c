@@ -9,7 +9,7 @@
 weft_unit *weft_frame_unit(weft_frame *frame) {
   frame = frame->unit_frame;
   weft_unit *unit = &frame->unit;
-  uint32_t major = frame->role <= WEFT_ROLE_PREPARE ? 0 : frame->context.index + 1;
+  uint32_t major = weft_frame_major(frame);
   if (WEFT_LIKELY(unit->serial == major + UINT64_C(1))) {
     return unit;
   }
@@ -36,7 +36,7 @@ static bool is_before(const weft_order *a, const weft_order *b) {
   return a->major != b->major ? a->major < b->major : a->minor < b->minor;
 }
 
-weft_bytes *weft_effect_stream(weft_frame *frame, weft_effect effect) {
+weft_bytes *weft_effect_open(weft_frame *frame, weft_effect effect) {
   weft_system *system = frame->system;
   const weft_unit *unit = weft_frame_unit(frame);
   uint32_t thread = frame->context.thread_index;
@@ -134,7 +134,8 @@ void weft_effects_clear(weft_system *system, weft_effect effect) {
   for (uint32_t t = 0; t < system->world->runtime->thread_count; t++) {
     weft_stream *stream = &system->scratch.lanes[t].streams[effect];
     /* Only the owner's commands can hold objects. */
-    if (system->world->heap.layouts.count > 0 || (effect == WEFT_COMMANDS && t == 0)) {
+    if (system->world->heap.layouts.count > 0 ||
+        (effect == WEFT_COMMANDS && t == 0 && system->world->derived.has_objects)) {
       destroy_values(system->world, effect, &stream->bytes);
     }
     stream->bytes.count = stream->segments.count = 0;

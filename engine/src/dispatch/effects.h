@@ -28,8 +28,28 @@ WEFT_INLINE bool weft_has_effects(weft_system *system) {
 /* The state of the present unit. */
 weft_unit *weft_frame_unit(weft_frame *frame);
 
+/* The `major` of the order of the frame's present unit. */
+static inline uint32_t weft_frame_major(const weft_frame *frame) {
+  return frame->role <= WEFT_ROLE_PREPARE ? 0 : frame->context.index + 1;
+}
+
+/* The part of the next that starts a segment, if the unit needs a new one. */
+weft_bytes *weft_effect_open(weft_frame *frame, weft_effect effect);
+
 /* The stream to append this unit's effect to, or NULL when out of memory. */
-weft_bytes *weft_effect_stream(weft_frame *frame, weft_effect effect);
+WEFT_INLINE weft_bytes *weft_effect_stream(weft_frame *frame, weft_effect effect) {
+  const weft_unit *unit = &frame->unit_frame->unit;
+  weft_stream *stream = &frame->system->scratch.lanes[frame->context.thread_index].streams[effect];
+  if (WEFT_LIKELY(stream->segments.count > 0 &&
+                  unit->serial == weft_frame_major(frame->unit_frame) + UINT64_C(1))) {
+    const weft_order *last = &stream->segments.items[stream->segments.count - 1].order;
+    if (WEFT_LIKELY(last->major == unit->order.major && last->minor == unit->order.minor)) {
+      return &stream->bytes;
+    }
+  }
+  return weft_effect_open(frame, effect);
+}
+
 /* Leaves the segments in order in the system's `merged`. */
 weft_status weft_effects_merge(weft_system *system, weft_effect effect);
 void weft_effects_clear(weft_system *system, weft_effect effect);

@@ -23,6 +23,9 @@ typedef struct player {
 } player;
 
 static weft_entity resolve(const player *p, weft_entity entity) {
+  if (WEFT_LIKELY(entity < WEFT_PROVISIONAL)) {
+    return entity;
+  }
   uint32_t spawn = weft_provisional_spawn(entity, p->segment->tag);
   return spawn < p->spawned->count ? p->spawned->items[spawn] : entity;
 }
@@ -118,7 +121,9 @@ static weft_status queue_follow_up(player *p, weft_command *command) {
   return WEFT_OK;
 }
 
-static weft_status change(player *p, weft_command command) {
+/* Where `code` is a constant, this has only the steps of that kind of command. */
+WEFT_INLINE weft_status change(player *p, const weft_command *stored, uint16_t code) {
+  weft_command command = {0, code, stored->value_count, stored->entity, stored->other};
   command.entity = resolve(p, command.entity);
   if (command.code >= WEFT_COMMAND_SET_PARENT && command.code <= WEFT_COMMAND_UNLINK) {
     command.other = resolve(p, command.other);
@@ -132,9 +137,15 @@ static weft_status change(player *p, weft_command command) {
 static weft_status play(player *p, weft_command *command) {
   weft_world *world = p->world;
   weft_command_values(command, p->values);
-  for (uint32_t i = 0; i < command->value_count; i++) {
+  for (uint32_t i = 0; p->spawned->count > 0 && i < command->value_count; i++) {
     WEFT_TRY(resolve_value(p, world->state.types.items[p->values[i].type].form.layout,
                            p->values[i].data));
+  }
+  if (command->code == WEFT_COMMAND_SET) {
+    return change(p, command, WEFT_COMMAND_SET);
+  }
+  if (command->code == WEFT_COMMAND_REMOVE) {
+    return change(p, command, WEFT_COMMAND_REMOVE);
   }
   switch (command->code) {
   case WEFT_COMMAND_SPAWN:
@@ -152,7 +163,7 @@ static weft_status play(player *p, weft_command *command) {
     return resolve_value(p, world->state.types.items[command->other].form.layout,
                          weft_event_at(world, (weft_type)command->other, command->entity));
   default:
-    return change(p, *command);
+    return change(p, command, command->code);
   }
 }
 

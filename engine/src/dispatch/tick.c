@@ -292,8 +292,10 @@ weft_status weft_schedule_run_with(weft_schedule *schedule, const weft_run_desc 
   runtime->running = NULL;
   world->access.running = false;
   schedule->state.tick++;
-  if (world->scratch.outgrown.count > 0) {
-    weft_outgrown_release(world); /* or they could pin the slabs of an unloaded level */
+  /* These could pin the slabs of an unloaded level. */
+  if (world->scratch.outgrown.count > 0 || world->scratch.keepers) {
+    weft_outgrown_release(world);
+    weft_spares_release(world);
   }
   weft_depot_count_tick(&world->memory, &world->depot);
   return cancelled || weft_is_stopping(runtime) ? abandon(schedule, cancelled) : WEFT_OK;

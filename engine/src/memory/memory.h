@@ -47,6 +47,38 @@ WEFT_INLINE void weft_copy_small(void *to, const void *from, size_t size) {
   }
 }
 
+/* Copies item `from_row` of one array to item `to_row` of another, or of the same. It makes no call
+ * at any size, so a loop over columns keeps its variables in registers. */
+WEFT_INLINE void weft_copy_item(void *to_items, size_t to_row, const void *from_items,
+                                size_t from_row, uint32_t size) {
+  if (size == 4) {
+    memcpy((char *)to_items + to_row * 4, (const char *)from_items + from_row * 4, 4);
+    return;
+  }
+  if (size == 8) {
+    memcpy((char *)to_items + to_row * 8, (const char *)from_items + from_row * 8, 8);
+    return;
+  }
+  char *to = (char *)to_items + to_row * size;
+  const char *from = (const char *)from_items + from_row * size;
+  if (size >= 16) {
+    for (size_t at = 0; at < size - 16; at += 16) {
+      memcpy(to + at, from + at, 16);
+    }
+    memcpy(to + size - 16, from + size - 16, 16);
+  } else if (size > 8) {
+    memcpy(to, from, 8);
+    memcpy(to + size - 8, from + size - 8, 8);
+  } else if (size > 4) {
+    memcpy(to, from, 4);
+    memcpy(to + size - 4, from + size - 4, 4);
+  } else {
+    to[0] = from[0];
+    to[size / 2] = from[size / 2];
+    to[size - 1] = from[size - 1];
+  }
+}
+
 static inline void weft_prefetch_bytes(const void *data, size_t size) {
   for (size_t offset = 0; offset < size; offset += WEFT_CACHE_LINE) {
     WEFT_PREFETCH((const char *)data + offset);

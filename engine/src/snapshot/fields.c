@@ -37,8 +37,9 @@ ALL_FIELDS(weft_family, SAVED(parent), SAVED(first_child), SAVED(next), SAVED(pr
 ALL_FIELDS(weft_archetype, NOT_SAVED(column_count), NOT_SAVED(type_limit), NOT_SAVED(columns),
            NOT_SAVED(column_indices), SAVED(ring), NOT_SAVED(row_size), SAVED(first_rows),
            SAVED(most_rows), NOT_SAVED(gridded), NOT_SAVED(managed), NOT_SAVED(disabled),
-           SAVED(type_count), SAVED(types), NOT_SAVED(key), NOT_SAVED(edge_type), NOT_SAVED(edge),
-           SAVED_PART(clusters), NOT_SAVED(size));
+           SAVED(type_count), SAVED(types), NOT_SAVED(key), {NOT_SAVED_PART(edges)},
+           SAVED_PART(clusters), NOT_SAVED(size), NOT_SAVED(spare), NOT_SAVED(next_keeper),
+           NOT_SAVED(is_keeper));
 ALL_FIELDS(weft_cluster, SAVED(archetype), SAVED(count), SAVED(capacity), SAVED(cell), SAVED(index),
            SAVED(position));
 ALL_FIELDS(weft_grid, SAVED_PART(desc), NOT_SAVED_PART(x), NOT_SAVED_PART(y), NOT_SAVED(pages),

@@ -91,7 +91,7 @@ static void index_archetypes(weft_world *world) {
   weft_index_clear(&world->derived.archetype_index);
   for (size_t i = 0; i < world->state.archetypes.count; i++) {
     weft_archetype *archetype = world->state.archetypes.items[i];
-    archetype->edge_type = 0;
+    memset(archetype->edges, 0, sizeof archetype->edges);
     weft_index_insert(&world->derived.archetype_index, archetype->key, (uint32_t)i + 1);
   }
 }

@@ -11,7 +11,7 @@ void weft_owned_destroy(weft_owned *owned);
 WEFT_COLD weft_status weft_refuse(const weft_world *world);
 
 static inline bool weft_is_owner(const weft_world *world) {
-  return world && weft_owner_is_caller(&world->access.owner);
+  return WEFT_LIKELY(world) && WEFT_LIKELY(weft_owner_is_caller(&world->access.owner));
 }
 
 static inline weft_status weft_require_owner(const weft_world *world) {

@@ -82,8 +82,16 @@ typedef struct weft_column_block {
   uint32_t capacity;
 } weft_column_block;
 
+/* Where adding or removing a type leads. */
+typedef struct weft_archetype_edge {
+  weft_type type;
+  weft_archetype *to;
+} weft_archetype_edge;
+
+enum { WEFT_EDGES = 4 };
+
 /* `types`, `ring`, `clusters` and the two row counts decide later ticks. The rest follows from
- * `types`. */
+ * `types`, or is a cache. */
 struct weft_archetype {
   uint32_t column_count, type_limit;
   weft_column *columns;           /* those with data */
@@ -93,12 +101,15 @@ struct weft_archetype {
   uint16_t first_rows, most_rows; /* a cluster's least and greatest capacity; a reload keeps them */
   bool gridded, managed, disabled;
   uint32_t type_count;
-  weft_type *types; /* ascending */
-  uint64_t key;     /* the sum of its types' keys */
-  weft_type edge_type;
-  weft_archetype *edge; /* a cache: where adding or removing `edge_type` leads */
+  weft_type *types;                      /* ascending */
+  uint64_t key;                          /* the sum of its types' keys */
+  weft_archetype_edge edges[WEFT_EDGES]; /* the last ones taken, by the remainder of their type */
   WEFT_ARRAY(weft_cluster *) clusters;
   size_t size; /* of this allocation */
+
+  weft_cluster *spare;         /* see weft_spares_release */
+  weft_archetype *next_keeper; /* in the world's list of those that may have one */
+  bool is_keeper;              /* it is in that list */
 };
 
 typedef struct weft_row_range {

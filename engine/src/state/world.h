@@ -97,8 +97,9 @@ typedef struct weft_crowds {
 } weft_crowds;
 
 typedef struct weft_world_derived {
-  bool observed;  /* some type has an observer */
-  bool watch_all; /* some schedule has dormancy */
+  bool observed;    /* some type has an observer */
+  bool has_objects; /* some type is an object, or has been */
+  bool watch_all;   /* some schedule has dormancy */
   /* Caches remember these, and are out of date once they differ. So they only ever go up. */
   uint64_t cluster_version; /* when a cluster comes or goes */
   uint64_t layout_version;  /* whenever the declared form of a type may have changed */
@@ -163,6 +164,7 @@ typedef struct weft_world_scratch {
   /* The columns that a cluster left last. The values of a spawn or a set may be rows of the very
    * cluster that grows for them, so these are kept until the next one grows or the tick ends. */
   WEFT_ARRAY(weft_column_block) outgrown;
+  weft_archetype *keepers;            /* the first of those that may have a spare cluster */
   WEFT_ARRAY(weft_row_range) spawned; /* by the present spawn_many; a nested one is queued */
   WEFT_ARRAY(weft_doomed) doomed;
   WEFT_ARRAY(uint64_t) is_doomed; /* a bit for each entity index */

@@ -154,27 +154,22 @@ static bool is_neighbor(const weft_archetype *smaller, const weft_archetype *lar
   return same;
 }
 
-weft_status weft_archetype_toggle(weft_world *world, weft_archetype *from, weft_type type,
-                                  weft_archetype **to) {
-  if (from->edge_type == type) {
-    *to = from->edge;
-    return WEFT_OK;
-  }
+weft_status weft_archetype_find_edge(weft_world *world, weft_archetype *from, weft_type type) {
   bool adding = weft_column_of(from, type) == WEFT_COLUMN_ABSENT;
   uint64_t key = world->state.types.items[type].derived.key;
   uint32_t probe = 0;
   uint32_t found = weft_index_next(&world->derived.archetype_index,
                                    adding ? from->key + key : from->key - key, &probe);
-  *to = found ? world->state.archetypes.items[found - 1] : NULL;
-  if (!*to || !(adding ? is_neighbor(from, *to, type) : is_neighbor(*to, from, type))) {
-    WEFT_TRY(from_neighbor(world, from, type, to));
+  weft_archetype *to = found ? world->state.archetypes.items[found - 1] : NULL;
+  if (!to || !(adding ? is_neighbor(from, to, type) : is_neighbor(to, from, type))) {
+    WEFT_TRY(from_neighbor(world, from, type, &to));
   }
-  from->edge_type = type;
-  from->edge = *to;
+  from->edges[type % WEFT_EDGES] = (weft_archetype_edge){type, to};
   return WEFT_OK;
 }
 
 void weft_archetype_free(weft_world *world, weft_archetype *archetype) {
+  weft_spares_release(world);
   WEFT_RELEASE_ARRAY(&world->memory, archetype->clusters);
   weft_release(&world->memory, archetype, archetype->size);
 }

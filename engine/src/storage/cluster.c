@@ -41,6 +41,32 @@ void weft_outgrown_release(weft_world *world) {
   }
 }
 
+void weft_spares_release(weft_world *world) {
+  for (weft_archetype *keeper = world->scratch.keepers; keeper; keeper = keeper->next_keeper) {
+    if (keeper->spare) {
+      weft_cluster_free(world, keeper->spare);
+    }
+    keeper->spare = NULL;
+    keeper->is_keeper = false;
+  }
+  world->scratch.keepers = NULL;
+}
+
+/* Frees the memory of a cluster, or keeps it as a spare. */
+WEFT_INLINE void recycle(weft_world *world, weft_cluster *cluster) {
+  weft_archetype *archetype = cluster->archetype;
+  if (archetype->spare || cluster->capacity != archetype->first_rows) {
+    weft_cluster_free(world, cluster);
+    return;
+  }
+  archetype->spare = cluster;
+  if (!archetype->is_keeper) {
+    archetype->is_keeper = true;
+    archetype->next_keeper = world->scratch.keepers;
+    world->scratch.keepers = archetype;
+  }
+}
+
 /* All new columns are taken before any old one is replaced, so running out of memory changes
  * nothing. The new ones wait in `outgrown`, and then trade places with the old, which stay
  * readable there if they are plain. */
@@ -48,6 +74,9 @@ static bool set_capacity(weft_world *world, weft_cluster *cluster, uint32_t capa
   WEFT_ASSERT(capacity >= cluster->count && capacity <= WEFT_CLUSTER_ROWS);
   uint32_t end = weft_columns_end(cluster->archetype);
   weft_outgrown_release(world);
+  if (capacity > cluster->archetype->first_rows) {
+    weft_spares_release(world);
+  }
   if (!WEFT_RESERVE(&world->memory, world->scratch.outgrown, end)) {
     return false;
   }
@@ -76,46 +105,55 @@ static bool set_capacity(weft_world *world, weft_cluster *cluster, uint32_t capa
   return true;
 }
 
-static uint32_t *ring_of(weft_world *world, const weft_cluster *cluster) {
+WEFT_INLINE uint32_t *ring_of(weft_world *world, const weft_cluster *cluster) {
   return cluster->cell == WEFT_NO_CELL ? &cluster->archetype->ring
                                        : weft_cell_ring_address(&world->state.grid, cluster->cell);
 }
 
-void weft_cluster_link(weft_world *world, const weft_cluster *cluster) {
+WEFT_INLINE void link_into(weft_world *world, uint32_t *head, const weft_cluster *cluster) {
   weft_ring_link *links = world->state.links.items;
-  uint32_t *head = ring_of(world, cluster);
   uint32_t index = cluster->index;
-  if (*head == 0) {
+  uint32_t first = *head;
+  if (first == 0) {
     links[index] = (weft_ring_link){index, index};
-  } else {
-    links[index] = (weft_ring_link){*head, links[*head].previous};
-    links[links[index].previous].next = index;
-    links[*head].previous = index;
+    *head = index;
+    return;
   }
-  if (*head == 0 || !weft_cluster_is_full(cluster)) {
+  uint32_t last = links[first].previous;
+  links[index] = (weft_ring_link){first, last};
+  links[last].next = links[first].previous = index;
+  if (!weft_cluster_is_full(cluster)) {
     *head = index;
   }
 }
 
-static void unlink_cluster(weft_world *world, const weft_cluster *cluster) {
-  weft_ring_link *links = world->state.links.items;
-  uint32_t *head = ring_of(world, cluster);
-  weft_ring_link link = links[cluster->index];
-  WEFT_ASSERT(links[link.previous].next == cluster->index &&
-              links[link.next].previous == cluster->index);
+void weft_cluster_link(weft_world *world, const weft_cluster *cluster) {
+  link_into(world, ring_of(world, cluster), cluster);
+}
+
+WEFT_INLINE void unlink_from(weft_world *world, uint32_t *head, const weft_cluster *cluster) {
   if (WEFT_UNLIKELY(world->derived.crowds.size > 0)) {
     weft_crowd_remove(world, cluster);
   }
+  weft_ring_link *links = world->state.links.items;
+  uint32_t index = cluster->index;
+  weft_ring_link link = links[index];
+  WEFT_ASSERT(links[link.previous].next == index && links[link.next].previous == index);
+  if (link.next == index) {
+    *head = 0;
+    return;
+  }
   links[link.previous].next = link.next;
   links[link.next].previous = link.previous;
-  if (*head == cluster->index) {
-    *head = link.next == cluster->index ? 0 : link.next;
+  if (*head == index) {
+    *head = link.next;
   }
 }
 
 void weft_cluster_reorder(weft_world *world, weft_cluster *cluster) {
-  unlink_cluster(world, cluster);
-  weft_cluster_link(world, cluster);
+  uint32_t *head = ring_of(world, cluster);
+  unlink_from(world, head, cluster);
+  link_into(world, head, cluster);
 }
 
 static size_t header_size(const weft_archetype *archetype) {
@@ -148,24 +186,24 @@ weft_cluster *weft_cluster_allocate(weft_world *world, weft_archetype *archetype
 }
 
 /* Frees a cluster, also one that was only partly made, and its index. */
-static void release(weft_world *world, weft_cluster *cluster) {
+WEFT_INLINE void release(weft_world *world, weft_cluster *cluster) {
   if (cluster->cell != WEFT_NO_CELL) {
     weft_cell_close(world, cluster->cell);
   }
-  weft_track_close(world, cluster);
-  world->state.clusters.items[cluster->index] = NULL;
-  world->state.moved.items[cluster->index] = 0;
-  world->state.links.items[cluster->index].next = world->state.free_cluster;
-  world->state.free_cluster = cluster->index;
-  weft_cluster_free(world, cluster);
+  uint32_t index = cluster->index;
+  if (world->state.tracks.count > 0) {
+    weft_track_close(world, cluster);
+  }
+  world->state.clusters.items[index] = NULL;
+  world->state.moved.items[index] = 0;
+  world->state.links.items[index].next = world->state.free_cluster;
+  world->state.free_cluster = index;
+  recycle(world, cluster);
 }
 
-static bool reserve_index(weft_world *world) {
+static WEFT_NOINLINE bool add_index(weft_world *world) {
   weft_memory *memory = &world->memory;
   size_t count = world->state.clusters.count + 1;
-  if (world->state.free_cluster) {
-    return true;
-  }
   if (!WEFT_EXTEND(memory, world->state.links, count) ||
       !WEFT_EXTEND(memory, world->state.moved, count) ||
       (world->state.tracking && !WEFT_EXTEND(memory, world->state.tracks, count)) ||
@@ -176,31 +214,41 @@ static bool reserve_index(weft_world *world) {
   return true;
 }
 
-weft_cluster *weft_cluster_create(weft_world *world, weft_archetype *archetype, uint32_t cell,
-                                  uint32_t capacity) {
+WEFT_INLINE weft_cluster *create(weft_world *world, weft_archetype *archetype, uint32_t cell,
+                                 uint32_t capacity) {
   WEFT_ASSERT(weft_is_owner(world) && world->access.mode != WEFT_MODE_SHARED);
   WEFT_ASSERT(archetype->gridded || cell == WEFT_NO_CELL);
-  if (!WEFT_RESERVE_MORE(&world->memory, archetype->clusters, 1) || !reserve_index(world)) {
+  if (!WEFT_RESERVE_MORE(&world->memory, archetype->clusters, 1) ||
+      !(world->state.free_cluster || add_index(world))) {
     return NULL;
   }
-  weft_cluster *cluster = weft_cluster_allocate(world, archetype, capacity);
-  if (!cluster) {
+  weft_cluster *cluster = archetype->spare;
+  if (cluster && cluster->capacity == capacity) {
+    archetype->spare = NULL;
+  } else if (!(cluster = weft_cluster_allocate(world, archetype, capacity))) {
     return NULL;
   }
+  WEFT_ASSERT(cluster->count == 0);
+  uint32_t index = world->state.free_cluster;
+  world->state.free_cluster = world->state.links.items[index].next;
   cluster->cell = cell;
-  cluster->index = world->state.free_cluster;
+  cluster->index = index;
   cluster->position = (uint32_t)archetype->clusters.count;
-  world->state.free_cluster = world->state.links.items[cluster->index].next;
   if ((cell != WEFT_NO_CELL && !weft_cell_open(world, cell)) ||
       (world->state.tracking && !weft_track_open(world, cluster))) {
     release(world, cluster);
     return NULL;
   }
-  world->state.clusters.items[cluster->index] = cluster;
+  world->state.clusters.items[index] = cluster;
   archetype->clusters.items[archetype->clusters.count++] = cluster;
-  weft_cluster_link(world, cluster);
+  link_into(world, ring_of(world, cluster), cluster);
   world->derived.cluster_version++;
   return cluster;
+}
+
+weft_cluster *weft_cluster_create(weft_world *world, weft_archetype *archetype, uint32_t cell,
+                                  uint32_t capacity) {
+  return create(world, archetype, cell, capacity);
 }
 
 uint32_t weft_capacity_for(const weft_archetype *archetype, uint64_t rows) {
@@ -218,6 +266,15 @@ bool weft_cluster_reserve(weft_world *world, weft_cluster *cluster, uint32_t wan
       cluster->capacity + WEFT_MAX_OF(cluster->capacity / 2U, WEFT_MIN_OF(cluster->capacity, 32U));
   return set_capacity(world, cluster,
                       weft_capacity_for(cluster->archetype, WEFT_MAX_OF(grown, rows)));
+}
+
+weft_cluster *weft_cluster_create_first(weft_world *world, weft_archetype *archetype) {
+  WEFT_ASSERT(archetype->ring == 0);
+  weft_cluster *cluster = create(world, archetype, WEFT_NO_CELL, archetype->first_rows);
+  if (!cluster) {
+    (void)WEFT_NO_MEMORY();
+  }
+  return cluster;
 }
 
 weft_cluster *weft_cluster_make_room(weft_world *world, weft_archetype *archetype, uint32_t cell,
@@ -243,12 +300,12 @@ weft_cluster *weft_cluster_make_room(weft_world *world, weft_archetype *archetyp
 }
 
 /* Takes a cluster out of its archetype's list and its ring. */
-static void unlist(weft_world *world, const weft_cluster *cluster) {
+WEFT_INLINE void unlist(weft_world *world, const weft_cluster *cluster) {
   weft_archetype *archetype = cluster->archetype;
   weft_cluster *last = archetype->clusters.items[--archetype->clusters.count];
   last->position = cluster->position;
   archetype->clusters.items[last->position] = last;
-  unlink_cluster(world, cluster);
+  unlink_from(world, ring_of(world, cluster), cluster);
   world->derived.cluster_version++;
 }
 
@@ -290,7 +347,7 @@ void weft_clusters_leave_cells(weft_world *world) {
   for (size_t i = 1; i < world->state.clusters.count; i++) {
     weft_cluster *cluster = world->state.clusters.items[i];
     if (cluster && cluster->cell != WEFT_NO_CELL) {
-      unlink_cluster(world, cluster);
+      unlink_from(world, ring_of(world, cluster), cluster);
       cluster->cell = WEFT_NO_CELL;
       weft_cluster_link(world, cluster);
     }
@@ -299,24 +356,37 @@ void weft_clusters_leave_cells(weft_world *world) {
   world->derived.cluster_version++;
 }
 
+void weft_row_fill(const weft_cluster *cluster, size_t row, size_t source) {
+  const weft_column *column = cluster->archetype->columns;
+  void *const *data = cluster->columns + WEFT_COLUMN_DATA;
+  for (uint32_t left = cluster->archetype->column_count; left > 0; left--, column++, data++) {
+    weft_copy_item(*data, row, *data, source, column->size);
+  }
+}
+
+void weft_row_copy_narrow(const weft_cluster *to, size_t to_row, const weft_cluster *from,
+                          size_t from_row) {
+  const uint16_t *indices = from->archetype->column_indices;
+  const weft_column *column = to->archetype->columns;
+  void *const *data = to->columns + WEFT_COLUMN_DATA;
+  for (uint32_t left = to->archetype->column_count; left > 0; left--, column++, data++) {
+    WEFT_ASSERT(weft_column_of(from->archetype, column->type) >= WEFT_COLUMN_DATA);
+    weft_copy_item(*data, to_row, from->columns[indices[column->type]], from_row, column->size);
+  }
+}
+
+void weft_row_copy_wide(const weft_cluster *to, size_t to_row, const weft_cluster *from,
+                        size_t from_row) {
+  const uint16_t *indices = to->archetype->column_indices;
+  const weft_column *column = from->archetype->columns;
+  void *const *data = from->columns + WEFT_COLUMN_DATA;
+  for (uint32_t left = from->archetype->column_count; left > 0; left--, column++, data++) {
+    WEFT_ASSERT(weft_column_of(to->archetype, column->type) >= WEFT_COLUMN_DATA);
+    weft_copy_item(to->columns[indices[column->type]], to_row, *data, from_row, column->size);
+  }
+}
+
 uint32_t weft_row_move(weft_world *world, weft_cluster *from, uint32_t row, weft_cluster *to) {
-  WEFT_ASSERT(from != to);
-  const weft_archetype *archetype = to->archetype;
-  uint32_t new_row = weft_row_add(world, to, weft_cluster_entities(from)[row]);
-  for (uint32_t i = 0; i < archetype->column_count; i++) {
-    size_t size = archetype->columns[i].size;
-    const char *column = from->columns[weft_column_of(from->archetype, archetype->columns[i].type)];
-    if (column) {
-      weft_copy_small((char *)to->columns[WEFT_COLUMN_DATA + i] + new_row * size,
-                      column + row * size, size);
-    }
-  }
-  if (WEFT_UNLIKELY(archetype->managed)) {
-    weft_row_moved(world, to, new_row, from, row);
-  }
-  if (archetype->gridded && world->state.moved.items[from->index]) {
-    world->state.moved.items[to->index] |= WEFT_MOVED;
-  }
-  weft_row_remove(world, from, row);
-  return new_row;
+  return weft_row_move_between(world, weft_cluster_entities(from)[row], from, row, to,
+                               to->archetype->column_count > from->archetype->column_count);
 }

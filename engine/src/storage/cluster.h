@@ -14,9 +14,17 @@
 /* Finds or makes the archetype of validated values. Refuses a repeated type. */
 weft_status weft_archetype_for(weft_world *world, const weft_value *values, uint32_t count,
                                weft_archetype **archetype);
+weft_status weft_archetype_find_edge(weft_world *world, weft_archetype *from, weft_type type);
+
 /* The archetype with `type` added if it is absent, or removed if it is present. */
-weft_status weft_archetype_toggle(weft_world *world, weft_archetype *from, weft_type type,
-                                  weft_archetype **to);
+WEFT_INLINE weft_status weft_archetype_toggle(weft_world *world, weft_archetype *from,
+                                              weft_type type, weft_archetype **to) {
+  const weft_archetype_edge *edge = &from->edges[type % WEFT_EDGES];
+  WEFT_TRY(WEFT_LIKELY(edge->type == type) ? WEFT_OK : weft_archetype_find_edge(world, from, type));
+  *to = edge->to;
+  return WEFT_OK;
+}
+
 WEFT_COLD weft_status weft_refuse_repeat(const weft_world *world, weft_type type);
 /* Frees one that has no cluster. The caller takes it out of the list and the index. */
 void weft_archetype_free(weft_world *world, weft_archetype *archetype);
@@ -46,6 +54,11 @@ static inline weft_column_block weft_cluster_block(const weft_cluster *cluster,
 weft_column_block weft_column_take(weft_world *world, const weft_column *column, uint32_t capacity);
 void weft_column_give(weft_world *world, weft_column_block block);
 void weft_outgrown_release(weft_world *world);
+/* An entity that gets several components passes through archetypes that are otherwise empty. So
+ * each keeps the memory of one emptied cluster of the least capacity, its spare, for the next that
+ * it makes. The world does not list a spare, so no result depends on it. This frees all of them,
+ * which is done whenever a larger cluster needs memory, and at the end of each tick. */
+void weft_spares_release(weft_world *world);
 /* A hint that the world is about to hold that many rows of the archetype, so that their memory can
  * come in few large pieces. Hints add up until they are forgotten. */
 void weft_columns_expect(weft_world *world, const weft_archetype *archetype, size_t rows);
@@ -110,9 +123,21 @@ bool weft_cluster_reserve(weft_world *world, weft_cluster *cluster, uint32_t wan
  * empty, so the caller must then add a row. NULL, with a message, when out of memory. */
 weft_cluster *weft_cluster_make_room(weft_world *world, weft_archetype *archetype, uint32_t cell,
                                      uint32_t wanted);
+/* The same for one row without a cell, in an archetype whose ring is empty. */
+weft_cluster *weft_cluster_create_first(weft_world *world, weft_archetype *archetype);
 
 WEFT_INLINE weft_cluster *weft_cluster_for_row(weft_world *world, weft_archetype *archetype,
                                                uint32_t cell) {
+  if (cell == WEFT_NO_CELL) {
+    if (archetype->ring == 0) {
+      return weft_cluster_create_first(world, archetype);
+    }
+    /* If any cluster of an archetype's own ring has room, the first has. */
+    weft_cluster *first = world->state.clusters.items[archetype->ring];
+    return WEFT_LIKELY(first->count < first->capacity)
+               ? first
+               : weft_cluster_make_room(world, archetype, cell, 1);
+  }
   weft_cluster *cluster = weft_cluster_with_room(world, archetype, cell);
   return WEFT_LIKELY(cluster && cluster->count < cluster->capacity)
              ? cluster
@@ -130,8 +155,8 @@ void weft_cluster_replace(weft_world *world, weft_cluster *cluster, weft_cluster
 void weft_clusters_leave_cells(weft_world *world);
 
 static inline bool weft_cluster_is_sparse(const weft_cluster *cluster) {
-  return cluster->count == 0 || (cluster->count <= cluster->capacity / 8 &&
-                                 cluster->capacity > cluster->archetype->first_rows);
+  return cluster->count <= cluster->capacity / 8 &&
+         (cluster->count == 0 || cluster->capacity > cluster->archetype->first_rows);
 }
 
 WEFT_INLINE void weft_slot_set(weft_world *world, weft_entity entity, const weft_cluster *cluster,
@@ -167,23 +192,26 @@ WEFT_INLINE uint32_t weft_row_add(weft_world *world, weft_cluster *cluster, weft
   return row;
 }
 
+/* Copies the bytes of a row's components over those of another. */
+void weft_row_fill(const weft_cluster *cluster, size_t row, size_t source);
+/* The same between two clusters. In the first `to` may lack columns, and in the second `from`. */
+void weft_row_copy_narrow(const weft_cluster *to, size_t to_row, const weft_cluster *from,
+                          size_t from_row);
+void weft_row_copy_wide(const weft_cluster *to, size_t to_row, const weft_cluster *from,
+                        size_t from_row);
+
 /* Fills the row, whose values have ended or moved, with the last one. It leaves the ring and the
  * trimming to the caller. */
 WEFT_INLINE void weft_row_pop(weft_world *world, weft_cluster *cluster, uint32_t row) {
   WEFT_ASSERT(row < cluster->count);
   uint32_t last = --cluster->count;
-  const weft_archetype *archetype = cluster->archetype;
   if (row != last) {
     weft_entity *entities = weft_cluster_entities(cluster);
     entities[row] = entities[last];
     weft_slot_set(world, entities[row], cluster, row);
-    for (uint32_t i = 0, count = archetype->column_count; i < count; i++) {
-      size_t size = archetype->columns[i].size;
-      char *column = cluster->columns[WEFT_COLUMN_DATA + i];
-      weft_copy_small(column + row * size, column + last * size, size);
-    }
+    weft_row_fill(cluster, row, last);
   }
-  if (WEFT_UNLIKELY(archetype->managed)) {
+  if (WEFT_UNLIKELY(cluster->archetype->managed)) {
     if (row != last) {
       weft_row_moved(world, cluster, row, cluster, last);
     }
@@ -193,9 +221,8 @@ WEFT_INLINE void weft_row_pop(weft_world *world, weft_cluster *cluster, uint32_t
 
 /* The cluster may be gone afterwards. */
 WEFT_INLINE void weft_row_remove(weft_world *world, weft_cluster *cluster, uint32_t row) {
-  bool was_full = weft_cluster_is_full(cluster);
   weft_row_pop(world, cluster, row);
-  if (WEFT_UNLIKELY(was_full)) {
+  if (WEFT_UNLIKELY(cluster->count + 1 == cluster->archetype->most_rows)) {
     weft_cluster_reorder(world, cluster);
   }
   if (WEFT_UNLIKELY(weft_cluster_is_sparse(cluster))) {
@@ -203,8 +230,25 @@ WEFT_INLINE void weft_row_remove(weft_world *world, weft_cluster *cluster, uint3
   }
 }
 
-/* Moves an entity, with the components that both have, to another cluster that has room. Returns
- * its new row. */
+/* Moves an entity, with the components that both have, to another cluster that has room. One of
+ * the two has all the columns of the other. Returns its new row. */
 uint32_t weft_row_move(weft_world *world, weft_cluster *from, uint32_t row, weft_cluster *to);
+
+/* The same, for a caller who knows the entity, and whether it is `to` that has all columns. */
+WEFT_INLINE uint32_t weft_row_move_between(weft_world *world, weft_entity entity,
+                                           weft_cluster *from, uint32_t row, weft_cluster *to,
+                                           bool widens) {
+  WEFT_ASSERT(from != to && weft_cluster_entities(from)[row] == entity);
+  uint32_t new_row = weft_row_add(world, to, entity);
+  (widens ? weft_row_copy_wide : weft_row_copy_narrow)(to, new_row, from, row);
+  if (WEFT_UNLIKELY(to->archetype->managed)) {
+    weft_row_moved(world, to, new_row, from, row);
+  }
+  if (to->archetype->gridded && world->state.moved.items[from->index]) {
+    world->state.moved.items[to->index] |= WEFT_MOVED;
+  }
+  weft_row_remove(world, from, row);
+  return new_row;
+}
 
 #endif

@@ -28,8 +28,8 @@ void weft_overwrite(weft_world *world, const weft_place *place, const weft_value
 }
 
 /* A cluster with room for the entity once `type` is added or removed. */
-static weft_status find_target(weft_world *world, const weft_cluster *from, const weft_value *value,
-                               weft_cluster **to) {
+WEFT_INLINE weft_status find_target(weft_world *world, const weft_cluster *from,
+                                    const weft_value *value, weft_cluster **to) {
   weft_archetype *archetype;
   WEFT_TRY(weft_archetype_toggle(world, from->archetype, value->type, &archetype));
   uint32_t cell = !archetype->gridded        ? WEFT_NO_CELL
@@ -47,16 +47,16 @@ weft_status weft_room_for_toggle(weft_world *world, const weft_cluster *from, we
 weft_status weft_set_now(weft_world *world, weft_entity entity, const weft_value *value) {
   weft_place place = weft_place_of(world, entity, value->type);
   if (place.column_index != WEFT_COLUMN_ABSENT) {
-    weft_overwrite(world, &place, value);
+    weft_overwrite(world, &(weft_place){place.cluster, place.row, place.column_index}, value);
   } else {
     const weft_declaration *type = &world->state.types.items[value->type];
     weft_cluster *to;
     WEFT_TRY(find_target(world, place.cluster, value, &to));
     if (type->derived.size > 0) {
-      weft_place added = {to, to->count, weft_column_of(to->archetype, value->type)};
+      weft_place added = {to, to->count, to->archetype->column_indices[value->type]};
       weft_value_construct(type, weft_place_data(&added, type->derived.size), value);
     }
-    weft_row_move(world, place.cluster, place.row, to);
+    weft_row_move_between(world, entity, place.cluster, place.row, to, true);
     if (world->derived.observed) {
       weft_notify(world, WEFT_NOTICE_ADD, value->type, entity);
     }
@@ -83,6 +83,6 @@ weft_status weft_remove_now(weft_world *world, weft_entity entity, weft_type typ
   if (WEFT_UNLIKELY(declaration->kind == WEFT_KIND_RELATION)) {
     weft_unlink_quietly(world, entity, type, WEFT_SOURCE);
   }
-  weft_row_move(world, place.cluster, place.row, to);
+  weft_row_move_between(world, entity, place.cluster, place.row, to, false);
   return WEFT_OK;
 }

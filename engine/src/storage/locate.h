@@ -61,6 +61,26 @@ static inline char *weft_place_data(const weft_place *place, size_t size) {
   return (char *)place->cluster->columns[place->column_index] + place->row * size;
 }
 
+/* NULL if the entity is dead or has no data of that type, which may be any number. */
+WEFT_INLINE const void *weft_find_value(const weft_world *world, weft_entity entity,
+                                        weft_type type) {
+  const weft_slot *slot = weft_locate(world, entity);
+  if (WEFT_UNLIKELY(!slot)) {
+    return NULL;
+  }
+  const weft_cluster *cluster = world->state.clusters.items[slot->cluster];
+  const weft_archetype *archetype = cluster->archetype;
+  if (WEFT_UNLIKELY(type >= archetype->type_limit)) {
+    return NULL;
+  }
+  uint32_t column_index = archetype->column_indices[type];
+  if (WEFT_UNLIKELY(column_index < WEFT_COLUMN_DATA)) {
+    return NULL;
+  }
+  size_t size = world->state.types.items[type].derived.size;
+  return (const char *)cluster->columns[column_index] + weft_slot_row(slot) * size;
+}
+
 /* Finds the rows of one component for many entities. */
 typedef struct weft_row_finder {
   weft_cluster *const *clusters;

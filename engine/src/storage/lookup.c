@@ -14,30 +14,28 @@ static weft_status no_result(void) {
   return WEFT_FAIL(WEFT_ERROR_ARGUMENT, "the place for the row is NULL");
 }
 
-WEFT_INLINE weft_status find_row(const weft_world *world, weft_entity entity, weft_type type,
-                                 const void **row) {
-  weft_place place;
-  *row = weft_find_place(world, entity, type, &place)
-             ? weft_place_data(&place, world->state.types.items[type].derived.size)
-             : NULL;
-  return WEFT_OK;
-}
-
 static WEFT_NOINLINE weft_status get_checked(weft_world *world, weft_entity entity, weft_type type,
                                              const void **row) {
   WEFT_TRY(weft_require_reader(world));
   WEFT_TRY(weft_require_kind(world, type, WEFT_KINDS_DATA));
   WEFT_TRY(row ? weft_require_reading(world, type) : no_result());
-  return find_row(world, entity, type, row);
+  *row = weft_find_value(world, entity, type);
+  return WEFT_OK;
 }
 
-/* Random lookups overlap as far as the processor sees ahead, so the usual case makes no call. */
+/* Random lookups overlap as far as the processor sees ahead, so the usual case is kept short. A
+ * type that has a column with data is of the right kind, and needs no check of its own. */
 weft_status weft_entity_get(weft_world *world, weft_entity entity, weft_type type,
                             const void **row) {
-  return WEFT_LIKELY(weft_is_owner(world) && world->access.mode == WEFT_MODE_FREE && row &&
-                     weft_is_kind(world, type, WEFT_KINDS_DATA))
-             ? find_row(world, entity, type, row)
-             : get_checked(world, entity, type, row);
+  if (WEFT_LIKELY(weft_is_owner(world)) && WEFT_LIKELY(world->access.mode == WEFT_MODE_FREE) &&
+      WEFT_LIKELY(row)) {
+    const void *found = weft_find_value(world, entity, type);
+    if (WEFT_LIKELY(found) || weft_is_kind(world, type, WEFT_KINDS_DATA)) {
+      *row = found;
+      return WEFT_OK;
+    }
+  }
+  return get_checked(world, entity, type, row);
 }
 
 weft_status weft_entity_get_many(weft_world *world, const weft_entity *entities, uint32_t count,

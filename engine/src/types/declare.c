@@ -250,6 +250,7 @@ static weft_status declare_new(weft_world *world, const weft_type_desc *desc, we
   if (strcmp(made.name, WEFT_DISABLED_NAME) == 0) {
     world->derived.disabled = *type;
   }
+  world->derived.has_objects |= made.kind == WEFT_KIND_OBJECT;
   world->state.types.items[world->state.types.count++] = made;
   weft_index_insert(&world->derived.type_index, weft_hash_string(0, made.name), *type);
   return WEFT_OK;

@@ -128,6 +128,7 @@ weft_status weft_migration_prepare(weft_world *world, weft_migration *migration)
 }
 
 static void swap_columns(weft_world *world, weft_migration *migration) {
+  weft_spares_release(world);
   for (size_t i = 0; i < migration->columns.count; i++) {
     weft_moved_column *moved = &migration->columns.items[i];
     uint32_t column_index = weft_column_of(moved->cluster->archetype, moved->block.column.type);
