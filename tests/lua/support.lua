@@ -13,13 +13,13 @@ if not support.compiles then
   jit.flush()
 end
 
---- How many seeds a random spec tries: `quick`, or with WEFT_TEST_LONG=1 `long`. An emulator gets
---- a quarter of the first.
+--- How many seeds a random spec tries: `quick`, or with WEFT_TEST_LONG=1 `long`. With
+--- WEFT_TEST_SHORT=1 it is a quarter of the first.
 function support.seeds(quick, long)
   if os.getenv("WEFT_TEST_LONG") == "1" then
     return long
   end
-  return os.getenv("WEFT_TEST_EMULATOR") and math.ceil(quick / 4) or quick
+  return os.getenv("WEFT_TEST_SHORT") == "1" and math.ceil(quick / 4) or quick
 end
 
 support.has_threads = pcall(weft.world, { threads = 2 })

@@ -374,7 +374,7 @@ enum { QUICK_STRIDE = 1 };
 #endif
 
 static void fail_each_allocation(int32_t threads, size_t failures, size_t quick_stride) {
-  size_t stride = long_mode() ? 1 : quick_stride * QUICK_STRIDE;
+  size_t stride = long_mode() ? 1 : quick_stride * QUICK_STRIDE * (short_mode() ? 7 : 1);
   assert_false(play_scenario(threads, 0, 0));
   size_t requests = memory.requests, reported = 0;
   for (size_t spared = 0; spared < requests; spared += stride) {
@@ -384,9 +384,9 @@ static void fail_each_allocation(int32_t threads, size_t failures, size_t quick_
       fail_msg("at request %u", (unsigned)spared + 1);
     }
   }
-  /* The engine can do without a few, such as a smaller block for a sparse cluster. Workers
-   * do not make the same requests on every run. */
-  assert_true(requests > 500 && reported > requests / stride * (threads == 1 ? 3 : 1) / 4);
+  /* The engine can do without a few, such as a smaller block for a sparse cluster. A sample
+   * may meet more of those. */
+  assert_true(requests > 500 && reported > requests / stride * (stride == 1 ? 3 : 1) / 4);
 }
 
 TEST(each_allocation_may_fail_alone) {

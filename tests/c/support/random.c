@@ -26,9 +26,17 @@ bool one_in(dice *source, uint32_t odds) {
   return below(source, odds) == 0;
 }
 
-bool long_mode(void) {
-  const char *setting = getenv("WEFT_TEST_LONG");
+static bool is_set(const char *name) {
+  const char *setting = getenv(name);
   return setting != NULL && strcmp(setting, "1") == 0;
+}
+
+bool long_mode(void) {
+  return is_set("WEFT_TEST_LONG");
+}
+
+bool short_mode(void) {
+  return is_set("WEFT_TEST_SHORT") && !long_mode();
 }
 
 uint32_t running_seed;
@@ -36,7 +44,8 @@ uint32_t running_seed;
 void for_seeds(uint32_t quick, void (*trial)(uint64_t seed)) {
   const char *chosen = getenv("WEFT_TEST_SEED");
   uint32_t first = chosen != NULL ? (uint32_t)strtoul(chosen, NULL, 10) : 1;
-  uint32_t last = chosen != NULL ? first : quick * (long_mode() ? LONG_FACTOR : 1);
+  uint32_t count = short_mode() ? (quick + 3) / 4 : quick * (long_mode() ? LONG_FACTOR : 1);
+  uint32_t last = chosen != NULL ? first : count;
   for (running_seed = first; running_seed <= last; running_seed++) {
     trial(running_seed);
     assert_int_equal(take_missed_expectations(), 0);
