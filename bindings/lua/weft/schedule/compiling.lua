@@ -24,9 +24,15 @@ local function obstacle(world, body)
     or 'the world has compile = "off", or the JIT is off'
 end
 
+-- While a script loads, its new bodies stand in for those that the schedule has.
+local function groups_of(self)
+  local _, target = schedules.target(self)
+  return target == self.groups[1] and self.groups or { self.groups[1], target }
+end
+
 local function translate(self, body)
   local follow_ups = {}
-  for _, group in ipairs(self.groups) do
+  for _, group in ipairs(groups_of(self)) do
     group:list_follow_ups(follow_ups)
   end
   return require("weft.compiler.report").translate(self.world, body.spec, follow_ups)
@@ -37,7 +43,7 @@ end
 ---@return table<string, weft.Body>
 function compiling.bodies(self)
   local by_name = {}
-  for _, group in ipairs(self.groups) do
+  for _, group in ipairs(groups_of(self)) do
     for _, body in ipairs(group.bodies) do
       if body.spec.name then
         by_name[body.spec.name] = body
