@@ -4,6 +4,7 @@
  * happens inside lua_pcall. */
 #include <string.h>
 
+#include "compiler/kernel.h"
 #include "private.h"
 
 void weft_lua_expire(weft_lua_slot *slot) {
@@ -67,6 +68,7 @@ static int bring_up_to_date(weft_context *context, weft_lua_body *body, weft_lua
   }
   if (status == 0 && slot->generation != vm->generation) {
     slot->judged = 0;
+    slot->kernel = NULL;
     status = serve(context, vm, SERVICE_PREPARE, body->id, body);
   }
   return status;
@@ -89,6 +91,19 @@ static bool may_have_changed_copies(const weft_lua_body *body, const weft_lua_wa
          weft_lua_find_suspect(watch, body->mask | watch->common_mask, 0) >= 0;
 }
 
+/* Entering Lua would take longer than a small compiled body does. Returns whether all is done. */
+static inline bool run_kernel(weft_context *context, const weft_lua_body *body,
+                              weft_lua_slot *slot) {
+  weft_lua_kernel *kernel = slot->kernel;
+  if (kernel == NULL || slot->version != body->channel->version) {
+    slot->outcome = WEFT_LUA_DONE;
+    return false;
+  }
+  slot->lanes = (int32_t)kernel->lanes;
+  slot->outcome = weft_lua_kernel_enter(kernel, &context);
+  return slot->outcome == WEFT_LUA_DONE;
+}
+
 /* `result` is NULL for a body, and receives the number that a hook's driver returns. */
 static inline int enter(weft_context *context, double *result) {
   weft_lua_body *body = context->user;
@@ -106,6 +121,10 @@ static inline int enter(weft_context *context, double *result) {
     if (status != 0) {
       return status;
     }
+  }
+
+  if (run_kernel(context, body, slot)) {
+    return 0;
   }
 
   lua_State *lua = vm->thread;

@@ -28,8 +28,10 @@ typedef struct weft_lua_slot {
   double version;      /* of the captures, when it last ran */
   int32_t lanes;       /* of its compiled code then; -1 in LuaJIT, and 0 before its first run */
   uint32_t regrouping; /* as in weft_body_traits */
-  double judged; /* 1 more than the version of the captures for which that is known; 0 for none */
-  int32_t padding[16];
+  double judged;   /* 1 more than the version of the captures for which that is known; 0 for none */
+  void *kernel;    /* the driver's, which C runs by itself while `version` is the latest */
+  int32_t outcome; /* what `kernel` has left to the driver; WEFT_LUA_DONE if it has not run */
+  int32_t padding[13];
 } weft_lua_slot;
 
 typedef struct weft_lua_heap weft_lua_heap;

@@ -141,9 +141,11 @@ static void load_spare(void *user, uint32_t index) {
   }
   close_retired(vm);
   vm->spare = new_state(start.runtime, &vm->other_heap);
+  /* The reload waits for the spares, and the tick after it is mostly the owner thread's. */
+  bool needs_compiler = index == 0 && start.runtime->lanes > 0;
   if (vm->spare != NULL && (lua_cpcall(vm->spare, open_worker, &start) != 0 ||
                             lua_cpcall(vm->spare, load_worker, NULL) != 0 ||
-                            (start.runtime->lanes && lua_cpcall(vm->spare, load_compiler, NULL)))) {
+                            (needs_compiler && lua_cpcall(vm->spare, load_compiler, NULL) != 0))) {
     close_state(&vm->spare, &vm->other_heap);
   }
 }

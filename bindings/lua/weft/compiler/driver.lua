@@ -1,5 +1,6 @@
 -- The driver of a worker body that may be compiled. It keeps the kernel in step with the captures,
--- runs it, and has Lua do whatever the kernel leaves.
+-- runs it, and has Lua do whatever the kernel leaves. While the captures stay the same, bodies.c
+-- runs the kernel by itself, and calls the driver only for that last part.
 
 local C = require("weft.core")
 local build = require("weft.luajit.build")
@@ -43,6 +44,7 @@ end
 local function drop_kernel(self)
   local kernel = self.kernel
   self.kernel, self.frame, self.captures, self.replay = nil, nil, nil, nil
+  self.state.slot.kernel = nil
   if kernel then
     kernels.close(kernel)
   end
@@ -79,10 +81,11 @@ local function compile(self)
   local t, refusal = compiler.translate(self.job)
   operations = operations + (t and t.ir.count or 0)
   self.regrouping = t and not refusal and regrouping_of(t) or 0
-  if t and not refusal and self.state.realm.runtime.lanes > 0 then
+  local is_wanted = self.state.realm.runtime.lanes > 0 and self.state.spec.compile ~= false
+  if t and not refusal and is_wanted then
     local opened, kernel = pcall(kernels.open, t)
     self.kernel = opened and kernel or nil
-    self.frame = self.kernel and ffi.cast(BYTES, kernel)
+    self.frame, self.state.slot.kernel = self.kernel and ffi.cast(BYTES, kernel), self.kernel
   end
   self.captures = t and t.captures
   -- Without captures to watch, there is no reason to try again.
@@ -180,7 +183,10 @@ local function new(state, fn, channel, aliases)
   end
   local function drive()
     local version = catch_up()
-    local outcome = self.kernel and enter(self.kernel, context)
+    local outcome = slot.outcome
+    if outcome == DONE then
+      outcome = self.kernel and enter(self.kernel, context)
+    end
     slot.lanes = (outcome == DONE or outcome == REPLAY) and lanes or self.waits_since and 0 or -1
     slot.version = version
     if outcome == REPLAY then
