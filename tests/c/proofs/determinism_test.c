@@ -89,6 +89,7 @@ static uint64_t play_staged(uint64_t seed, bool interfere) {
   static game play;
   open_game(&play, seed, interfere ? 3 : 1, true);
   renew_schedule();
+  play.schedule = schedule;
   for (int tick = 0; tick < TICKS; tick++) {
     if (tick == 0 || interfere) {
       weft_schedule *draft;
