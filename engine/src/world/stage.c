@@ -217,6 +217,7 @@ static void inherit(weft_system *system, weft_system *former) {
   now->disabled |= then->disabled;
   now->executions = then->executions;
   system->timing.unit_cost = former->timing.unit_cost;
+  system->timing.heavy_runs = former->timing.heavy_runs;
   weft_warm_up_start(system);
   system->timing.counts = former->timing.counts;
   system->timing.counts.entities = weft_system_entities(former);

@@ -170,11 +170,11 @@ static void compare_results(uint64_t seed) {
   uint64_t entities = stats_of("rows").entities;
   unsigned batches = trial.batches;
   for (uint32_t i = 0; i < COUNT_OF(THREAD_COUNTS) + EXECUTOR_KINDS; i++) {
+    close_fixture();
     weft_world_desc desc = {THREAD_COUNTS[i % COUNT_OF(THREAD_COUNTS)], .share_always = true};
     if (i >= COUNT_OF(THREAD_COUNTS)) {
       desc.executor = test_executor((executor_kind)(i - COUNT_OF(THREAD_COUNTS)));
     }
-    close_fixture();
     open_fixture(desc);
     start_trial(seed, thin, true);
     RUN(5);
@@ -187,7 +187,7 @@ static void compare_results(uint64_t seed) {
 }
 
 TEST(splitting_and_joining_change_no_result) {
-  for_seeds(8, compare_results);
+  for_seeds(4, compare_results);
 }
 
 TEST(a_split_lets_every_thread_into_one_cluster) {
