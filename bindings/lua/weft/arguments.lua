@@ -168,26 +168,28 @@ function arguments.callback(value, what)
   return value
 end
 
----@param value any
----@return integer
-function arguments.entity(value)
-  if type(value) ~= "number" or value % 1 ~= 0 then
-    local shape = errors.ask(value, "#shape")
-    if shape then
-      errors.fail(
-        "this is a row of %s, not an entity; the term weft.Entity gives that",
-        shape.label
-      )
-    end
-    expected("an entity", "a whole number", value)
-  elseif abs(value) >= 2 ^ 63 then
+local function refuse_entity(value)
+  if type(value) == "number" and value % 1 == 0 then
     -- The conversion to 64 bits would turn it into another id, or into 0.
     expected("an entity", "an id that spawn gave", value)
   end
-  return value
+  local shape = errors.ask(value, "#shape")
+  if shape then
+    errors.fail("this is a row of %s, not an entity; the term weft.Entity gives that", shape.label)
+  end
+  expected("an entity", "a whole number", value)
 end
 
 local floor = math.floor
+
+---@param value any
+---@return integer
+function arguments.entity(value)
+  if type(value) ~= "number" or floor(value) ~= value or abs(value) >= 2 ^ 63 then
+    refuse_entity(value)
+  end
+  return value
+end
 
 --- Checks the arguments of math.random's forms, before a number is drawn.
 ---@return number? low

@@ -61,24 +61,31 @@ static inline char *weft_place_data(const weft_place *place, size_t size) {
   return (char *)place->cluster->columns[place->column_index] + place->row * size;
 }
 
-/* NULL if the entity is dead or has no data of that type, which may be any number. */
+/* NULL if the entity is dead or has no data of that type, which may be any number. It is
+ * weft_locate and weft_find_place in as few instructions as possible. */
 WEFT_INLINE const void *weft_find_value(const weft_world *world, weft_entity entity,
                                         weft_type type) {
-  const weft_slot *slot = weft_locate(world, entity);
-  if (WEFT_UNLIKELY(!slot)) {
+  size_t index = weft_entity_index(entity);
+  if (WEFT_UNLIKELY(index >= world->state.slots.count)) {
     return NULL;
   }
-  const weft_cluster *cluster = world->state.clusters.items[slot->cluster];
+  weft_slot slot = world->state.slots.items[index];
+  /* Equal generations cancel, and leave only the row. */
+  uint64_t row = slot.place ^ (entity >> WEFT_INDEX_BITS << WEFT_ROW_BITS);
+  if (WEFT_UNLIKELY(row >= 1U << WEFT_ROW_BITS) || WEFT_UNLIKELY(slot.cluster >= WEFT_SLOT_FREE)) {
+    return NULL;
+  }
+  const weft_cluster *cluster = world->state.clusters.items[slot.cluster];
   const weft_archetype *archetype = cluster->archetype;
   if (WEFT_UNLIKELY(type >= archetype->type_limit)) {
     return NULL;
   }
-  uint32_t column_index = archetype->column_indices[type];
+  size_t column_index = archetype->column_indices[type];
   if (WEFT_UNLIKELY(column_index < WEFT_COLUMN_DATA)) {
     return NULL;
   }
-  size_t size = world->state.types.items[type].derived.size;
-  return (const char *)cluster->columns[column_index] + weft_slot_row(slot) * size;
+  return (const char *)cluster->columns[column_index] +
+         (size_t)row * archetype->columns[column_index - WEFT_COLUMN_DATA].size;
 }
 
 /* Finds the rows of one component for many entities. */

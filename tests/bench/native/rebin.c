@@ -7,8 +7,15 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { CELLS = BENCH_REBIN_SIDE * BENCH_REBIN_SIDE, CELL_ROWS = 112, HALVES = 2, AHEAD = 16 };
+enum {
+  CELLS = BENCH_REBIN_SIDE * BENCH_REBIN_SIDE,
+  CELL_ROWS = 112,
+  MEAN_ROWS = 64,
+  HALVES = 2,
+  AHEAD = 16
+};
 
 typedef struct leaver {
   Position position;
@@ -76,12 +83,21 @@ static void move_cell(Position *__restrict positions, const Velocity *__restrict
   memset(left + count, 0, sizeof(uint64_t));
 }
 
+static void prefetch_cell(const bins *all, size_t cell) {
+  for (size_t row = 0; row < MEAN_ROWS; row += 8) {
+    __builtin_prefetch(&all->rows.positions[cell * CELL_ROWS + row]);
+    __builtin_prefetch(&all->rows.velocities[cell * CELL_ROWS + row]);
+    __builtin_prefetch(&all->ids[cell * CELL_ROWS + row]);
+  }
+}
+
 static int move_and_lift(weft_context *context) {
   bins *all = context->user;
   for (uint32_t i = 0; i < CELLS / HALVES; i++) {
     uint32_t cell = context->index * (CELLS / HALVES) + i;
     uint32_t first = cell * CELL_ROWS;
     uint32_t count = all->counts[cell];
+    prefetch_cell(all, (cell + 2) % CELLS);
     uint8_t left[CELL_ROWS + sizeof(uint64_t)];
     move_cell(all->rows.positions + first, all->rows.velocities + first, count, cell, left);
     for (uint32_t word = (count + 7) / 8; word-- > 0;) {
@@ -152,13 +168,25 @@ static void close_bins(void *user) {
   bench_world_close(all);
 }
 
+/* On huge pages, as Weft's large blocks are. */
+static void *allocate_large(size_t count, size_t size) {
+  enum { HUGE_PAGE = 2 << 20 };
+  size_t bytes = (count * size / HUGE_PAGE + 1) * HUGE_PAGE;
+  void *block = aligned_alloc(HUGE_PAGE, bytes);
+  if (!block) {
+    bench_fail("out of memory");
+  }
+  (void)madvise(block, bytes, MADV_HUGEPAGE);
+  return memset(block, 0, bytes);
+}
+
 bench_side bench_rebin_by_hand(const bench_setup *setup) {
   bins *all = bench_world_open(setup, sizeof *all);
   size_t rows = (size_t)CELLS * CELL_ROWS;
-  all->rows.positions = bench_allocate(rows, sizeof(Position));
-  all->rows.velocities = bench_allocate(rows, sizeof(Velocity));
-  all->ids = bench_allocate(rows, sizeof *all->ids);
-  all->places = bench_allocate(setup->count, sizeof *all->places);
+  all->rows.positions = allocate_large(rows, sizeof(Position));
+  all->rows.velocities = allocate_large(rows, sizeof(Velocity));
+  all->ids = allocate_large(rows, sizeof *all->ids);
+  all->places = allocate_large(setup->count, sizeof *all->places);
   for (uint32_t i = 0; i < HALVES * HALVES; i++) {
     all->lists[i / HALVES][i % HALVES].items = bench_allocate(setup->count, sizeof(leaver));
   }
