@@ -13,7 +13,7 @@ local function count(world, ...)
 end
 
 describe("the strategy game", function()
-  it("has one hash on 1, 2 and 8 threads, well into the battle", function()
+  it("has one hash on 1, 2 and 8 threads, well into the battle #slow", function()
     support.one_hash("strategy", 450, SMALL)
   end)
 
@@ -28,7 +28,7 @@ describe("the strategy game", function()
     assert.equal(50, #world:sources(squad, MemberOf))
   end)
 
-  it("fights: the garrisons come out, bandages are used, and units fall", function()
+  it("fights: the garrisons come out, bandages are used, and units fall #slow", function()
     local world = support.play("strategy", 900, SMALL)
     assert.equal(0, count(world, "Disabled"))
     assert.is_true(count(world, "Health") < 350)
@@ -58,7 +58,7 @@ describe("the strategy game", function()
     end
   end)
 
-  it("is in the PNG file", function()
+  it("is in the PNG file #posix", function()
     local picture, output = support.picture("strategy", "--ticks 3 -- --units 1000")
     support.contains(output, "700 red, 300 in the fort, hero alive")
     local share = support.bright_share(picture)
