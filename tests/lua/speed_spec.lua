@@ -48,7 +48,7 @@ return function(_, position, velocity)
 end
 ]]
 
-describe("a steady tick makes no garbage", function()
+describe("a steady tick makes no garbage #slow", function()
   local world, schedule, Position, Velocity, Size
 
   local function set_scene()

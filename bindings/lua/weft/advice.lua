@@ -49,8 +49,25 @@ local ABORTS_THAT_MATTER = 3
 local CLOSELY_WATCHED_CALLS = 16
 -- Fewer interpreted instructions in a call cost too little to mention.
 local LEAST_INSTRUCTIONS, INSTRUCTIONS_PER_ROW = 2000, 3
--- With more time for each, compiled code has had most of it.
-local MOST_SECONDS_PER_INSTRUCTION = 150e-9
+-- With more time for each, compiled code has had most of it. A slow machine gets that of so many
+-- rounds of an empty loop.
+local MOST_SECONDS_PER_INSTRUCTION, EMPTY_ROUNDS = 150e-9, 40
+
+local most_seconds
+
+local function most_seconds_per_instruction()
+  if not most_seconds then
+    local least = math.huge
+    for _ = 1, 5 do
+      local start = C.weft_clock_seconds()
+      for _ = 1, EMPTY_ROUNDS * 100 do
+      end
+      least = math.min(least, C.weft_clock_seconds() - start)
+    end
+    most_seconds = math.max(MOST_SECONDS_PER_INSTRUCTION, least / 100)
+  end
+  return most_seconds
+end
 
 local compiled_traces, alarm_time = 0, nil
 
@@ -86,7 +103,7 @@ local function measuring(realm, id, state)
     suspicion.rows = tally[0] - first_row
     local is_conclusive = traces == compiled_traces and instructions >= suspicion.rows
     if is_conclusive and alarm_time then
-      if alarm_time - start < instructions * MOST_SECONDS_PER_INSTRUCTION then
+      if alarm_time - start < instructions * most_seconds_per_instruction() then
         advise(realm, id, state)
       end
     end

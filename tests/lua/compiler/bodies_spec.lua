@@ -382,7 +382,7 @@ describe("the option compile", function()
     ["row.y = row.x + nil"] = "it always raises an error here",
     ["for i = 0, row.n do ctx:write(Sums)[i] = 1 end"] = "it writes Sums inside an inner loop",
   }) do
-    it("names the line and the reason for " .. body, function()
+    it("#x86 names the line and the reason for " .. body, function()
       local text = "local Sums = ... return function(ctx, row)\nrow.n = 1 + row.n\n"
         .. body
         .. "\nend"

@@ -76,7 +76,7 @@ ffi.cdef([[
 function support.picture(example, words)
   local status, output, text = support.command(example, words .. " --png out.png", "out.png")
   assert.equal(0, status, output)
-  local libpng = ffi.load("png16")
+  local libpng = ffi.load("libpng16.so.16")
   local header = ffi.new("struct { void *opaque; uint32_t version, width, height, format, x[19]; }")
   header.version = 1
   assert.equal(1, libpng.png_image_begin_read_from_memory(header, text, #text))

@@ -34,7 +34,7 @@ end
 -- The code, its cause, and what comes before the body.
 local SLOW = {
   { "r.x = (function() return 1 end)()", "makes a closure" },
-  { "r.x = r.big", "stores a 64-bit integer" },
+  { "r.x = r.big", "stores a 64-bit integer", tag = " #x86" },
   {
     "r.x = make(r.x)()",
     "makes a closure",
@@ -59,7 +59,7 @@ local FAST = {
 for _, parallel in ipairs({ true, false }) do
   describe(parallel and "advice in a worker VM" or "advice in the owner VM", function()
     for _, case in ipairs(SLOW) do
-      it(("says that %s %s"):format(case[1], case[2]), function()
+      it(("says that %s %s"):format(case[1], case[2]) .. (case.tag or ""), function()
         local list = advice_for(parallel, case[1], case[3])
         assert.equal(1, #list)
         support.contains(list[1], 'body:2: system "case"', case[2])

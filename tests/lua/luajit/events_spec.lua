@@ -48,7 +48,7 @@ describe_compiler("the JIT's options", function()
   end)
 end)
 
-describe("a stack overflow", function()
+describe("a stack overflow #x86", function()
   it("is a fault of that name, and prints nothing, wherever the JIT is at that moment", function()
     local program = [[
       local weft = require("weft")

@@ -5,7 +5,7 @@ local Game = require("tests.lua.reload.game")
 local support = require("tests.lua.support")
 
 local IS_LONG = os.getenv("WEFT_TEST_LONG") ~= nil
-local SEEDS, STEPS = IS_LONG and 20 or 2, IS_LONG and 200 or 40
+local SEEDS, STEPS = require("tests.lua.support").seeds(2, 20), IS_LONG and 200 or 40
 
 local RULES = [[
   local Rules = {}
