@@ -218,7 +218,7 @@ describe("the weft command", function()
     assert.matches(lines .. 'state progress.name: absent %-> "a\\027b"$', text)
   end)
 
-  describe("verifies", function()
+  describe("verifies #slow", function()
     local function finds(systems, ...)
       folder:write("game.lua", GAME:format(systems))
       local status, text = weft("verify game.lua --ticks 6")
