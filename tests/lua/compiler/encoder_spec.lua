@@ -80,14 +80,14 @@ local SHAPES = {
   ["x x X i"] = "vshufps vinsertps",
   ["x x M"] = "vmovhps",
   ["M v i"] = "vextractf128",
-  ["v v X i"] = "vinsertf128 vinsertf32x4",
+  ["v v X i"] = "vinsertf128",
   ["x M"] = "vmovsd vmovss vmovdqu",
   ["M x"] = "vmovsd_to vmovss_to vmovdqu_to",
 }
 local ONLY = {
   [32] = set([[vblendvpd vblendvps vblendps vmovmskpd vmaskmovps vmaskmovps_to vtestpd vtestps
     vextractf128 vinsertf128]]),
-  [64] = set([[vblendmpd vpternlogd vpmovm2q vpmovd2m vinsertf32x4 vpermi2ps vpmullq vcvttpd2qq
+  [64] = set([[vblendmpd vpternlogd vpmovm2q vpmovd2m vpermi2ps vpmullq vcvttpd2qq
     vcvtqq2pd vcvtuqq2pd]]),
 }
 local MASKED = set("vmovups vmovups_to vmovupd vmovupd_to vblendmpd")
@@ -131,6 +131,17 @@ local function add_vector(code, lines, name, shape, round)
     or name == "vroundpd" and is_evex and "vrndscalepd"
     or name:match("^[^_]*")
   lines[#lines + 1] = mnemonic .. " " .. table.concat(texts, ",")
+end
+
+local function add_gathers(code, lines)
+  for name, size in pairs({ vgatherqps = 32, vgatherqpd = 64 }) do
+    for index = 1, 15 do
+      local operand = { base = index - 1, offset = 8, index = index }
+      code:vector(name, 0, nil, operand, nil, nil, 7)
+      local address = memory(operand, vector(index, 64))
+      lines[#lines + 1] = ("%s %s{k7},%s"):format(name, vector(0, size), address)
+    end
+  end
 end
 
 local function add_general(code, lines, name, round)
@@ -191,7 +202,7 @@ describe("the encoder", function()
     it(("writes the instructions for vectors of %d bytes"):format(width), function()
       local code, lines, untried = Encoder.new(width), {}, {}
       for name in pairs(Encoder.VECTOR) do
-        untried[name] = true
+        untried[name] = not name:find("^vgather") or nil
       end
       for shape, names in pairs(SHAPES) do
         for name in names:gmatch("%S+") do
@@ -202,6 +213,9 @@ describe("the encoder", function()
         end
       end
       assert.same({}, untried)
+      if width == 64 then
+        add_gathers(code, lines)
+      end
       check(code, lines)
     end)
   end

@@ -1,7 +1,7 @@
 -- Encodes x86-64 instructions. It knows nothing of the IR.
 --
 -- A register is its number. Memory is { base, offset, index, scale }, where the last two may be
--- missing.
+-- missing. For a gather, `index` is one of the first 16 vector registers.
 
 local band, bor, lshift, rshift = bit.band, bit.bor, bit.lshift, bit.rshift
 
@@ -36,7 +36,8 @@ local VECTOR = [[
   vextractf128 66 3 19 0 0 32  vinsertf128 66 3 18 0 0 32
   vinsertps 66 3 21 0 0 16  vmovhps - 1 16 0 0 16
 
-  vinsertf32x4 66 3 18 0 0 vpermi2ps 66 2 77 0 0   vpmullq 66 2 40 0 1
+  vgatherqps 66 2 93 0 0   vgatherqpd 66 2 93 1 1
+  vpermi2ps 66 2 77 0 0   vpmullq 66 2 40 0 1
   vcvttpd2qq 66 1 7a 0 1   vcvtqq2pd f3 1 e6 0 1    vcvtuqq2pd f3 1 7a 0 1
   vblendmpd 66 2 65 0 1    vpternlogd 66 3 25 0 0   vpmovm2q f3 2 38 0 1     vpmovd2m f3 2 39 0 0
   kmovb 66 1 90 0 0 16     kmovb_to 66 1 91 0 0 16  kmovb_out 66 1 93 0 0 16 kortestb 66 1 98 0 0 16

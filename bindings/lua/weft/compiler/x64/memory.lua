@@ -98,10 +98,24 @@ function emit.store_chunk(m, node)
   move_chunk(m, node, "_to", m:use(node[3], 0), node[4])
 end
 
--- The lanes are loaded one by one, since the gather instructions of many processors are slower.
+-- The instruction adds its lanes to a base, and clears its mask.
+local function gather_at_once(m, node)
+  local name = node.detail.size == 8 and "vgatherqpd" or "vgatherqps"
+  m:move("vector", 1, m:place(node[1]))
+  m:move("word", RAX, m:place(m.ir:word(0)))
+  m:move("mask", MASK, m:place(m.ir.TRUE))
+  m.code:vector("vxorps", 0, 0, 0)
+  m.code:vector(name, 0, nil, { base = RAX, offset = 0, index = 1 }, nil, nil, MASK)
+  m:keep(node, 0)
+end
+
+-- With AVX2 the lanes are loaded one by one, since the gathers of many such processors are slower.
 function emit.gather(m, node)
+  if m.has_masks then
+    return gather_at_once(m, node)
+  end
   local code, size, addresses = m.code, node.detail.size, m:home(node[1])
-  local function load_quarter(register, first)
+  local function load_half(register, first)
     for item = 0, 16 / size - 1 do
       code:general("mov", RAX, { base = RBX, offset = addresses.offset + 8 * (first + item) })
       local memory = { base = RAX, offset = 0 }
@@ -115,10 +129,10 @@ function emit.gather(m, node)
     end
   end
   m:move("vector", addresses, m:place(node[1]))
-  load_quarter(0, 0)
-  for quarter = 1, m.ir.lanes * size / 16 - 1 do
-    load_quarter(1, quarter * 16 / size)
-    code:vector(m.has_masks and "vinsertf32x4" or "vinsertf128", 0, 0, 1, quarter)
+  load_half(0, 0)
+  if size == 8 then
+    load_half(1, 2)
+    code:vector("vinsertf128", 0, 0, 1, 1)
   end
   m:keep(node, 0)
 end
