@@ -16,11 +16,12 @@ static inline double weft_update_cost(double cost, double measured) {
 /* A body with warm-up traits is slow on each thread that first runs it after a reload. If every
  * system went back to all threads in the first tick, that tick would pay for all of them. So
  * each waits for a number of executions that depends on its place in the order: at least two,
- * since the first is not measured, and at most `warm_up_ticks`. */
+ * since one measurement alone does not count, and at most `warm_up_ticks`. */
 static inline void weft_warm_up_start(weft_system *system) {
   uint32_t ticks = system->desc.traits.warm_up_ticks;
   uint32_t wait = ticks < 2 ? ticks : 2 + system->derived.position % (ticks - 1);
-  system->timing.warm_up.is_cold = ticks > 0 && system->timing.unit_cost >= 0;
+  system->timing.warm_up.wary_runs = system->timing.unit_cost >= 0 ? 2 * ticks : 0;
+  system->timing.warm_up.last_cost = system->timing.unit_cost;
   system->timing.warm_up.cold_until = system->state.executions + wait;
 }
 
@@ -62,13 +63,17 @@ static inline void weft_system_note_cost(weft_system *system, uint64_t busy) {
   bool is_long =
       busy > WEFT_WORTH_SPLITTING_NANOSECONDS && system->world->runtime->thread_count > 1;
   timing->heavy_runs = is_long ? timing->heavy_runs + !weft_system_is_heavy(system) : 0;
-  if (timing->warm_up.is_cold) {
-    timing->warm_up.is_cold =
-        false; /* that time was mostly the warm-up's, and says nothing of later ones */
-  } else if (system->scratch.unit_count > 0) {
-    timing->unit_cost =
-        weft_update_cost(timing->unit_cost, (double)busy / system->scratch.unit_count);
+  if (system->scratch.unit_count == 0) {
+    return;
   }
+  double measured = (double)busy / system->scratch.unit_count;
+  double lasting = measured;
+  if (timing->warm_up.wary_runs > 0) {
+    timing->warm_up.wary_runs--;
+    lasting = WEFT_MIN_OF(measured, timing->warm_up.last_cost);
+    timing->warm_up.last_cost = measured;
+  }
+  timing->unit_cost = weft_update_cost(timing->unit_cost, lasting);
 }
 
 #endif

@@ -181,7 +181,10 @@ typedef struct weft_system_scratch {
 /* Keeps a body that a reload made slow on one thread for a while. See dispatch/sharing.h. */
 typedef struct weft_warm_up {
   uint64_t cold_until; /* the execution from which it is shared as usual */
-  bool is_cold;        /* reloaded, and not measured since */
+  /* For so many executions a higher cost counts only if it comes twice in a row, since any one of
+   * them may have held a thread's warm-up. */
+  uint32_t wary_runs;
+  double last_cost;
   bool has_begun;      /* in a DAG */
   bool began_on_owner; /* the latest time; while it warms up, the first */
 } weft_warm_up;

@@ -81,7 +81,8 @@ TEST(the_graph_says_where_a_body_runs) {
 }
 
 TEST(the_words_after_the_traits_and_the_options_are_still_reserved) {
-  for (size_t word = sizeof(weft_body_traits) / 8 + 1; word < 8; word++) {
+  size_t last_option = offsetof(weft_system_desc, batch_size) - offsetof(weft_system_desc, traits);
+  for (size_t word = last_option / 8 + 1; word < 8; word++) {
     weft_system_desc desc = {.name = "later", .body = do_nothing};
     desc.reserved[word] = 1;
     assert_fails(weft_schedule_add(schedule, &desc), WEFT_ERROR_ARGUMENT, "reserved");

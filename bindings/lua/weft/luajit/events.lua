@@ -70,8 +70,9 @@ local function tell_waiting()
 end
 
 local function tell(event, ...)
-  for _, listener in ipairs(listeners[event] or {}) do
-    listener(recording, ...)
+  local list = listeners[event]
+  for index = 1, list and #list or 0 do
+    list[index](recording, ...)
   end
 end
 
@@ -104,12 +105,13 @@ end
 
 -- A trace goes at most 250 slots deep, and the listeners need some more.
 local SLOTS_NEEDED = 400
+local NILS = require("table.new")(SLOTS_NEEDED, 0)
 local has_room = true
 
 local function check_room()
   has_room = false
   options.restore("trace")
-  has_room = pcall(unpack, events, 1, SLOTS_NEEDED)
+  has_room = pcall(unpack, NILS, 1, SLOTS_NEEDED)
   if not has_room then
     events.refuse("the stack is nearly full")
   end
@@ -171,18 +173,30 @@ local function on_record(trace, fn, position, depth)
   end
 end
 
-local function protect(event, handler)
-  return {
-    event = event,
-    handler = function(...)
-      if has_room or ... == "start" then
-        pcall(handler, ...)
-      end
-    end,
-  }
+local function on_trace_safely(...)
+  if has_room or ... == "start" then
+    pcall(on_trace, ...)
+  end
 end
 
-trace_hook, record_hook = protect("trace", on_trace), protect("record", on_record)
+-- Most instructions have no listener and nothing to undo, and those need no call of ours.
+local function on_record_safely(trace, fn, position, depth)
+  if not has_room then
+    return
+  end
+  local is_quiet = not (waiting or instruction_undo[1] or record_hook.other)
+    and attached[trace_hook.key] == trace_hook.handler
+  local event = position < 0 and fn or funcbc(fn, position) % 256
+  if listeners[event] or not is_quiet then
+    pcall(on_record, trace, fn, position, depth)
+  elseif position >= 0 then
+    recording.depth, recording.previous_op, recording.op = depth, recording.op, event
+    recording.functions[depth], recording.positions[depth] = fn, position
+  end
+end
+
+trace_hook = { event = "trace", handler = on_trace_safely }
+record_hook = { event = "record", handler = on_record_safely }
 
 --- Takes the VM's events, or takes them back from a handler that was attached since.
 function events.attach()

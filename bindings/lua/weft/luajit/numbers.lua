@@ -106,8 +106,9 @@ local before_store = 0
 -- A store is the last instruction, and its conversion is among those that came with it. Some
 -- releases of 2026 lose that conversion, and then the store's value still has the old type.
 local function is_inexact_store(trace)
-  local _, store, _, value = util.traceir(trace, util.traceinfo(trace).nins)
-  if not value or value <= 0 or util.traceinfo(trace).nins <= before_store then
+  local last = util.traceinfo(trace).nins
+  local _, store, _, value = util.traceir(trace, last)
+  if not value or value <= 0 or last <= before_store then
     return false
   end
   local modes, source, _, kind = util.traceir(trace, value)
