@@ -134,7 +134,7 @@ describe("an update", function()
   end)
 
   it(
-    "agrees with the owner through random changes, also on a thread that joins late #slow",
+    "agrees with the owner through random changes, also on a thread that joins late #threads #slow",
     function()
       local describe_source = [[
       local root = ...
