@@ -15,8 +15,9 @@ uint32_t below(dice *source, uint32_t bound);
 bool one_in(dice *source, uint32_t odds);
 /* Folds a value into a digest that depends on the order. */
 uint64_t mix(uint64_t digest, uint64_t value);
-/* Calls `trial` for seeds from 1: `quick` of them, 20 times that with WEFT_TEST_LONG=1, or a quarter
- * with WEFT_TEST_SHORT=1. It names the seed that fails, which WEFT_TEST_SEED then runs alone. */
+/* Calls `trial` for seeds from 1: `quick` of them, 20 times that with WEFT_TEST_LONG=1, or a
+ * quarter with WEFT_TEST_SHORT=1. It names the seed that fails, which WEFT_TEST_SEED then runs
+ * alone. */
 void for_seeds(uint32_t quick, void (*trial)(uint64_t seed));
 bool long_mode(void);
 bool short_mode(void);

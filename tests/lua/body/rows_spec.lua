@@ -257,3 +257,26 @@ describe("a second plan:reset", function()
     end)
   end
 end)
+
+describe("a row whose field is named by a variable", function()
+  it("gives and takes each kind of field, after a loop was traced for another kind", function()
+    local world = weft.world()
+    local Stats = world:component("Stats", "int16_t level; float speed; enum { a, b } mode;")
+    world:spawn({ [Stats] = { level = 3, speed = 0.5, mode = "b" } })
+    local function last_of(row, key)
+      local value
+      for _ = 1, 300 do
+        value = row[key]
+        row[key] = value
+      end
+      return value
+    end
+    local seen = {}
+    world:query({ weft.mut(Stats) }):each(function(row)
+      for index, key in ipairs({ "level", "speed", "mode", "speed", "level" }) do
+        seen[index] = last_of(row, key)
+      end
+    end)
+    assert.same({ 3, 0.5, "b", 0.5, 3 }, seen)
+  end)
+end)

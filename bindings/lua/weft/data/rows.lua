@@ -172,6 +172,9 @@ local function struct_type(shape, writable, checked)
       return (cast(BYTES, row))
     elseif key == "#writable" then
       return writable
+    elseif shape.by_name[key] then
+      -- A trace that has led here for one key does so for any other, also for a true member.
+      return row[key]
     end
     local value = classes.member(shape, row, key)
     if type(value) == "nil" then
