@@ -144,6 +144,8 @@ describe("the LÖVE example #desktop", function()
     keys("key F9")
     local saved = tonumber(game:await("^restored player 1 0 at tick (%d+), 0 without a sprite$"))
 
+    -- By then the history has more than one snapshot to go back through.
+    game:await("^ten ticks after the restore$")
     keys("keydown s")
     game:await("^player 1 1$")
     keys("keyup s keydown r")

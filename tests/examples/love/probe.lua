@@ -90,6 +90,7 @@ return function(world, update, args)
     end)
     local text = "restored player %d %d at tick %d, %d without a sprite"
     print(text:format(sign(focus.x), sign(focus.y), update:tick(), world:count() - dressed))
+    said.restored_at = update:tick()
   end)
 
   update:system("report", {
@@ -97,6 +98,9 @@ return function(world, update, args)
     run = function(ctx)
       local focus = ctx:read(Focus)
       say(said, "player", ("%d %d"):format(sign(focus.x), sign(focus.y)))
+      if ctx.tick - 10 == said.restored_at then
+        print("ten ticks after the restore")
+      end
       if said.edition ~= edition then
         said.edition = edition
         print(("edition %s at tick %d"):format(edition, ctx.tick))
