@@ -195,13 +195,17 @@ describe("a restore", function()
     end
     jit.off(roll)
     collectgarbage("stop")
-    local least = math.huge
-    for _ = 1, 5 do
+    -- A new trace counts as garbage too, and rare paths compile late.
+    local growth
+    for _ = 1, 200 do
       local before = collectgarbage("count")
-      least = math.min(least, roll() - before)
+      growth = roll() - before
+      if growth == 0 then
+        break
+      end
     end
     collectgarbage("restart")
-    assert.equal(0, least)
+    assert.equal(0, growth)
   end)
 end)
 
