@@ -1,6 +1,8 @@
 /* weft.manifest makes UTF-8 the program's code page, so plain strings name every file. */
 #include "system.h"
 
+#ifdef _WIN32
+
 #define WIN32_LEAN_AND_MEAN
 #include <fcntl.h>
 #include <io.h>
@@ -84,3 +86,5 @@ void system_await_handlers(void) {
   AcquireSRWLockExclusive(&handler_lock);
   ReleaseSRWLockExclusive(&handler_lock);
 }
+
+#endif

@@ -185,7 +185,7 @@ static void compare_hidden(weft_comparison *comparison, weft_typed_value before,
 }
 
 static uint32_t count_members(const weft_layout *layout) {
-  return layout ? layout->field_count - (weft_hidden_field(layout) != NULL) : 0;
+  return layout->field_count - (weft_hidden_field(layout) != NULL);
 }
 
 static void compare_structs(weft_comparison *comparison, size_t length, weft_typed_value before,
@@ -193,12 +193,12 @@ static void compare_structs(weft_comparison *comparison, size_t length, weft_typ
   if (opaque_side(before).data || opaque_side(after).data) {
     compare_sides(comparison, length, opaque_side(before), opaque_side(after));
   }
-  for (uint32_t f = 0; f < count_members(before.layout); f++) {
+  for (uint32_t f = 0; before.layout && f < count_members(before.layout); f++) {
     const weft_field *field = &before.layout->fields[f];
     compare_field(comparison, length, before.layout->bare ? "" : field->name,
                   part_of(before, field), part_of(after, counterpart(after.layout, field)));
   }
-  for (uint32_t f = 0; f < count_members(after.layout); f++) {
+  for (uint32_t f = 0; after.layout && f < count_members(after.layout); f++) {
     const weft_field *field = &after.layout->fields[f];
     if (!counterpart(before.layout, field)) {
       compare_field(comparison, length, after.layout->bare ? "" : field->name, (part){0},
