@@ -25,7 +25,7 @@ weft_status weft_values_lay_over(weft_world *world, const weft_merged *under,
                                  const weft_value *over, uint32_t count, weft_merged *merged);
 
 /* Gives an entity the children of a prefab, without observers. After a failure it may have some. */
-weft_status weft_spawn_children(weft_world *world, weft_type prefab, weft_entity parent);
+weft_status weft_spawn_children(weft_world *world, weft_type type, weft_entity parent);
 /* As weft_spawn_now, with the children of a prefab: all of them, or nothing. */
 weft_status weft_spawn_tree_now(weft_world *world, weft_type prefab, const weft_value *values,
                                 uint32_t count, weft_entity *entity);

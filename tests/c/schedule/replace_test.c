@@ -3,7 +3,7 @@
 static char calls[32];
 
 static int write_letter(weft_context *context) {
-  strcat(calls, context->user);
+  strncat(calls, context->user, sizeof calls - strlen(calls) - 1);
   return 0;
 }
 

@@ -198,8 +198,8 @@ weft_status play_sample(sample *game) {
 weft_status link_sample(sample *game) {
   weft_world *world = game->world;
   static const uint32_t pairs[][2] = {{8, 3}, {2, 4}, {2, 3}, {2, 2}};
-  for (uint8_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
-    Share share = {i, 0.5};
+  for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
+    Share share = {(uint8_t)i, 0.5};
     WEFT_TRY(
         weft_entity_link(world, pairs[i][0], &(weft_value){game->owns, &share, NULL}, pairs[i][1]));
   }

@@ -97,7 +97,7 @@ TEST(a_snapshot_and_a_save_outlive_their_world_and_fill_another) {
                                 &other));
     weft_world *own = world;
     world = other;
-    type = declare_note(members);
+    declare_note(members);
     assert_ok(weft_world_restore(world, snapshot, &(weft_restore_desc){.drop = true}));
     assert_ok(weft_snapshot_close(snapshot));
     snapshot = take_snapshot();
