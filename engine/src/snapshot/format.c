@@ -12,15 +12,17 @@ weft_status weft_require_little_endian(void) {
              : WEFT_FAIL(WEFT_ERROR_PLATFORM, "saves need a little-endian processor");
 }
 
-enum { STRIPE = WEFT_CHECKSUM_LANES * sizeof(uint64_t) };
+enum { STRIPE = WEFT_CHECKSUM_LANES * sizeof(uint64_t), READ_AHEAD = 2048 };
 
-/* Only additions and shifts in independent lanes, which compilers turn into vector code. */
+/* Only additions and shifts in independent lanes, which compilers turn into vector code. Callers
+ * sum bytes before they copy them, so that this arithmetic fills the wait for memory. */
 static void add_stripes(weft_checksum *checksum, const char *data, size_t count) {
   uint64_t sums[WEFT_CHECKSUM_LANES];
   uint64_t stirs[WEFT_CHECKSUM_LANES];
   memcpy(sums, checksum->sums, sizeof sums);
   memcpy(stirs, checksum->stirs, sizeof stirs);
   for (; count > 0; count--, data += STRIPE) {
+    WEFT_PREFETCH((const void *)((uintptr_t)data + READ_AHEAD));
     for (size_t lane = 0; lane < WEFT_CHECKSUM_LANES; lane++) {
       uint64_t word;
       memcpy(&word, data + lane * sizeof word, sizeof word);

@@ -1,6 +1,6 @@
 #include "snapshot/output.h"
 
-/* Longer runs are not worth a copy into the buffer. Pieces stay in the cache for the checksum. */
+/* Longer runs are not worth a copy into the buffer. Pieces stay in the cache after the checksum. */
 enum { LONG_RUN = 4096, PIECE = 256 << 10 };
 
 void weft_output_open(weft_output *out, weft_write_fn write, void *user) {
@@ -12,8 +12,8 @@ void weft_output_open(weft_output *out, weft_write_fn write, void *user) {
 static void send(weft_output *out, const char *data, size_t size) {
   for (size_t done = 0; done < size && !out->failed; done += PIECE) {
     size_t piece = WEFT_MIN_OF(size - done, (size_t)PIECE);
-    out->failed = !out->write(out->user, data + done, piece);
     weft_checksum_add(&out->checksum, data + done, piece);
+    out->failed = !out->write(out->user, data + done, piece);
   }
 }
 

@@ -147,7 +147,7 @@ static weft_status read_stream(weft_snapshot *snapshot, weft_read_fn read, void 
 }
 
 /* A large copy fills whole huge pages, which are far cheaper to touch for the first time. Each
- * piece is summed while it is still in the cache. */
+ * piece is copied while it is still in the cache. */
 static weft_status read_memory(weft_snapshot *snapshot, const char *bytes, size_t size) {
   weft_bytes *file = &snapshot->state.file;
   whole_save save = {0};
@@ -161,7 +161,8 @@ static weft_status read_memory(weft_snapshot *snapshot, const char *bytes, size_
   size_t summed = size - sizeof(uint64_t);
   for (size_t done = 0; done < summed; done += PIECE) {
     size_t piece = WEFT_MIN_OF(summed - done, (size_t)PIECE);
-    weft_checksum_add(&save.checksum, memcpy(save.start + done, bytes + done, piece), piece);
+    weft_checksum_add(&save.checksum, bytes + done, piece);
+    memcpy(save.start + done, bytes + done, piece);
   }
   memcpy(save.start + summed, bytes + summed, size - summed);
   return decode(snapshot, &save);
