@@ -105,7 +105,7 @@ static uint64_t play_on(const sample *game, const weft_snapshot *snapshot) {
   return verified_hash(game->world);
 }
 
-static void check_restore(const weft_snapshot *snapshot) {
+static void check_restore(const weft_snapshot *snapshot, const void *save, size_t size) {
   sample game;
   weft_snapshot *own = NULL;
   REQUIRE(open_sample(&game, NULL) == WEFT_OK);
@@ -116,7 +116,10 @@ static void check_restore(const weft_snapshot *snapshot) {
   uint64_t hash = verified_hash(game.world);
   weft_status status = weft_world_restore(game.world, snapshot, &(weft_restore_desc){.drop = true});
   if (status == WEFT_OK) {
-    verified_hash(game.world);
+    hash = verified_hash(game.world);
+    REQUIRE(weft_world_resume_from(game.world, save, size, &(weft_restore_desc){.drop = true}) ==
+            WEFT_OK);
+    REQUIRE(verified_hash(game.world) == hash);
     REQUIRE(weft_world_snapshot(game.world, &own) == WEFT_OK);
     check_round_trip(own);
     hash = play_on(&game, own);
@@ -147,7 +150,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (status == WEFT_OK) {
     check_entities(snapshot);
     check_round_trip(snapshot);
-    check_restore(snapshot);
+    check_restore(snapshot, save.data, size);
   } else {
     REQUIRE(status == WEFT_ERROR_FORMAT && strstr(weft_last_error(), "save") != NULL);
   }

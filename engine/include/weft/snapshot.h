@@ -80,6 +80,10 @@ WEFT_API weft_status weft_world_save(weft_world *world, const char *path);
 /* Loads a file and restores it. Thread: owner, idle. */
 WEFT_API weft_status weft_world_resume(weft_world *world, const char *path,
                                        const weft_restore_desc *desc);
+/* The same from bytes in memory, which it only reads. If they are aligned to 8 bytes, plain rows go
+ * from there straight into the world. Thread: owner, idle. */
+WEFT_API weft_status weft_world_resume_from(weft_world *world, const void *bytes, size_t size,
+                                            const weft_restore_desc *desc);
 
 /* Looking into a snapshot, which needs no world. Its types are numbered from 1, as in the world
  * that it came from. It owns all that these calls give, until it is overwritten or closed. Values

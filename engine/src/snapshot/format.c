@@ -14,6 +14,11 @@ weft_status weft_require_little_endian(void) {
 
 enum { STRIPE = WEFT_CHECKSUM_LANES * sizeof(uint64_t), READ_AHEAD = 2048 };
 
+/* Also past the end of a run of bytes, where the next run often lies. */
+WEFT_INLINE void read_ahead(const char *at) {
+  WEFT_PREFETCH((const void *)((uintptr_t)at + READ_AHEAD));
+}
+
 /* Only additions and shifts in independent lanes, which compilers turn into vector code. Callers
  * sum bytes before they copy them, so that this arithmetic fills the wait for memory. */
 static void add_stripes(weft_checksum *checksum, const char *data, size_t count) {
@@ -22,7 +27,7 @@ static void add_stripes(weft_checksum *checksum, const char *data, size_t count)
   memcpy(sums, checksum->sums, sizeof sums);
   memcpy(stirs, checksum->stirs, sizeof stirs);
   for (; count > 0; count--, data += STRIPE) {
-    WEFT_PREFETCH((const void *)((uintptr_t)data + READ_AHEAD));
+    read_ahead(data);
     for (size_t lane = 0; lane < WEFT_CHECKSUM_LANES; lane++) {
       uint64_t word;
       memcpy(&word, data + lane * sizeof word, sizeof word);
@@ -107,15 +112,25 @@ void weft_values_clear_padding(const weft_layout *layout, char *values, size_t c
 #define FLOAT_EXPONENT UINT32_C(0x7f800000)
 #define DOUBLE_EXPONENT UINT64_C(0x7ff0000000000000)
 
-/* A quick look at all words. A NaN of either size has these bits set in its highest word. */
-static bool may_hold_nan(const char *values, size_t size) {
+/* A NaN of either size has these bits set in its highest word. */
+WEFT_INLINE uint32_t look_for_nan(const char *values, size_t size) {
   uint32_t found = 0;
   for (size_t i = 0; i < size / sizeof found; i++) {
     uint32_t word;
     memcpy(&word, values + i * sizeof word, sizeof word);
     found |= (word & FLOAT_EXPONENT) + 0x00800000;
   }
-  return found >> 31;
+  return found;
+}
+
+/* A quick look at all words. */
+static bool may_hold_nan(const char *values, size_t size) {
+  uint32_t found = 0;
+  for (; size >= STRIPE; size -= STRIPE, values += STRIPE) {
+    read_ahead(values);
+    found |= look_for_nan(values, STRIPE);
+  }
+  return (found | look_for_nan(values, size)) >> 31;
 }
 
 static void make_element_safe(const weft_field *field, char *element) {
@@ -166,4 +181,19 @@ static void make_fields_safe(const weft_layout *layout, char *values, size_t cou
 
 void weft_values_make_safe(const weft_layout *layout, char *values, size_t count) {
   make_fields_safe(layout, values, count, may_hold_nan(values, count * layout->size));
+}
+
+static bool has_forbidden_patterns(const weft_layout *layout) {
+  for (uint32_t f = 0; f < layout->field_count; f++) {
+    const weft_field *field = &layout->fields[f];
+    if (field->scalar == WEFT_ENUM || field->scalar == WEFT_BOOL ||
+        (field->scalar == WEFT_STRUCT && has_forbidden_patterns(field->nested))) {
+      return true;
+    }
+  }
+  return layout->is_pointer;
+}
+
+bool weft_values_may_be_unsafe(const weft_layout *layout, const char *values, size_t count) {
+  return has_forbidden_patterns(layout) || may_hold_nan(values, count * layout->size);
 }

@@ -81,6 +81,8 @@ void weft_values_clear_padding(const weft_layout *layout, char *values, size_t c
 /* Leaves only 0 and 1 in bools and only named values in enums, and takes the payload out of each
  * NaN: an interpreter that keeps its values in NaNs would take one for a pointer. */
 void weft_values_make_safe(const weft_layout *layout, char *values, size_t count);
+/* False only if that would change nothing. */
+bool weft_values_may_be_unsafe(const weft_layout *layout, const char *values, size_t count);
 
 /* The form of a layout is 0, or 1 for a lone type, or this. */
 enum { WEFT_SAVED_POINTER = 2 };

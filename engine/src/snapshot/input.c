@@ -33,7 +33,7 @@ char *weft_get_bytes(weft_input *in, uint64_t size) {
 }
 
 void weft_skip_padding(weft_input *in) {
-  size_t offset = (size_t)(in->at - in->decoder->snapshot->state.file.items);
+  size_t offset = (size_t)(in->at - in->decoder->start);
   weft_get_bytes(in, weft_align_up(offset, sizeof(uint64_t)) - offset);
 }
 
@@ -110,9 +110,25 @@ static void get_contents(void *in, const weft_field *field, char *at) {
   memcpy(at, &list, sizeof list);
 }
 
+/* Lent bytes are copied, to the same offset in the snapshot's `file`. NULL if that failed. */
+static char *make_writable(weft_input *in, char *bytes, size_t size) {
+  const weft_decoder *decoder = in->decoder;
+  weft_bytes *file = &decoder->snapshot->state.file;
+  if (decoder->lent == 0) {
+    return bytes;
+  }
+  return weft_expect_memory(in, WEFT_RESERVE(decoder->snapshot->memory, *file, decoder->lent))
+             ? memcpy(file->items + (bytes - decoder->start), bytes, size)
+             : NULL;
+}
+
 char *weft_get_values(weft_input *in, const weft_layout *layout, size_t count) {
   weft_skip_padding(in);
   char *values = weft_get_bytes(in, (uint64_t)count * layout->size);
+  if (!values || (!layout->owns_memory && !weft_values_may_be_unsafe(layout, values, count))) {
+    return values;
+  }
+  values = make_writable(in, values, count * layout->size);
   if (values) {
     weft_values_make_safe(layout, values, count);
     weft_heap_visit(layout, values, count, get_contents, in);

@@ -22,6 +22,8 @@ typedef struct weft_input {
 typedef struct weft_decoder {
   weft_snapshot *snapshot;
   weft_status status;
+  const char *start; /* of the save */
+  size_t lent;       /* its size, if the bytes are the caller's and must not be changed; or 0 */
   weft_input chunks[WEFT_CHUNKS];
   bool has_books;
   weft_grid grid;      /* without cells: for finding that of a position */
@@ -78,7 +80,7 @@ weft_type weft_get_type(weft_input *in, unsigned kinds);
 uint32_t weft_get_living_index(weft_input *in, const char *problem);
 /* The caller gets a reference, unless it is NULL. */
 const weft_layout *weft_get_layout(weft_input *in);
-/* In place and made safe, with strings and lists that point into the save. */
+/* Made safe, with strings and lists that point into the save. They stay in place if they can. */
 char *weft_get_values(weft_input *in, const weft_layout *layout, size_t count);
 
 /* Each decodes a chunk, and is called only if all is well with those before it. */

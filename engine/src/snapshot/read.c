@@ -1,5 +1,5 @@
-/* Reading a save: its frame of header, chunks and checksum. The snapshot keeps the bytes, and its
- * values stay where they are in those. input.h has the rules for what is inside the chunks. */
+/* Reading a save: its frame of header, chunks and checksum. The snapshot keeps or borrows the
+ * bytes, and its values stay where they are in those. input.h has the rules for the chunks. */
 #include "snapshot/input.h"
 
 #include <inttypes.h>
@@ -69,10 +69,11 @@ static void find_chunk(weft_input *frame) {
   weft_expect_known(frame, !(header.flags & WEFT_CHUNK_NEEDED), "a kind of data");
 }
 
-/* A whole save in the snapshot's `file`. */
+/* A whole save, in the snapshot's `file` unless it is lent. */
 typedef struct whole_save {
   weft_save_header header;
   char *start;
+  bool is_lent;
   weft_checksum checksum; /* of all but its last word */
 } whole_save;
 
@@ -97,6 +98,8 @@ static void find_chunks(weft_decoder *decoder, whole_save *save) {
 static weft_status decode(weft_snapshot *snapshot, whole_save *save) {
   const weft_save_header *header = &save->header;
   weft_decoder decoder = {.snapshot = snapshot,
+                          .start = save->start,
+                          .lent = save->is_lent ? (size_t)header->size : 0,
                           .spare_room = FREE_SPARE_ROOM + SPARE_ROOM_PER_BYTE * header->size};
   snapshot->state.mid_tick = header->flags & WEFT_SAVE_MID_TICK;
   find_chunks(&decoder, save);
@@ -168,6 +171,18 @@ static weft_status read_memory(weft_snapshot *snapshot, const char *bytes, size_
   return decode(snapshot, &save);
 }
 
+/* The snapshot is good only as long as the bytes are. */
+static weft_status borrow_memory(weft_snapshot *snapshot, const char *bytes, size_t size) {
+  if ((uintptr_t)bytes % sizeof(uint64_t) != 0) {
+    return read_memory(snapshot, bytes, size);
+  }
+  whole_save save = {.start = (char *)bytes, .is_lent = true};
+  WEFT_TRY(check_header(bytes, size, &save.header));
+  WEFT_TRY(check_size(&save.header, size));
+  weft_checksum_add(&save.checksum, bytes, size - sizeof(uint64_t));
+  return decode(snapshot, &save);
+}
+
 static weft_status begin(bool has_source, const weft_allocator *allocator,
                          weft_snapshot **snapshot) {
   if (!has_source || !snapshot) {
@@ -197,4 +212,16 @@ weft_status weft_snapshot_from_bytes(const void *bytes, size_t size,
                                      const weft_allocator *allocator, weft_snapshot **snapshot) {
   WEFT_TRY(begin(bytes || size == 0, allocator, snapshot));
   return end(read_memory(*snapshot, bytes, size), snapshot);
+}
+
+weft_status weft_world_resume_from(weft_world *world, const void *bytes, size_t size,
+                                   const weft_restore_desc *desc) {
+  WEFT_TRY(weft_require_idle(world, "resume from a save"));
+  WEFT_TRY(weft_require_free(world));
+  weft_snapshot *snapshot;
+  WEFT_TRY(begin(bytes || size == 0, &world->memory.allocator, &snapshot));
+  weft_status status = borrow_memory(snapshot, bytes, size);
+  status = status == WEFT_OK ? weft_world_restore(world, snapshot, desc) : status;
+  (void)weft_snapshot_close(snapshot);
+  return status;
 }

@@ -138,10 +138,8 @@ bench_side bench_save(const bench_setup *setup) {
 
 static void load(void *user) {
   depot *state = user;
-  weft_snapshot *read;
-  bench_check(weft_snapshot_from_bytes(state->archive.bytes, state->archive.size, NULL, &read));
-  bench_check(weft_world_restore(state->bench.world, read, NULL));
-  bench_check(weft_snapshot_close(read));
+  bench_check(
+      weft_world_resume_from(state->bench.world, state->archive.bytes, state->archive.size, NULL));
 }
 
 bench_side bench_load(const bench_setup *setup) {

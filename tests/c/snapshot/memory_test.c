@@ -94,6 +94,11 @@ static weft_status load(void) {
   return status;
 }
 
+static weft_status resume(void) {
+  return weft_world_resume_from(world, bytes.bytes, bytes.size,
+                                &(weft_restore_desc){.handles = ARRAY(uint32_t, 3)});
+}
+
 static uint64_t hash_after_a_tick(void) {
   assert_ok(weft_world_verify(world));
   RUN(1);
@@ -145,6 +150,7 @@ TEST(each_allocation_of_a_save_and_a_load_may_fail) {
   start_playing();
   assert_ok(write_save());
   fail_each_allocation(open_changed_game, load);
+  fail_each_allocation(open_changed_game, resume);
   free(bytes.bytes);
 }
 

@@ -167,6 +167,25 @@ TEST(a_nan_loses_its_payload_and_a_bool_is_0_or_1) {
   free(made.bytes);
 }
 
+TEST(a_nan_is_found_in_any_row_of_bytes_at_any_address) {
+  enum { ROWS = 37 };
+  weft_type level = DECLARE("Level", .fields = "float height;");
+  weft_entity entities[ROWS];
+  for (uint32_t row = 0; row < ROWS; row++) {
+    entities[row] = SPAWN(DEFAULT(level));
+  }
+  for (uint32_t row = 0; row < ROWS; row++) {
+    assert_ok(weft_entity_set(world, entities[row], &(weft_value){level, &(uint32_t){~0U}, NULL}));
+    save made = save_of_world();
+    size_t size = made.size, shift = row % 2;
+    assert_true(append_to_save(&made, "", 1));
+    assert_ok(load_save((save){memmove(made.bytes + shift, made.bytes, size), size}, NULL));
+    assert_memory_equal(row_of(entities[row], level), &(uint32_t){0xffc00000}, sizeof(float));
+    assert_ok(weft_entity_set(world, entities[row], &(weft_value){level, &(float){0}, NULL}));
+    free(made.bytes);
+  }
+}
+
 #ifndef WEFT_STRESS
 TEST(spare_rows_of_a_small_layout_take_no_room_in_a_large_one) {
   weft_type cargo = DECLARE("Cargo", .fields = "char text[1];");

@@ -31,9 +31,12 @@ save save_of_snapshot(const weft_snapshot *snapshot) {
 weft_status load_save(save from, const weft_restore_desc *desc) {
   weft_snapshot *snapshot = NULL;
   weft_status status = weft_snapshot_from_bytes(from.bytes, from.size, NULL, &snapshot);
-  status = status == WEFT_OK ? weft_world_restore(world, snapshot, desc) : status;
   expect_ok(weft_snapshot_close(snapshot));
-  return status;
+  uint64_t checksum = weft_checksum_of(from.bytes, from.size);
+  weft_status resumed = weft_world_resume_from(world, from.bytes, from.size, desc);
+  assert_true(status == WEFT_OK || resumed == status);
+  assert_int_equal(weft_checksum_of(from.bytes, from.size), checksum);
+  return resumed;
 }
 
 char *find_chunk(save in, const char *tag) {

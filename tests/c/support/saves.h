@@ -14,7 +14,8 @@ typedef struct save {
 bool append_to_save(void *user, const char *bytes, size_t size);
 save save_of_world(void);
 save save_of_snapshot(const weft_snapshot *snapshot);
-/* Reads the save and restores it; `desc` may be NULL. */
+/* Resumes from the save, which must leave its bytes alone and refuse what reading it refuses.
+ * `desc` may be NULL. */
 weft_status load_save(save from, const weft_restore_desc *desc);
 
 /* The header of the chunk with that tag. */
