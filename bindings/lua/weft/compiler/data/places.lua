@@ -274,10 +274,9 @@ end
 ---@return weft.compiler.Node halves or the mask itself, if the instruction can take that
 ---@return weft.compiler.Node? count of the rows, if they are the first ones
 function places.whole_rows(ir, stride, chunk, mask)
-  if ir.lanes == 8 then
-    return stride <= 8 and mask or places.rows_in_chunk(ir, stride, chunk, mask)
-  end
-  return places.rows_in_chunk(ir, stride, chunk, mask), mask.op == "first_lanes" and mask[1] or nil
+  local halves = ir.lanes == 8 and stride <= 8 and mask
+    or places.rows_in_chunk(ir, stride, chunk, mask)
+  return halves, mask.op == "first_lanes" and mask[1] or nil
 end
 
 --- Calls `visit(chunk, half in the chunk, half in the lanes)` for each half of a field's items.

@@ -66,10 +66,10 @@ local function move_masked(m, node, direction, register)
   m.code:vector(name .. direction, register, nil, address(m, node), nil, width, mask)
 end
 
--- AVX2's masked loads and stores are slow on some processors, and most chunks are whole. The count
--- of rows, if it is given, is the quickest way to tell.
+-- Masked loads and stores are slow on some processors: AVX2's always, and AVX-512's where they miss
+-- the cache. Most chunks are whole. The count of rows, if it is given, is the quickest way to tell.
 local function move_chunk(m, node, direction, register, count)
-  if m.has_masks then
+  if m.has_masks and not count then
     return move_masked(m, node, direction, register)
   end
   local code, width, memory, partial = m.code, node.detail.size, address(m, node), {}
@@ -83,7 +83,11 @@ local function move_chunk(m, node, direction, register, count)
   local done = code:place({})
   m.asides[#m.asides + 1] = function()
     code:place(partial)
-    code:vector("vmaskmovps" .. direction, register, m:use(node[2], 1), memory, nil, width)
+    if m.has_masks then
+      move_masked(m, node, direction, register)
+    else
+      code:vector("vmaskmovps" .. direction, register, m:use(node[2], 1), memory, nil, width)
+    end
     code:jump(nil, done)
   end
 end
