@@ -12,7 +12,7 @@ weft_status weft_require_little_endian(void) {
              : WEFT_FAIL(WEFT_ERROR_PLATFORM, "saves need a little-endian processor");
 }
 
-enum { STRIPE = WEFT_CHECKSUM_LANES * sizeof(uint64_t), READ_AHEAD = 2048 };
+enum { STRIPE = WEFT_CHECKSUM_LANES * sizeof(uint64_t), READ_AHEAD = 8192 };
 
 /* Also past the end of a run of bytes, where the next run often lies. */
 WEFT_INLINE void read_ahead(const char *at) {
