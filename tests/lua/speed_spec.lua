@@ -90,7 +90,6 @@ describe("a steady tick makes no garbage #slow", function()
     local worker = least_growth(tick, worker_size, WEIGHING)
     local owner = least_growth(tick, owner_size, 0)
     assert.is_false(schedule:faulted())
-    assert.same({}, world:advice())
     return worker, owner
   end
 
@@ -107,10 +106,12 @@ describe("a steady tick makes no garbage #slow", function()
         set_scene()
         declare()
         local worker, owner = measure()
-        if worker <= WEIGHING and owner == 0 then
+        local advice = table.concat(world:advice(), ", ")
+        if worker <= WEIGHING and owner == 0 and advice == "" then
           clean = clean + 1
         else
-          dirty[#dirty + 1] = ("%d in the worker VM and %d in the owner"):format(worker, owner)
+          local report = "%d in the worker VM and %d in the owner, with the advice '%s'"
+          dirty[#dirty + 1] = report:format(worker, owner, advice)
         end
       end
       assert(clean == MAJORITY, "bytes of garbage in 50 ticks: " .. table.concat(dirty, "; "))

@@ -86,19 +86,23 @@ describe("a relation", function()
     for _ = 1, 100 do
       world:link(a, Owns, world:spawn())
     end
-    -- Bytes for each walk. Leaving the outermost loop may cost a few.
+    -- Bytes for each walk. Leaving the outermost loop may cost a few hundred.
+    local walks = support.compiles and 4000 or 1
     local function grows(from)
       local least = math.huge
       for _ = 1, 20 do
         local before, sum = collectgarbage("count"), 0
-        for _ = 1, 200 do
+        for _ = 1, walks do
           for target in from:each_target(a, Owns) do
             sum = sum + target
           end
         end
-        least = math.min(least, math.abs(collectgarbage("count") - before))
+        least = math.min(least, math.abs(collectgarbage("count") - before) * 1024)
+        if least < walks then
+          break
+        end
       end
-      return support.compiles and math.floor(least * 1024 / 200) or 0
+      return support.compiles and math.floor(least / walks) or 0
     end
     assert.equal(0, grows(world))
     schedule:system("walk", {
