@@ -3,8 +3,9 @@
 --
 -- A call is at risk while it holds the address of a row, or has values in memory that all calls
 -- share. So whatever can move a row or use that memory counts itself in `changes`. A call at risk
--- compares the count just before its one step that has an effect, with no allocation in between,
--- and starts again if it was disturbed. Nothing needs undoing after an error.
+-- compares the count just before its one step that has an effect, and starts again if it was
+-- disturbed. Nothing needs undoing after an error. Between the comparison and that step there must
+-- be no allocation, and no branch or type that varies: LuaJIT also collects on leaving a trace.
 
 local errors = require("weft.errors")
 local glue = require("weft.glue")

@@ -18,10 +18,13 @@ describe("a call from a finalizer", function()
   end)
 
   -- Each round leaves a finalizer that moves rows and uses all the memory that calls share.
-  local function disturbed(round)
+  local function disturbed(round, also)
     local served, is_over = 0, false
     for i = 1, 30000 do
       local victim = world:spawn({ [Block] = { id = -1 }, [Thing] = "victim" })
+      if also then
+        world:set(victim, also, {})
+      end
       on_collection(function()
         if not is_over then
           world:set(victim, Block, { a = { -1, -1, -1, -1 } })
@@ -51,6 +54,40 @@ describe("a call from a finalizer", function()
       support.expect(world:get(entity, Thing) == i, "another entity's object was read")
       world:destroy(entity)
     end)
+  end)
+
+  it("leaves fields of many kinds right while their code is being traced", function()
+    world:struct("Point", "float x, y;")
+    local Mixed = world:component("Mixed", "float f[3]; string text; Point at; int list[];")
+    local function write_and_read(block, mixed, kind, i)
+      if kind == 0 then
+        block.id = i
+        return block.id
+      elseif kind == 1 then
+        block.a = { i, i, i, i }
+        return block.a[3]
+      elseif kind == 2 then
+        mixed.f = { i, i, i }
+        return mixed.f[2]
+      elseif kind == 3 then
+        mixed.text = tostring(i)
+        return tonumber(mixed.text)
+      elseif kind == 4 then
+        mixed.at = { x = i, y = i }
+        return mixed.at.y
+      end
+      mixed.list:push(i)
+      return mixed.list[0]
+    end
+    disturbed(function(i)
+      if i % 2000 == 0 then
+        jit.flush()
+      end
+      local entity = world:spawn({ [Block] = {}, [Mixed] = {}, [Thing] = i })
+      local block, mixed = world:mut(entity, Block), world:mut(entity, Mixed)
+      support.expect(write_and_read(block, mixed, i % 6, i) == i, "a write went astray")
+      world:destroy(entity)
+    end, Mixed)
   end)
 
   it("leaves spawn, spawn_many and set their own values", function()

@@ -11,7 +11,7 @@ local homes = require("weft.data.homes")
 local reentry = require("weft.reentry")
 local store = require("weft.data.store")
 
-local cast, fill, type = ffi.cast, ffi.fill, type
+local cast, copy, fill, type = ffi.cast, ffi.copy, ffi.fill, type
 local quick_writer, write = store.quick_writer, store.write
 local BYTES, WORDS = ffi.typeof("uint8_t *"), ffi.typeof("uint64_t[?]")
 local STRING = ffi.typeof("weft_string *")
@@ -45,7 +45,7 @@ function assign.stage(shape, address, value, seen)
   if reentry.changes ~= seen then
     return nil
   elseif address then
-    ffi.copy(staged, address, shape.size)
+    copy(staged, address, shape.size)
   else
     fill(staged, shape.size)
   end
@@ -54,16 +54,21 @@ function assign.stage(shape, address, value, seen)
   return reentry.changes == seen and memory or nil
 end
 
---- Stores what was staged in the world's data, and returns the core's status.
+--- Stores what was staged in the world's data.
 ---@param shape weft.Shape
 ---@param address any
 ---@param staged any
----@return integer
-function assign.commit(shape, address, staged)
+---@param seen integer
+---@return integer? status the core's, or nil if another call came in between
+function assign.commit(shape, address, staged, seen)
+  local to, from, size = cast(BYTES, address), cast(BYTES, staged), shape.size
   if shape.owns_memory then
-    return (field_assign(homes.world(shape), shape.field, address, staged))
+    local world, field = homes.world(shape), shape.field
+    return reentry.changes == seen and field_assign(world, field, to, from) or nil
+  elseif reentry.changes ~= seen then
+    return nil
   end
-  ffi.copy(address, staged, shape.size)
+  copy(to, from, size)
   return 0
 end
 
@@ -86,10 +91,11 @@ function assign.replace(shape, address, value, seen)
     errors.check(string_set(world, string, value, #value))
   elseif shape.kind ~= "struct" or not quick_writer(shape)(address, value, seen) then
     local staged = assign.stage(shape, address, value, seen)
-    if not staged then
+    local status = staged and assign.commit(shape, address, staged, seen)
+    if not status then
       return false
     end
-    errors.check(assign.commit(shape, address, staged))
+    errors.check(status)
   end
   return true
 end

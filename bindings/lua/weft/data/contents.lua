@@ -80,15 +80,21 @@ end
 function contents.read(shape, address, seen)
   if shape.kind == "string" then
     local items, length = contents.items(shape, address, seen)
-    return items and (length > 0 and ffi.string(items, length) or "")
+    local text = items and (length > 0 and ffi.string(items, length) or "")
+    return reentry.changes == seen and text or nil
   end
   local pointer = cast(shape.pointer, address)
   if reentry.changes ~= seen then
     return nil
-  elseif shape.kind == "enum" then
-    return (contents.name(shape, pointer[0]))
   end
-  return pointer[0]
+  local value = pointer[0]
+  -- A trace may have been left on the way to that load.
+  if reentry.changes ~= seen then
+    return nil
+  elseif shape.kind == "enum" then
+    return (contents.name(shape, value))
+  end
+  return value
 end
 
 return contents

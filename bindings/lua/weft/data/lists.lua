@@ -40,10 +40,11 @@ end
 local function resize(shape, address, length, seen)
   ---@type any, any
   local list, world = cast(LIST, address), homes.world(shape)
+  local field, wanted = shape.field, length or reentry.changes == seen and list.length
   if reentry.changes ~= seen then
     return false
   end
-  errors.check(list_resize(world, list, shape.field, length or list.length, nil))
+  errors.check(list_resize(world, list, field, wanted, nil))
   return true
 end
 
@@ -131,10 +132,10 @@ local function list_methods(shape, writable, locate)
       return reentry.again(seen, methods.push, view, value)
     end
     items = contents.items(shape, address, seen)
-    local last = items and items + length * element.size
-    if reentry.changes ~= seen then
+    local status = items and assign.commit(element, items + length * element.size, staged, seen)
+    if not status then
       view[length] = value
-    elseif assign.commit(element, last, staged) ~= 0 then
+    elseif status ~= 0 then
       local message = errors.last()
       resize(shape, address, length, seen)
       errors.raise(C.WEFT_ERROR_MEMORY, "%s", message)
