@@ -5,6 +5,10 @@
 -- - A handler may be called with the stack nearly full, and LuaJIT prints whatever it raises. While
 --   a trace is recorded, even pcall needs room. So a recording that begins near the stack's end is
 --   refused, and its events are ignored.
+-- - Older releases loop for ever if a recording begins with no room even to call the handler of
+--   traces. So that one steps aside when a recursion may be running away, until the next recording.
+-- - A handler runs between any two instructions, also where weft.reentry counts on there being no
+--   allocation. So in a VM that can own a world it holds the collector, lest a finalizer run.
 -- - The handler of instructions runs for each one that is recorded, and calls are slow there.
 
 local options = require("weft.luajit.options")
@@ -12,6 +16,7 @@ local options = require("weft.luajit.options")
 local util = require("jit.util")
 
 local funcbc, pcall, instruction_undo = util.funcbc, pcall, options.undo.instruction
+local collectgarbage = collectgarbage
 
 local events = {}
 
@@ -109,7 +114,6 @@ local NILS = require("table.new")(SLOTS_NEEDED, 0)
 local has_room = true
 
 local function check_room()
-  has_room = false
   options.restore("trace")
   has_room = pcall(unpack, NILS, 1, SLOTS_NEEDED)
   if not has_room then
@@ -118,10 +122,14 @@ local function check_room()
   return has_room
 end
 
+local DEEP_STACK = 100
+
+local function may_run_away(event, trace)
+  return event == "stop" and util.traceinfo(trace).linktype == "up-recursion"
+    or debug.getinfo(DEEP_STACK, "") ~= nil
+end
+
 local function on_trace(event, trace, fn, position, code, detail)
-  if event == "start" and not check_room() then
-    return
-  end
   if trace_hook.other and not pcall(trace_hook.other, event, trace, fn, position, code, detail) then
     trace_hook.other = nil
   end
@@ -141,6 +149,9 @@ local function on_trace(event, trace, fn, position, code, detail)
   elseif recording.fn then
     tell(event, code, detail)
     recording.fn, recording.functions = nil, {}
+    if may_run_away(event, trace) then
+      attached[trace_hook.key] = trace_hook.other
+    end
   end
 end
 
@@ -149,6 +160,9 @@ local function on_record(trace, fn, position, depth)
     record_hook.other = nil
   end
   if attached[trace_hook.key] ~= trace_hook.handler then
+    if not check_room() then
+      return
+    end
     attach(trace_hook)
     on_trace("start", trace, fn, position, trace)
   end
@@ -173,22 +187,39 @@ local function on_record(trace, fn, position, depth)
   end
 end
 
+local guard = pcall
+
+local function without_collector(handler, ...)
+  ---@diagnostic disable-next-line: param-type-mismatch
+  local was_running = collectgarbage("isrunning")
+  collectgarbage("stop")
+  pcall(handler, ...)
+  if was_running then
+    collectgarbage("restart")
+  end
+end
+
 local function on_trace_safely(...)
-  if has_room or ... == "start" then
-    pcall(on_trace, ...)
+  if ... == "start" then
+    has_room = false
+    pcall(check_room)
+  end
+  if has_room then
+    pcall(guard, on_trace, ...)
   end
 end
 
 -- Most instructions have no listener and nothing to undo, and those need no call of ours.
 local function on_record_safely(trace, fn, position, depth)
-  if not has_room then
+  if attached[trace_hook.key] ~= trace_hook.handler then
+    return pcall(guard, on_record, trace, fn, position, depth)
+  elseif not has_room then
     return
   end
   local is_quiet = not (waiting or instruction_undo[1] or record_hook.other)
-    and attached[trace_hook.key] == trace_hook.handler
   local event = position < 0 and fn or funcbc(fn, position) % 256
   if listeners[event] or not is_quiet then
-    pcall(on_record, trace, fn, position, depth)
+    pcall(guard, on_record, trace, fn, position, depth)
   elseif position >= 0 then
     recording.depth, recording.previous_op, recording.op = depth, recording.op, event
     recording.functions[depth], recording.positions[depth] = fn, position
@@ -202,6 +233,11 @@ record_hook = { event = "record", handler = on_record_safely }
 function events.attach()
   attach(trace_hook)
   attach(record_hook)
+end
+
+--- Keeps finalizers out of the handlers from now on. The collector then begins its cycles sooner.
+function events.hold_collector()
+  guard = without_collector
 end
 
 jit.off(true, true)

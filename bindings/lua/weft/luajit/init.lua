@@ -70,6 +70,7 @@ function luajit.start(compiles, is_fresh)
     numbers.start()
     tail_calls.start()
     if not is_fresh then
+      events.hold_collector()
       sweep(replacements)
       -- What was compiled until now did not follow the rules.
       jit.flush()
