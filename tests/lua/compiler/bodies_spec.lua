@@ -327,11 +327,14 @@ describe("a reload", function()
       local world = weft.world({ threads = 1, compile = "auto" })
       local schedule = common.load(world, GAME:format("float x;", "row.x = row.x + 1"))
       local function after(reloads)
-        for _ = 1, reloads do
+        for count = 1, reloads do
           assert(world:reload())
           common.run(schedule)
+          -- Otherwise the peak of Lua's own heap depends on when its cycles begin.
+          if count % 10 == 0 then
+            collectgarbage()
+          end
         end
-        collectgarbage()
         local file = assert(io.open("/proc/self/statm"))
         local pages = tonumber(file:read("*a"):match(" (%d+)"))
         file:close()
