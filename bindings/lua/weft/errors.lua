@@ -222,4 +222,9 @@ function errors.report(value, title, explain)
   return message:gsub("%z", "\\0") .. "\0" .. trace
 end
 
+-- After an overflow these run with the stack full, where no trace may begin: see luajit/events.lua.
+for _, handler in ipairs({ explain_constant, traceback, errors.pass, errors.report }) do
+  jit.off(handler)
+end
+
 return errors

@@ -49,7 +49,7 @@ describe_compiler("the JIT's options", function()
 end)
 
 describe("a stack overflow #x86", function()
-  it("is a fault of that name, and never a hang, wherever the JIT is at that moment", function()
+  it("is a fault of that name, and prints nothing, wherever the JIT is at that moment", function()
     local program = [[
       local weft = require("weft")
       for padding = 1, 36 do
@@ -65,8 +65,7 @@ describe("a stack overflow #x86", function()
         schedule:close() world:close()
       end
     ]]
-    -- LuaJIT prints this where the stack has no room left for a pcall.
-    assert.equal("", (output_of(program):gsub("VM handler failed: stack overflow\n", "")))
+    assert.equal("", output_of(program))
   end)
 end)
 

@@ -5,8 +5,8 @@
 -- - A handler may be called with the stack nearly full, and LuaJIT prints whatever it raises. While
 --   a trace is recorded, even pcall needs room. So a recording that begins near the stack's end is
 --   refused, and its events are ignored.
--- - Older releases loop for ever if a recording begins with no room even to call the handler of
---   traces. So that one steps aside when a recursion may be running away, until the next recording.
+-- - Older releases loop for ever if a recording begins with no room even to call the handler. So
+--   code that runs after a stack overflow must have the JIT off.
 -- - A handler runs between any two instructions, also where weft.reentry counts on there being no
 --   allocation. So in a VM that can own a world it holds the collector, lest a finalizer run.
 -- - The handler of instructions runs for each one that is recorded, and calls are slow there.
@@ -122,13 +122,6 @@ local function check_room()
   return has_room
 end
 
-local DEEP_STACK = 100
-
-local function may_run_away(event, trace)
-  return event == "stop" and util.traceinfo(trace).linktype == "up-recursion"
-    or debug.getinfo(DEEP_STACK, "") ~= nil
-end
-
 local function on_trace(event, trace, fn, position, code, detail)
   if trace_hook.other and not pcall(trace_hook.other, event, trace, fn, position, code, detail) then
     trace_hook.other = nil
@@ -149,9 +142,6 @@ local function on_trace(event, trace, fn, position, code, detail)
   elseif recording.fn then
     tell(event, code, detail)
     recording.fn, recording.functions = nil, {}
-    if may_run_away(event, trace) then
-      attached[trace_hook.key] = trace_hook.other
-    end
   end
 end
 
@@ -160,11 +150,10 @@ local function on_record(trace, fn, position, depth)
     record_hook.other = nil
   end
   if attached[trace_hook.key] ~= trace_hook.handler then
-    if not check_room() then
-      return
-    end
     attach(trace_hook)
-    on_trace("start", trace, fn, position, trace)
+    if check_room() then
+      on_trace("start", trace, fn, position, trace)
+    end
   end
   if instruction_undo[1] then
     options.restore("instruction")
@@ -211,12 +200,11 @@ end
 
 -- Most instructions have no listener and nothing to undo, and those need no call of ours.
 local function on_record_safely(trace, fn, position, depth)
-  if attached[trace_hook.key] ~= trace_hook.handler then
-    return pcall(guard, on_record, trace, fn, position, depth)
-  elseif not has_room then
+  if not has_room then
     return
   end
   local is_quiet = not (waiting or instruction_undo[1] or record_hook.other)
+    and attached[trace_hook.key] == trace_hook.handler
   local event = position < 0 and fn or funcbc(fn, position) % 256
   if listeners[event] or not is_quiet then
     pcall(guard, on_record, trace, fn, position, depth)
