@@ -40,6 +40,7 @@ end
 local function resize(shape, address, length, seen)
   ---@type any, any
   local list, world = cast(LIST, address), homes.world(shape)
+  -- The length is chosen first, since no branch may follow the last comparison: see weft.reentry.
   local field, wanted = shape.field, length or reentry.changes == seen and list.length
   if reentry.changes ~= seen then
     return false

@@ -176,6 +176,7 @@ local function on_record(trace, fn, position, depth)
   end
 end
 
+-- Calls a handler. In a VM that can own a world it is the function below.
 local guard = pcall
 
 local function without_collector(handler, ...)
