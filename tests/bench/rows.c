@@ -294,6 +294,9 @@ const bench_row bench_rows[] = {
    LUA("drag", .mode = "grid"), LUA("drag", .name = GRIDLESS), THIN},
   {"50c", "slow 5,000 on a thin grid, native", 4,
    {.open = bench_drag, .mode = "grid"}, {.open = bench_drag, .name = GRIDLESS}, THIN},
+  {"51", "a tick that replaces one of 4,500 captured records", 4,
+   LUA("captured", .mode = "replace"), LUA("captured", .name = "itself, unchanged"),
+   .count = 4500, .unit = "ns/record", .result = "Total", .settle = 100, .warm = 5, .steps = 100},
 };
 /* clang-format on */
 

@@ -86,9 +86,12 @@ static inline int push_driver(weft_lua_vm *vm, int id) {
   return -2;
 }
 
-static bool may_have_changed_copies(const weft_lua_body *body, const weft_lua_watch *watch) {
+/* Machine code cannot reach the copies, so they are searched only if Lua did some of the work. */
+static bool may_have_changed_copies(const weft_lua_body *body, const weft_lua_slot *slot,
+                                    const weft_lua_watch *watch) {
+  bool has_run_lua = slot->kernel == NULL || slot->outcome != WEFT_LUA_DONE;
   return watch->has_refused ||
-         weft_lua_find_suspect(watch, body->mask | watch->common_mask, 0) >= 0;
+         (has_run_lua && weft_lua_find_suspect(watch, body->mask | watch->common_mask, 0) >= 0);
 }
 
 /* Entering Lua would take longer than a small compiled body does. Returns whether all is done. */
@@ -150,7 +153,7 @@ static inline int enter(weft_context *context, double *result) {
   if (handler != STORE_HANDLER) {
     lua_pop(lua, 1);
   }
-  if (inbox != NULL && may_have_changed_copies(body, inbox->watch)) {
+  if (inbox != NULL && may_have_changed_copies(body, slot, inbox->watch)) {
     /* After a failure too, since that also puts the copies back. */
     int verdict = serve(status == 0 ? context : NULL, vm, SERVICE_VERIFY, body->id, body);
     status = status != 0 ? status : verdict;

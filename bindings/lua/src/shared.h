@@ -30,7 +30,7 @@ typedef struct weft_lua_slot {
   uint32_t regrouping; /* as in weft_body_traits */
   double judged;   /* 1 more than the version of the captures for which that is known; 0 for none */
   void *kernel;    /* the driver's, which C runs by itself while `version` is the latest */
-  int32_t outcome; /* what `kernel` has left to the driver; WEFT_LUA_DONE if it has not run */
+  int32_t outcome; /* what `kernel` has left to the driver; WEFT_LUA_DONE before it runs */
   int32_t padding[13];
 } weft_lua_slot;
 

@@ -21,9 +21,13 @@ local TRACES = [[
   jit.off(traces)
 ]]
 
+local function channel_of(link)
+  return link.schedule["#schedule"].groups[1].channel
+end
+
 --- The bytes that a tick sends to the workers.
 local function bytes_sent(link)
-  local channel = link.schedule["#schedule"].groups[1].channel
+  local channel = channel_of(link)
   local before = channel.bytes
   link:call()
   return channel.bytes - before
@@ -97,6 +101,45 @@ describe("an update", function()
     assert.equal("-1 nil 3", link:call())
   end)
 
+  it("finds a change in any slot of a long table", function()
+    local numbers = {}
+    for index = 1, 300 do
+      numbers[index], numbers["n" .. index] = 0, 0
+    end
+    local link = support.ship(
+      [[local t = ...
+      return function() local n = 0 for _, x in pairs(t) do n = n + x end return n end]],
+      numbers
+    )
+    link:call()
+    local sum = 0
+    for key in pairs(numbers) do
+      numbers[key], sum = 1, sum + 1
+      assert.equal(tostring(sum), link:call())
+    end
+    assert.equal(600, sum)
+  end)
+
+  it("is followed by a snapshot the more rarely, the more is captured", function()
+    local function snapshots(size)
+      local numbers, count = {}, 0
+      for index = 1, size do
+        numbers[index] = 0
+      end
+      local link = support.ship("local t = ... return function() return t[1] end", numbers)
+      link:call()
+      local struct = channel_of(link).struct
+      for step = 1, 2500 do
+        local base = struct.base
+        numbers[1] = step
+        assert.equal(tostring(step), link:call())
+        count = count + (struct.base == base and 0 or 1)
+      end
+      return count
+    end
+    assert.same({ 2, 0 }, { snapshots(1), snapshots(4000) })
+  end)
+
   it("does not pile up replaced tables in either VM #slow", function()
     local link, set = support.ship([[
       local value
@@ -142,7 +185,7 @@ describe("an update", function()
         if type(value) == "function" then return value() end
         if type(value) ~= "table" then return tostring(value) end
         if depth == 0 then return "..." end
-        local parts = {}
+        local parts = { #value, show(getmetatable(value), depth - 1) }
         for _, key in ipairs({ 1, 2, "a", "b" }) do
           parts[#parts + 1] = show(value[key], depth - 1)
         end
@@ -171,10 +214,13 @@ describe("an update", function()
         choices[7] = support.script("local n = ... return function() return n end", step)
         local value = choices[random(8)]
         tables[random(#tables)][keys[random(4)]] = value
+        if step % 7 == 0 then
+          setmetatable(tables[random(#tables)], tables[random(#tables + 1)])
+        end
         if type(value) == "table" then
           tables[random(5) + 1 > #tables and #tables + 1 or random(#tables - 1) + 1] = value
         end
-        -- The log starts again from a snapshot after 1,024 changes.
+        -- The log starts again from a snapshot after some 1,100 changes.
         wanted, meets = expected(), general.has_threads and step % 1400 < 3
         world:write(Flags)[0], world:write(Flags)[1] = 0, 0
         general.run(schedule)

@@ -192,6 +192,26 @@ describe("a compiled body", function()
     end, 6)
   end)
 
+  for_each_set("faults in the tick in which an update has it change its captures", function(set)
+    local s, tuning, takes_notes =
+      scene({ threads = 1, compile = set.option }), { speed = 1 }, false
+    local function each(_, row)
+      row.y = row.y + tuning.speed
+      if takes_notes then
+        tuning.seen = true
+      end
+    end
+    s.add({ each = each })
+    for speed = 2, 4 do
+      tuning.speed = speed
+      common.run(s.schedule)
+    end
+    assert.equal(set.name, s.schedule:stats().systems.body.compiled)
+    assert.equal(9, s.world:query({ s.Row }):first().y)
+    takes_notes = true
+    common.faults(s.schedule, "cannot set 'seen' in a table captured through 'tuning'")
+  end)
+
   for_each_set("reads its parent's row through weft.up, in the order of the tree", function(set)
     compare(set, function(s)
       local ids = {}

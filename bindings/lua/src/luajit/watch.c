@@ -112,9 +112,24 @@ static void compare_node(lua_State *lua, const layout_node *node, int *count) {
   }
 }
 
+enum { SLOTS_PER_BLOCK = 128 };
+
+/* Where a slot begins a block of which the two parts agree, gives the first block that differs.
+ * Otherwise it gives that slot. */
+static uint32_t skip_equal(const void *now, const void *before, size_t slot_size, uint32_t slot,
+                           uint32_t count) {
+  while (slot % SLOTS_PER_BLOCK == 0 && count - slot > SLOTS_PER_BLOCK &&
+         memcmp((const char *)now + slot * slot_size, (const char *)before + slot * slot_size,
+                SLOTS_PER_BLOCK * slot_size) == 0) {
+    slot += SLOTS_PER_BLOCK;
+  }
+  return slot;
+}
+
 static void compare_slots(lua_State *lua, const layout_table *object, const table_image *image) {
   int count = 0;
   for (uint32_t i = 0; i < object->array_size; i++) {
+    i = skip_equal(object->array, image->array, sizeof(uint64_t), i, object->array_size);
     if (object->array[i] != image->array[i]) {
       lua_pushnumber(lua, i);
       compare_entry(lua, &count);
@@ -123,6 +138,7 @@ static void compare_slots(lua_State *lua, const layout_table *object, const tabl
   }
   const layout_node *old = (const layout_node *)(image->array + image->array_size);
   for (uint32_t i = 0; i <= object->node_mask; i++) {
+    i = skip_equal(object->nodes, old, sizeof(layout_node), i, object->node_mask + 1);
     if (object->nodes[i].value != old[i].value || object->nodes[i].key != old[i].key) {
       compare_node(lua, &old[i], &count);
       compare_node(lua, &object->nodes[i], &count);

@@ -54,6 +54,7 @@ local Graph = {}
 Graph.__index = Graph
 
 local SWEEP_SLACK = 256
+local NONE = {}
 local PRIMITIVE = { number = true, string = true, boolean = true, ["nil"] = true }
 
 ---@param encode fun(value: any): table|false|nil, string?
@@ -231,24 +232,24 @@ function Graph:mention(text)
   end
 end
 
+local function visit_value(graph, value, visit, argument)
+  local child = not PRIMITIVE[type(value)] and graph.objects[value]
+  if child then
+    visit(graph, child, argument)
+  end
+end
+
 --- Calls `visit(self, child, argument)` for each node that a node's shipped version refers to.
 ---@package
 function Graph:each_child(node, visit, argument)
-  local objects = self.objects
-  local function visit_value(value)
-    local child = not PRIMITIVE[type(value)] and objects[value]
-    if child then
-      visit(self, child, argument)
-    end
-  end
-  for _, edge in ipairs(node.edges or {}) do
+  for _, edge in ipairs(node.edges or NONE) do
     visit(self, edge, argument)
   end
-  visit_value(node.value)
-  visit_value(node.metatable)
-  for key, value in next, node.shadow or {} do
-    visit_value(key)
-    visit_value(value)
+  visit_value(self, node.value, visit, argument)
+  visit_value(self, node.metatable, visit, argument)
+  for key, value in next, node.shadow or NONE do
+    visit_value(self, key, visit, argument)
+    visit_value(self, value, visit, argument)
   end
 end
 

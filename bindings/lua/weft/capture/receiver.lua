@@ -34,7 +34,7 @@ local wire = require("weft.capture.wire")
 ---@field package reader weft.capture.Reader
 ---@field package nodes table<integer, any>
 ---@field package copies table<integer, weft.capture.Copy>
----@field package touched table<weft.capture.Copy, true> by the segment that is being applied
+---@field package touched table<weft.capture.Copy, true> since the last `settle`
 ---@field package roots table<integer, function>
 ---@field package serial integer
 ---@field package refusal? string the first since the last `verify`, which a body may have caught
@@ -293,13 +293,10 @@ function Receiver:apply_segment()
     operations[operation](self, id --[[@as integer]], reader)
     operation, id = reader:take()
   end
-  for copy in pairs(self.touched) do
-    self:accept(copy)
-  end
-  self.touched = {}
 end
 
---- Applies a delta or a snapshot. After an error, only a snapshot is accepted.
+--- Applies a delta or a snapshot; `settle` must follow the last. After an error, only a snapshot is
+--- accepted.
 ---@param text string
 ---@return boolean is_renewed whether a snapshot has replaced the bodies
 function Receiver:apply(text)
@@ -316,6 +313,15 @@ function Receiver:apply(text)
     serial, is_snapshot = reader:segment()
   end
   return is_renewed
+end
+
+--- Completes the copies that have changed. That looks at all of each, so a thread that is far
+--- behind does it once, and not for each delta.
+function Receiver:settle()
+  for copy in pairs(self.touched) do
+    self:accept(copy)
+  end
+  self.touched = {}
 end
 
 --- Has the VM's strings and C types use this receiver's copies of their metatables.

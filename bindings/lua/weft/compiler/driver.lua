@@ -186,6 +186,7 @@ local function new(state, fn, channel, aliases)
     local outcome = slot.outcome
     if outcome == DONE then
       outcome = self.kernel and enter(self.kernel, context)
+      slot.outcome = outcome or DONE
     end
     slot.lanes = (outcome == DONE or outcome == REPLAY) and lanes or self.waits_since and 0 or -1
     slot.version = version

@@ -93,6 +93,7 @@ local function sync(realm, id, address)
       realm.vm.generation = realm.vm.generation + 1
     end
   end
+  receiver:settle()
   types.use_methods(realm, receiver.scopes.vm.common or NO_METHODS)
   if receiver:activate() then
     -- The others must come here again, to have the VM use their metatables.

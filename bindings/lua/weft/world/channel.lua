@@ -13,15 +13,20 @@ local handles = require("weft.handles")
 ---@field sender weft.capture.Sender
 ---@field private world weft.WorldState
 ---@field private messages any
+---@field private capacity integer of `messages`
 ---@field private inboxes any
 ---@field private texts table<integer, string>
----@field private bytes integer
+---@field private bytes integer of the deltas
+---@field private largest integer the bytes of the longest message, which is about a snapshot's
 local Channel = {}
 Channel.__index = Channel
 
--- Past either bound the log starts again from a snapshot, whose cost is so spread thinly.
-local MOST_MESSAGES = 1024
-local SPARE_BYTES = 2 ^ 20
+-- A log with too many messages or bytes starts again from a snapshot. Both bounds grow with the
+-- snapshot, so that each change pays the same small share of it, however much is captured.
+local SPARE_MESSAGES, SNAPSHOT_BYTES_PER_MESSAGE = 1024, 64
+local SPARE_BYTES, BYTES_PER_SNAPSHOT_BYTE = 2 ^ 20, 4
+
+local Messages, MESSAGE_SIZE = ffi.typeof("weft_lua_message[?]"), ffi.sizeof("weft_lua_message")
 
 local function has_methods(methods)
   return count_keys(methods) > 0
@@ -31,7 +36,8 @@ end
 ---@return weft.Channel
 function Channel.new(world)
   local anchors = {}
-  local self = setmetatable({ world = world, texts = { [0] = "" }, bytes = 0 }, Channel)
+  local self =
+    setmetatable({ world = world, texts = { [0] = "" }, bytes = 0, largest = 0 }, Channel)
   self.sender = capture.sender({
     encode = function(value)
       return handles.encode(world, anchors, value)
@@ -41,7 +47,7 @@ function Channel.new(world)
     end,
   })
   world.last_id = world.last_id + 1
-  self.messages = ffi.new("weft_lua_message[?]", MOST_MESSAGES + 1)
+  self.messages, self.capacity = Messages(1), 1
   self.inboxes = ffi.new("weft_lua_inbox[?]", world.runtime.thread_count)
   self.struct = ffi.new("weft_lua_channel", world.last_id, 0, 0, self.messages, self.inboxes)
   return self
@@ -49,7 +55,12 @@ end
 
 ---@private
 function Channel:put(index, text)
-  self.texts[index] = text
+  if index == self.capacity then
+    local grown = Messages(2 * index)
+    ffi.copy(grown, self.messages, index * MESSAGE_SIZE)
+    self.messages, self.capacity, self.struct.messages = grown, 2 * index, grown
+  end
+  self.texts[index], self.largest = text, math.max(self.largest, #text)
   self.messages[index].text, self.messages[index].length = text, #text
 end
 
@@ -57,7 +68,7 @@ end
 ---@private
 function Channel:restart()
   local snapshot = self.sender:snapshot()
-  self.texts, self.bytes, self.struct.base = {}, 0, self.struct.version
+  self.texts, self.bytes, self.largest, self.struct.base = {}, 0, 0, self.struct.version
   self:put(0, snapshot)
 end
 
@@ -65,8 +76,10 @@ end
 ---@param id? integer only for this for_each body
 function Channel:publish(id)
   local struct = self.struct
-  local is_long = struct.version - struct.base >= MOST_MESSAGES
-  if is_long or self.bytes > 4 * #self.texts[0] + SPARE_BYTES then
+  if
+    struct.version - struct.base >= SPARE_MESSAGES + self.largest / SNAPSHOT_BYTES_PER_MESSAGE
+    or self.bytes > SPARE_BYTES + self.largest * BYTES_PER_SNAPSHOT_BYTE
+  then
     self:restart()
   end
   local delta, message = self.sender:update(id)
