@@ -233,6 +233,20 @@ describe("the weft command", function()
       )
     end)
 
+    it("a zero that loses its sign, on a processor where one can", function()
+      local systems = [[schedule:query_system("round", { query = { weft.mut(Position) },
+        each = function(_, p) local y = math.floor(p.x / 8) * -1 p.y = %s end })]]
+      local zero = 0
+      if 1 / -zero > 0 then
+        finds(systems:format("y"), 'system: "round"', "Position.y", "drop its sign")
+      end
+      folder:write(
+        "game.lua",
+        GAME:format(systems:format(1 / -zero > 0 and "y == 0 and 0 or y" or "y"))
+      )
+      support.contains(output("verify game.lua --ticks 6"), "all runs agree")
+    end)
+
     it("state in an upvalue", function()
       local systems = [[local n = 0 schedule:system("count", { run = function(ctx)
         if ctx.tick >= 2 then n = n + 1 position().y = n end end })]]

@@ -127,7 +127,7 @@ describe("a random body", function()
     set_jit(support.compiles)
   end)
 
-  it("has one result, interpreted or compiled, in the owner or in workers #threads #x86", function()
+  it("has one result, interpreted or compiled, in the owner or in workers #threads", function()
     local interpreted, lines = 0, {}
     for seed = only or 1, only or SEEDS do
       local expected = run(seed, WAYS[1], TICKS)

@@ -37,6 +37,28 @@ describe_compiler("another handler of the JIT's events", function()
   end
 end)
 
+describe_compiler("a replaced function", function()
+  -- A trace that ran inside a handler of the JIT's events would spoil the recording.
+  it("is never where a trace begins", function()
+    local program = [[
+      require("weft").world()
+      local function use(x)
+        return math.min(x, 2), math.max(x, 1, 2), math.ceil(x), tonumber(x), bit.bnot(x),
+          bit.band(x, 1), bit.bor(x, 1, 2), bit.rol(x, 1), bit.bxor(1LL, x)
+      end
+      jit.off(use)
+      local starts = 0
+      jit.attach(function(event, _, fn)
+        local source = event == "start" and debug.getinfo(fn, "S").source or ""
+        starts = starts + (source:find("weft/luajit", 1, true) and 1 or 0)
+      end, "trace")
+      for index = 1, 1000 do use(index / 4) end
+      print(starts)
+    ]]
+    assert.equal("0\n", output_of(program))
+  end)
+end)
+
 describe_compiler("the JIT's options", function()
   it("are as the user set them after each trace, but for narrowing", function()
     local program = [[

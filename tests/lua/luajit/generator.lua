@@ -40,6 +40,12 @@ for _, value in ipairs({ 2 ^ 31, 3e9, -3e9, 2 ^ 32 + 0.5, 2 ^ 53, 2 ^ 63, 1.5e19
   AWKWARD[#AWKWARD + 1] = value
 end
 
+-- Where LuaJIT has integers of its own, as on arm64, a zero may have either sign. There, whatever
+-- would show the sign gets a sum with a floating-point 0, which has none.
+local function signless(text)
+  return 1 / -zero < 0 and text or ("(%s + float_zero)"):format(text)
+end
+
 ---@class Generator
 local Generator = {}
 Generator.__index = Generator
@@ -113,11 +119,18 @@ function Generator:number(depth)
   if kind <= 2 then
     return self:leaf()
   elseif kind <= 8 then
-    return ("(%s %s %s)"):format(self:number(depth), self:pick(OPERATORS), self:number(depth))
+    local left, operator, right = self:number(depth), self:pick(OPERATORS), self:number(depth)
+    left, right =
+      operator == "^" and signless(left) or left, operator == "/" and signless(right) or right
+    return ("(%s %s %s)"):format(left, operator, right)
   elseif kind <= 10 then
     return ("(%s(%s))"):format(self:pick(UNARY), self:number(depth))
   elseif kind <= 13 then
-    return ("%s(%s, %s)"):format(self:pick(BINARY), self:number(depth), self:number(depth))
+    local name, first, second = self:pick(BINARY), self:number(depth), self:number(depth)
+    if name == "math.pow" or name == "math.atan2" then
+      first, second = signless(first), signless(second)
+    end
+    return ("%s(%s, %s)"):format(name, first, second)
   elseif kind == 14 then
     local list = self:pick({ "a." .. self:pick(ARRAYS), "buffer" })
     return ("%s[%s]"):format(list, self:index(depth))
@@ -159,11 +172,11 @@ end
 function Generator:store()
   local kind = self:draw(10)
   if kind == 1 then
-    return ("b.%s[%s] = %s"):format(self:pick(ARRAYS), self:index(1), self:number(2))
+    return ("b.%s[%s] = %s"):format(self:pick(ARRAYS), self:index(1), signless(self:number(2)))
   elseif kind == 2 then
     return ("b.%s = %s"):format(self:pick({ self:pick(INTEGERS), self:pick(WIDE) }), self:wide(1))
   end
-  return ("b.%s = %s"):format(self:pick(kind == 3 and WIDE or NUMBERS), self:number(3))
+  return ("b.%s = %s"):format(self:pick(kind == 3 and WIDE or NUMBERS), signless(self:number(3)))
 end
 
 function Generator:statement()
@@ -178,8 +191,8 @@ function Generator:statement()
     return ("b.flag = %s"):format(self:condition())
   elseif kind == 5 and not self.has_loop then
     self.has_loop = true
-    local text = "for k = -(a.u8 %% 2), 12 do if k <= 0 then b.%s = k * %s end end"
-    return text:format(self:pick(NUMBERS), self:leaf())
+    local text = "for k = -(a.u8 %% 2), 12 do if k <= 0 then b.%s = %s end end"
+    return text:format(self:pick(NUMBERS), signless("k * " .. self:leaf()))
   end
   return self:store()
 end
@@ -189,6 +202,8 @@ function Generator:body()
   local lines = {
     "local Buffer, min, max = ..., math.min, math.max",
     "local two, half, minus_zero = 2, 0.5, -tonumber('0')",
+    -- The JIT would make an integer of an upvalue that is never assigned.
+    "local float_zero float_zero = math.sqrt(0)",
     "return function(ctx, a, b)",
     "local buffer, small = ctx:read(Buffer), a.u16 % 4 / 4",
   }

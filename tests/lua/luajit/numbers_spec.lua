@@ -5,7 +5,7 @@ local support = require("tests.lua.support")
 local weft = require("weft")
 
 local zero = 0
-local NAN, MINUS_ZERO, MOST = zero / zero, -zero, 2 ^ 31 - 1
+local NAN, MINUS_ZERO, MOST = zero / zero, zero / -1, 2 ^ 31 - 1
 
 local function show(value)
   if type(value) ~= "number" then
@@ -44,10 +44,10 @@ jit.off(awkward_base)
 local BASE, SQUARE = awkward_base()
 local PAST_2_63 = ffi.new("uint64_t", 2 ^ 63) + 0x401
 
--- The code, the fields, their values, and what `out` must be.
--- On arm64 LuaJIT has integers of its own, and these rules do not hold.
+-- On arm64 LuaJIT has integers of its own, and a zero that passes through one loses its sign.
 local X86 = " #x86"
 
+-- The code, the fields, their values, and what `out` must be.
 local CASES = {
   { "r.out = r.a - r.b", "int32_t out, a; float b;", { a = 100, b = 2.5 }, 97 },
   { "r.out = r.a + r.b", "int64_t out; int a; float b;", { a = -9, b = 0.5 }, "-8LL" },
@@ -60,7 +60,19 @@ local CASES = {
   { "r.out = r.a > 1", "int32_t out, a;", { a = 2 }, 1 },
   { "r.l[1] = r.a + r.a r.out = r.l[1]", "int out, a, l[2];", { a = MOST }, -2 },
   { "r.l[r.n - r.f] = 7", "float l[4], out, f; int n;", { n = 4, f = 0.5 }, 0 },
-  { "r.out = bit.band(r.a - r.b, 255)", "int out, a; float b;", { a = 3, b = 1.5 }, 2, X86 },
+  { "r.out = bit.band(r.a - r.b, 255)", "int out, a; float b;", { a = 3, b = 1.5 }, 2 },
+  { "r.out = bit.tobit(r.a)", "int out; double a;", { a = -2.5 }, -2 },
+  { "r.out = bit.bnot(r.a)", "int out; double a;", { a = 2 ^ 32 + 3.5 }, -5 },
+  { "r.out = bit.lshift(r.a, r.a)", "int out; double a;", { a = 2.75 }, 24 },
+  { "r.out = bit.bxor(r.a)", "int out; double a;", { a = 0.75 }, 1 },
+  { "r.out = bit.bor(r.a, 8, 16, 32, 64.5)", "int out; double a;", { a = 1.5 }, 122 },
+  { "r.out = bit.band(r.a, 255)", "int out; double a;", { a = 2 ^ 52 + 6 }, 3 },
+  { "r.out = bit.band(r.a, 2 ^ 40)", "int64_t out, a;", { a = -1 }, "1099511627776LL" },
+  { "r.out = bit.band(0xffffffff, -1, r.a)", "int64_t out, a;", { a = -1 }, "4294967295LL" },
+  { "r.out = bit.band(r.a, r.b)", "int64_t out, a; int b;", { a = -1, b = -7 }, "-7LL" },
+  { "r.out = bit.bnot(0LL + r.a)", "int64_t out; int a;", { a = -7 }, "6LL" },
+  { "r.out = bit.bor(r.a, 2 ^ 63)", "uint64_t out, a;", { a = 1 }, "9223372036854775809ULL" },
+  { "r.out = bit.bor(1, 2, 4, 2 ^ 32, r.a)", "int64_t out, a;", { a = 8 }, "4294967311LL" },
   { "r.out = r.a % r.b", "double out; int a, b;", { a = -7, b = 3 }, 2 },
   { "r.out = r.a ^ 2", "double out, a;", { a = BASE }, SQUARE },
   { "r.out = r.a ^ two", "double out, a;", { a = BASE }, SQUARE },
@@ -134,7 +146,14 @@ describe("the replaced functions", function()
     assert.same({ 5, 2, 1, 9 }, { math.min(5), math.min("2", 3), math.ceil("0.5"), tonumber("9") })
     assert.same({ 255, 1 }, { tonumber("ff", 16), select("#", tonumber(nil)) })
     assert.equal(6, math.max(1, 2, 3, 4, 5, "6"))
-    for name, fn in pairs({ min = math.min, ceil = math.ceil, tonumber = tonumber }) do
+    for name, fn in pairs({
+      min = math.min,
+      ceil = math.ceil,
+      tonumber = tonumber,
+      bor = bit.bor,
+      bnot = bit.bnot,
+      rol = bit.rol,
+    }) do
       local call = loadstring(("local %s = ... %s()"):format(name, name), "=here")
       support.contains(select(2, pcall(call, fn)), "here:1: bad argument #1 to '" .. name .. "'")
     end

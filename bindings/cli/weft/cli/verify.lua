@@ -136,6 +136,15 @@ local function wrapped(text)
   )
 end
 
+local SIGN_OF_ZERO = "On this processor, a zero that comes of whole numbers has either sign, as "
+  .. "the JIT starts. Where this value is stored, drop its sign with x == 0 and 0 or x."
+
+---@param difference? weft.Difference
+local function is_lost_sign(difference)
+  local whole_zero = 0
+  return difference and difference.before == 0 and difference.after == 0 and 1 / -whole_zero > 0
+end
+
 ---@param finding weft.cli.Finding
 local function describe(script, finding)
   local run = RUNS[finding.run]
@@ -153,7 +162,7 @@ local function describe(script, finding)
     local expected, actual = differences.sides(finding.difference)
     add("values", ("%s, where the first run has %s"):format(actual, expected))
   end
-  add("likely cause", wrapped(run.cause))
+  add("likely cause", wrapped(is_lost_sign(finding.difference) and SIGN_OF_ZERO or run.cause))
   return table.concat(lines, "\n") .. "\n"
 end
 

@@ -11,7 +11,7 @@
 local ffi = require("ffi")
 local instructions = require("weft.luajit.instructions")
 local references = require("weft.luajit.references")
-local replacements = require("weft.luajit.minmax").replacements
+local replacements = require("weft.luajit.replacements")
 
 local cursors = {}
 

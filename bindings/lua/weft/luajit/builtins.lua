@@ -5,7 +5,7 @@
 -- that are built in as bytecode. Where jit.util tells neither, there is no key, and the caller has
 -- only the function's names to go by.
 
-local minmax = require("weft.luajit.minmax")
+local replacements = require("weft.luajit.replacements")
 ---@type any
 local util = require("jit.util")
 
@@ -72,7 +72,7 @@ function builtins.alias(replacement, original)
   aliases[replacement] = key_of(original) or false
 end
 
-for original, replacement in pairs(minmax.replacements) do
+for original, replacement in pairs(replacements) do
   builtins.alias(replacement, original)
 end
 

@@ -2,7 +2,7 @@
 -- each optimisation that may change one. All releases so far need these rules, and one that does
 -- not loses only a little time to them.
 --
--- The rest of the job is in data/integers.lua, for stores, and in luajit/minmax.lua.
+-- The rest of the job is in data/integers.lua, for stores, and in luajit/replacements.lua.
 
 local events = require("weft.luajit.events")
 local ffi = require("ffi")

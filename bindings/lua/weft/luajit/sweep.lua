@@ -16,13 +16,25 @@ local function on_stack(call, thread, ...)
   return call(...)
 end
 
+local function mark_with_helpers(seen, fn)
+  seen[fn] = true
+  for index = 1, debug.getinfo(fn, "u").nups do
+    local _, value = debug.getupvalue(fn, index)
+    if type(value) == "function" and not seen[value] then
+      mark_with_helpers(seen, value)
+    end
+  end
+end
+
 ---@param replacements table<function, function> by the original
 local function sweep(replacements)
   local queue, seen, budget = {}, { [replacements] = true }, MOST_VALUES
-  -- A replacement must keep its original. The search may meet its own tables on the stack.
+  -- The search may meet its own tables on the stack.
   seen[queue], seen[seen] = true, true
+  -- A replacement and its helpers must keep the originals.
   for original, replacement in pairs(replacements) do
-    seen[original], seen[replacement] = true, true
+    seen[original] = true
+    mark_with_helpers(seen, replacement)
   end
 
   local function visit(value)

@@ -1,21 +1,24 @@
 -- Replaces the built-in functions that LuaJIT compiles to other results than it interprets:
--- math.min and math.max, and also math.ceil and tonumber. No option of the JIT mends these. Loading
--- this file replaces them for the whole VM, since any function may be called from a body.
+-- math.min, math.max, math.ceil, tonumber and those of `bit`. No option of the JIT mends these.
+-- Loading this file replaces them for the whole VM, since any function may be called from a body.
 --
 -- Where only compiled code shows the fault, the release and the processor stand in for a probe.
 -- That would have to make machine code while the module loads, which a process may forbid.
+--
+-- Handlers of the JIT's events call these too, and a trace that runs in one spoils the recording.
+-- No trace begins at a function that takes `...`, so the helpers take it and leave it unused.
+-- luacheck: ignore 212/%.%.%.
+---@diagnostic disable: unused-vararg
 
+local bits = require("weft.luajit.bits")
 local build = require("weft.luajit.build")
 local ffi = require("ffi")
 
 local select, type = select, type
 
-local minmax = {}
-
 --- What stands in for each built-in function that was replaced in this VM.
 ---@type table<function, function>
 local replacements = {}
-minmax.replacements = replacements
 
 local function replace(library, name, wrap)
   local raw = library[name]
@@ -26,17 +29,17 @@ end
 -- The processor's instruction gives its second operand at a NaN or two zeros, as the interpreter
 -- does. Until September 2023 the assembler could swap the operands, unless the second was in a
 -- register. The comparison that follows in each of these puts it there.
-local function min_of_two(raw, a, b)
+local function min_of_two(raw, a, b, ...)
   local least = raw(a, b)
   return least <= b and least or b
 end
 
-local function max_of_two(raw, a, b)
+local function max_of_two(raw, a, b, ...)
   local most = raw(a, b)
   return most < b and b or most
 end
 
-local function of_list(of_two, raw, list, count)
+local function of_list(of_two, raw, list, count, ...)
   local result = list[1]
   for index = 2, count do
     if type(list[index]) ~= "number" then
@@ -100,6 +103,10 @@ local function keeping_sign(raw)
   end
 end
 
+for name, wrap in pairs(bits.are_needed and bits.wraps or {}) do
+  replace(bit, name, wrap)
+end
+
 if 1 / math.ceil(-0.75) > 0 then
   replace(math, "ceil", keeping_sign)
 end
@@ -115,4 +122,4 @@ if build.has_jit and (jit.arch == "x64" or jit.arch == "x86") then
   replace(_G, "tonumber", rounding_once)
 end
 
-return minmax
+return replacements
