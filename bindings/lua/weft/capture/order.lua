@@ -65,8 +65,7 @@ end
 jit.off(new_noted_iterator)
 jit.off(new_iterator)
 
-local function iterator_of(object)
-  local fingerprint = fingerprint_of(object)
+local function iterator_of(object, fingerprint)
   if fingerprint == IN_ORDER then
     return next
   end
@@ -92,7 +91,7 @@ function order.pairs(object)
   elseif has_52_compat and metatable_of(object) and rawget(metatable_of(object), "__pairs") then
     return pairs(object)
   end
-  return iterator_of(object), object, nil
+  return iterator_of(object, fingerprint_of(object)), object, nil
 end
 
 -- The iterator of each table that `next` is going through.
@@ -115,8 +114,8 @@ local function first_key(object)
   local fingerprint = fingerprint_of(object)
   if fingerprint == IN_ORDER then
     return (next(object))
-  elseif tables.count(object) <= LARGE then
-    return (iterator_of(object)(object, nil))
+  elseif iterators[fingerprint] or tables.count(object) <= LARGE then
+    return (iterator_of(object, fingerprint)(object, nil))
   end
   local is_unordered
   key, is_unordered = glue.first_key(object, ranks)
@@ -141,7 +140,7 @@ function order.next(object, key)
   local iterator = walks[object]
   if not iterator then
     -- The loop may have removed the key that it is at, which must still have its place.
-    iterator = type(rawget(object, key)) ~= "nil" and iterator_of(object)
+    iterator = type(rawget(object, key)) ~= "nil" and iterator_of(object, fingerprint_of(object))
       or glue.link_keys(object, ranks, new_noted_iterator, key)
     walks[object] = iterator
   end
