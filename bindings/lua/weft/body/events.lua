@@ -35,8 +35,11 @@ local MOST_ROWS, MOST_BYTES = 65536, 4 * 2 ^ 20
 local IN_BLOCK = [[
 return function(_, previous)
   local position = hint[0]
-  if not rawequal(rows[position], previous) then position = position_of(previous) end
-  if position < 0 or position >= view["#length"] then return (finish()) end
+  if not rawequal(rows[position], previous) then
+    position = position_of(previous)
+    if position < 0 then return (finish()) end
+  end
+  if position >= view["#length"] then return (finish()) end
   hint[0] = position + 1
   return rows[position + 1]
 end
