@@ -124,8 +124,10 @@ describe("a captured table", function()
     for index = 1, 70 do
       schedule:chunked_system("s" .. index, { chunks = 8, execute = make(index == 40) })
     end
-    local fault = general.faults(schedule, 'system "s40" cannot set')
-    assert.equal(1, #fault.errors)
+    -- Each thread that got one of its chunks has an error.
+    for _, failure in ipairs(general.faults(schedule).errors) do
+      general.contains(failure.message, 'system "s40" cannot set')
+    end
     assert.has_error(function()
       world:for_each(100, make(true))
     end)
